@@ -1,0 +1,41 @@
+// What differs between nvcc, NVRTC, HIP and a plain host compiler.
+#pragma once
+
+#if defined(__HIP__)
+#define PLEAT_HIP 1
+#elif defined(__CUDACC__)
+#define PLEAT_CUDA 1
+#else
+#define PLEAT_EMULATED 1
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define PLEAT_DEVICE_PASS 1
+#endif
+
+// Run-time compilers have no standard library and no host code.
+#if !defined(__CUDACC_RTC__) && !defined(__HIPCC_RTC__)
+#define PLEAT_HOSTED 1
+#endif
+
+#if defined(PLEAT_CUDA)
+#define PLEAT_DEVICE __device__ __forceinline__
+#define PLEAT_HOST_DEVICE __host__ __device__ __forceinline__
+#elif defined(PLEAT_HIP)
+#define PLEAT_DEVICE __attribute__((device, always_inline)) inline
+#define PLEAT_HOST_DEVICE __attribute__((host, device, always_inline)) inline
+#else
+#define PLEAT_DEVICE inline
+#define PLEAT_HOST_DEVICE inline
+#endif
+
+// Only a GPU needs loops unrolled, to keep arrays in registers. The emulator compiles faster without.
+#if defined(PLEAT_DEVICE_PASS)
+#define PLEAT_UNROLL _Pragma("unroll")
+#define PLEAT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define PLEAT_UNROLL
+#define PLEAT_NO_UNROLL
+#endif
+
+#define PLEAT_NO_STORAGE [[no_unique_address]]

@@ -1,0 +1,42 @@
+// Who a thread is, and how threads meet. Grids and blocks have one dimension.
+#pragma once
+
+#include "../../traits.hpp"
+
+namespace pleat {
+
+PLEAT_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+PLEAT_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+PLEAT_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
+PLEAT_DEVICE void sync_block() { __syncthreads(); }
+
+namespace detail {
+
+// Tells the compiler that a value is the same over the whole warp, all of which must call this.
+PLEAT_DEVICE int warp_uniform(int value) { return __shfl_sync(~0U, value, 0); }
+
+PLEAT_DEVICE void sync_warp() { __syncwarp(); }
+
+// A barrier among `threads` threads, in whole warps. Barrier 0 is sync_block's.
+PLEAT_DEVICE void sync_group(int barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+// Waits until the stream's previous kernel has finished and its writes are visible.
+PLEAT_DEVICE void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the stream's next kernel run up to its await_previous_kernel().
+PLEAT_DEVICE void release_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+PLEAT_DEVICE float fast_exp(float x) { return __expf(x); }
+
+}  // namespace detail
+}  // namespace pleat

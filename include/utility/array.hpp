@@ -1,0 +1,29 @@
+#pragma once
+
+#include "traits.hpp"
+
+namespace pleat {
+
+// std::array for device code. N may be zero.
+template <class T, int N>
+struct Array {
+  T items[N > 0 ? N : 1];
+
+  static constexpr int size = N;
+
+  PLEAT_HOST_DEVICE constexpr T& operator[](int i) { return items[i]; }
+  PLEAT_HOST_DEVICE constexpr const T& operator[](int i) const { return items[i]; }
+  PLEAT_HOST_DEVICE constexpr T* begin() { return items; }
+  PLEAT_HOST_DEVICE constexpr T* end() { return items + N; }
+  PLEAT_HOST_DEVICE constexpr const T* begin() const { return items; }
+  PLEAT_HOST_DEVICE constexpr const T* end() const { return items + N; }
+
+  PLEAT_HOST_DEVICE constexpr bool operator==(const Array& other) const {
+    for (int i = 0; i < N; ++i) {
+      if (!(items[i] == other.items[i])) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace pleat
