@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine.hpp"
+
+namespace pleat {
+
+inline int thread_index() { return detail::emulation::running.thread; }
+inline int block_index() { return detail::emulation::running.block; }
+inline int block_count() { return detail::emulation::running.blocks; }
+inline void sync_block() { detail::emulation::sync_block(); }
+
+namespace detail {
+
+inline int warp_uniform(int value) {
+  emulation::check_uniform(value);
+  return value;
+}
+
+inline void sync_warp() { emulation::sync_warp(); }
+inline void sync_group(int barrier, int threads) { emulation::sync_group(barrier, threads); }
+inline void await_previous_kernel() { emulation::await_previous_kernel(); }
+inline void release_next_kernel() {}  // Launches are synchronous.
+inline float fast_exp(float x) { return __builtin_expf(x); }
+
+}  // namespace detail
+}  // namespace pleat
