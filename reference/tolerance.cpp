@@ -1,0 +1,76 @@
+#include "tolerance.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pleat::reference {
+namespace {
+
+constexpr double roundoff = 0x1p-24;  // fp32's
+
+bool fits_fp32(double value) { return round_to(Number::fp32, value) == value; }
+
+}  // namespace
+
+Tolerance::Tolerance(const Operation& operation)
+    : integer_(operation.problem().type == DataType::int8), activation_(operation.activation()) {
+  const Sources& sources = operation.sources();
+  const auto all_follow = [&](Pattern pattern) {
+    return std::ranges::all_of(std::array{&sources.input, &sources.filter, &sources.output_gradient},
+                               [&](const Source* s) { return !s->stored() && s->generator().pattern == pattern; });
+  };
+  if (all_follow(Pattern::exact)) terms_ = Terms::exact;
+  if (all_follow(Pattern::random)) terms_ = Terms::random;
+
+  const Convolution& problem = operation.problem();
+  if (problem.type != DataType::fp32) {
+    truncating_passes_ = 1;
+  } else if (problem.math == Math::tf32) {
+    truncating_passes_ = 1;
+    product_error_ = 0x1p-9;  // Each operand may be cut to 11 bits.
+  } else if (problem.math == Math::tf32x3) {
+    truncating_passes_ = 3;
+    product_error_ = 0x3p-20;  // Both low parts are cut, and their product is left out.
+  }
+}
+
+double Tolerance::of_sum(const Sum& sum) const {
+  if (integer_ || terms_ == Terms::exact) return 0;
+  const auto terms = static_cast<double>(sum.terms);
+
+  // A user's data may be constant or sorted, so that errors add up. Only the worst case holds for it.
+  if (terms_ == Terms::unknown) {
+    const double magnitudes = std::sqrt(terms * sum.squares);
+    return (product_error_ + terms * roundoff * (1 + truncating_passes_)) * magnitudes + terms * 0x1p-126;
+  }
+
+  // Random terms make the partial sums a random walk that ends at the sum, in any order. Each part below is about six
+  // standard deviations of its error.
+  const double walk = std::abs(sum.value) + 2 * std::sqrt(sum.squares);
+  const double operands = product_error_ * 0.75 * walk;
+  const double rounding = 2 * roundoff * std::sqrt(terms) * walk * (1 + truncating_passes_);
+  // A tensor core cuts its accumulator towards zero at each step, so these errors add up instead of cancelling. A step
+  // takes at least eight terms, except in short sums, which kernels pad with zeros.
+  const double steps = truncating_passes_ * std::min(terms, 512 + terms / 8);
+  return operands + rounding + steps * roundoff * walk;
+}
+
+double Tolerance::of_element(const Element& element) const {
+  if (integer_) return 0;
+  double error = std::abs(element.scale) * of_sum(element.sum);
+
+  const double scaled = element.scale * element.sum.value;
+  const bool epilogue_is_exact = error == 0 && fits_fp32(scaled) && fits_fp32(element.residual) &&
+                                 fits_fp32(scaled + element.residual) && fits_fp32(scaled + element.bias) &&
+                                 fits_fp32(element.residual + element.bias) && fits_fp32(element.value());
+  if (!epilogue_is_exact) {
+    error += 3 * roundoff * (std::abs(scaled) + std::abs(element.residual) + std::abs(element.bias));
+  }
+  if (activation_ == Activation::gelu || activation_ == Activation::silu) {
+    // Both are x times a factor in 0..1, which a GPU's fast exponential gives to 2^-20. Neither's slope exceeds 1.13.
+    error = 1.13 * error + 0x1p-20 * std::abs(element.value());
+  }
+  return error;
+}
+
+}  // namespace pleat::reference
