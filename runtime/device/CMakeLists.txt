@@ -1,0 +1,11 @@
+add_library(pleat_device STATIC device.cpp)
+target_link_libraries(pleat_device PUBLIC pleat::pleat PRIVATE pleat_gpu)
+
+if(PLEAT_GPU STREQUAL "none")
+  target_sources(pleat_device PRIVATE gpu_runtime_absent.cpp)
+else()
+  target_sources(pleat_device PRIVATE gpu_runtime.cpp)
+endif()
+if(PLEAT_EMULATOR)
+  target_compile_definitions(pleat_device PRIVATE PLEAT_WITH_EMULATOR)
+endif()
