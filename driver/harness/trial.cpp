@@ -1,0 +1,311 @@
+#include "trial.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "guarded_tensor.hpp"
+#include "reference/check.hpp"
+#include "runtime/device/scope.hpp"
+#include "text.hpp"
+#include "timing.hpp"
+
+namespace pleat::driver {
+namespace {
+
+using reference::Pattern;
+using reference::Source;
+using reference::Sources;
+
+// A tensor that the direction reads, and its name in each of the structs that list operands.
+struct Input {
+  const char* name;
+  const void* Operands::* pointer;
+  Source Sources::* source;
+  std::size_t OperandBytes::* bytes;
+  GuardedTensor tensor;
+};
+
+// Poisoned, and read as floats, it holds NaNs.
+GuardedTensor scratch(bool on_gpu, std::size_t bytes, bool misaligned) {
+  const auto length = static_cast<std::int64_t>(bytes);
+  GuardedTensor tensor(on_gpu, {{length}, {1}, length, 1}, reference::Number::fp32, misaligned ? 16 : 0);
+  tensor.poison();
+  return tensor;
+}
+
+TensorGeometry bias_geometry(const Convolution& problem, const Geometry& geometry) {
+  return {{problem.out_channels}, {1}, problem.out_channels, geometry.output.element_bytes};
+}
+
+TensorGeometry result_geometry(const Convolution& problem, const Geometry& geometry, Direction direction) {
+  if (direction == Direction::forward) return geometry.output;
+  if (direction == Direction::data_gradient) return geometry.input;
+  return direction == Direction::weight_gradient ? geometry.filter : bias_geometry(problem, geometry);
+}
+
+std::string coordinates(const Shape& shape, std::int64_t index) {
+  Shape place(shape.size());
+  for (std::size_t i = shape.size(); i-- > 0; index /= shape[i]) place[i] = index % shape[i];
+  return joined(place);
+}
+
+std::string describe(const reference::Mismatch& wrong, const Shape& shape, std::size_t compared) {
+  const auto& [value, lowest, highest] = wrong.expected;
+  return text("Element ({}) is {:.9g}, but should be {:.9g}{}. {} of {} compared elements are wrong.",
+              coordinates(shape, wrong.index), wrong.found, value,
+              lowest < highest ? text(" ({:.9g} to {:.9g})", lowest, highest) : "", wrong.count, compared);
+}
+
+std::string describe_stray_write(const char* name, const GuardedTensor& tensor, std::optional<std::int64_t> byte) {
+  if (!byte) return {};
+  return text("Byte {} of the {} was written, which is no part of it. It spans {} bytes.", *byte, name,
+              tensor.span_bytes());
+}
+
+}  // namespace
+
+class Trial::State {
+ public:
+  State(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data)
+      : problem_(problem),
+        device_(device),
+        options_(options),
+        geometry_(geometry_of(problem)),
+        misalignment_(data.misalignment),
+        residual_in_place_(data.residual_in_place && options.fusion.beta != 0),
+        result_(is_gpu(device), result_geometry(problem, geometry_, options.direction),
+                reference::output_number(problem.type), misalignment_),
+        own_{reference::generated(data.pattern, problem.type), {}},
+        exact_{reference::generated(Pattern::exact, problem.type), {}} {
+    // Everything is allocated before anything is filled, so that a problem that does not fit fails at once.
+    allocate_inputs();
+    use_stored(own_.sources.input, std::move(data.input));
+    use_stored(own_.sources.filter, std::move(data.filter));
+    use_stored(own_.sources.output_gradient, std::move(data.output_gradient));
+    use_stored(own_.sources.bias, std::move(data.bias));
+    load(own_);
+  }
+
+  [[nodiscard]] const Device& device() const { return device_; }
+
+  [[nodiscard]] Candidate candidate(const Plan& plan) const {
+    if (!options_.prepared_filter) {
+      return {[plan](const Operands& operands, void* stream) { plan.run(operands, stream); }, plan.workspace_bytes()};
+    }
+    // Prepared at the first call, and again whenever the trial has changed the filter.
+    const auto prepared =
+        std::make_shared<GuardedTensor>(scratch(is_gpu(device_), plan.prepared_filter_bytes(), misalignment_ != 0));
+    const auto run = [this, plan, prepared, loads_seen = 0](Operands operands, void* stream) mutable {
+      if (std::exchange(loads_seen, loads_) != loads_) {
+        plan.prepare_filter(operands.filter, prepared->data(), stream);
+        const std::string fault = describe_stray_write("prepared filter", *prepared, prepared->find_write_outside());
+        if (!fault.empty()) throw Error(Error::Kind::device_fault, fault);
+      }
+      operands.filter = prepared->data();
+      plan.run(operands, stream);
+    };
+    return {run, plan.workspace_bytes()};
+  }
+
+  Verdict verify(const Candidate& candidate) {
+    Verdict verdict = verify_on(own_, candidate);
+    if (verdict.passed() && check_of(own_).may_miss_a_tile()) {
+      load(exact_);
+      verdict = verify_on(exact_, candidate);
+      if (!verdict.passed()) verdict.fault += " That is on the exact pattern, which long sums are also checked with.";
+      load(own_);
+    }
+    return verdict;
+  }
+
+  // Returns the workspace, whose guards may be looked at.
+  GuardedTensor run(const Candidate& candidate) {
+    GuardedTensor workspace = scratch(is_gpu(device_), candidate.workspace_bytes, misalignment_ != 0);
+    residual_in_place_ ? result_.fill(loaded_->sources.residual) : result_.poison();
+    Operands all = operands();
+    all.workspace = workspace.data();
+    all.workspace_bytes = candidate.workspace_bytes;
+    candidate.run(all, nullptr);
+    if (is_gpu(device_)) detail::gpu::synchronize();
+    return workspace;
+  }
+
+  [[nodiscard]] const GuardedTensor& result() const { return result_; }
+
+  [[nodiscard]] OperandBytes bytes() const {
+    OperandBytes all{.result = static_cast<std::size_t>(result_.span_bytes())};
+    for (const Input& input : inputs_) all.*input.bytes = input.tensor.span_bytes();
+    if (residual_in_place_) all.residual = all.result;
+    return all;
+  }
+
+  GpuTimer& gpu_timer() { return gpu_timer_ ? *gpu_timer_ : gpu_timer_.emplace(operands(), bytes()); }
+
+ private:
+  struct DataSet {
+    Sources sources;
+    std::optional<reference::Check> check;
+  };
+
+  void allocate_inputs() {
+    const auto operand = reference::operand_number(problem_.type);
+    const auto output = reference::output_number(problem_.type);
+    const auto allocate = [&](const TensorGeometry& geometry, reference::Number number) {
+      return GuardedTensor(is_gpu(device_), geometry, number, misalignment_);
+    };
+    const bool forward = options_.direction == Direction::forward;
+    if (forward || options_.direction == Direction::weight_gradient) {
+      inputs_.push_back(
+          {"input", &Operands::input, &Sources::input, &OperandBytes::input, allocate(geometry_.input, operand)});
+    }
+    if (forward || options_.direction == Direction::data_gradient) {
+      inputs_.push_back(
+          {"filter", &Operands::filter, &Sources::filter, &OperandBytes::filter, allocate(geometry_.filter, operand)});
+    }
+    if (!forward) {
+      inputs_.push_back({"output gradient", &Operands::output_gradient, &Sources::output_gradient,
+                         &OperandBytes::output_gradient, allocate(geometry_.output, output)});
+    }
+    if (forward && options_.fusion.bias) {
+      inputs_.push_back({"bias", &Operands::bias, &Sources::bias, &OperandBytes::bias,
+                         allocate(bias_geometry(problem_, geometry_), output)});
+    }
+    if (forward && options_.fusion.beta != 0 && !residual_in_place_) {
+      inputs_.push_back({"residual", &Operands::residual, &Sources::residual, &OperandBytes::residual,
+                         allocate(geometry_.output, output)});
+    }
+  }
+
+  void use_stored(Source& source, std::vector<double> values) {
+    if (values.empty()) return;
+    source = Source(std::move(values));
+    nan_is_possible_ = true;
+  }
+
+  void load(DataSet& data) {
+    for (Input& input : inputs_) {
+      Source& source = data.sources.*input.source;
+      if (source.stored() != nullptr && std::ssize(*source.stored()) != input.tensor.size()) {
+        refuse("The {} has {} elements, but {} were given.", input.name, input.tensor.size(), source.stored()->size());
+      }
+      input.tensor.fill(source);
+      // Elements that share a place hold whichever value came last.
+      if (input.tensor.may_overlap()) source = Source(input.tensor.read());
+    }
+    loaded_ = &data;
+    ++loads_;
+  }
+
+  [[nodiscard]] Operands operands() const {
+    Operands all{.residual = residual_in_place_ ? result_.data() : nullptr, .result = result_.data()};
+    for (const Input& input : inputs_) all.*input.pointer = input.tensor.data();
+    return all;
+  }
+
+  const reference::Check& check_of(DataSet& data) {
+    if (data.check) return *data.check;
+    const reference::Operation operation(problem_, options_.direction, data.sources, options_.fusion);
+    const Shape lengths = result_geometry(problem_, geometry_, options_.direction).lengths;
+    if (operation.shape() != lengths) {
+      throw Error(Error::Kind::device_fault, text("The result's shape is ({}), but the reference's is ({}).",
+                                                  joined(lengths), joined(operation.shape())));
+    }
+    return data.check.emplace(operation);
+  }
+
+  Verdict verify_on(DataSet& data, const Candidate& candidate) {
+    const GuardedTensor workspace = run(candidate);
+    const reference::Check& check = check_of(data);
+    std::string fault = find_wrong_element(check);
+    if (fault.empty()) fault = find_stray_write(workspace);
+    return {fault, std::ssize(check.indices()), result_.size()};
+  }
+
+  [[nodiscard]] std::string find_wrong_element(const reference::Check& check) const {
+    const Shape shape = result_geometry(problem_, geometry_, options_.direction).lengths;
+    if (const auto wrong = check.compare(result_.read(check.indices()))) {
+      return describe(*wrong, shape, check.indices().size());
+    }
+    const auto poisoned = result_.find_poisoned_element();
+    if (!poisoned || (nan_is_possible_ && is_nan_in_reference(*poisoned))) return {};
+    return text("Element ({}) was not written, or was computed from memory outside the operands.",
+                coordinates(shape, *poisoned));
+  }
+
+  [[nodiscard]] bool is_nan_in_reference(std::int64_t index) const {
+    const reference::Operation operation(problem_, options_.direction, loaded_->sources, options_.fusion);
+    return std::isnan(operation.element(index).value());
+  }
+
+  std::string find_stray_write(const GuardedTensor& workspace) {
+    for (const Input& input : inputs_) {
+      if (const auto byte = input.tensor.find_write_outside())
+        return describe_stray_write(input.name, input.tensor, byte);
+    }
+    if (const auto byte = workspace.find_write_outside()) return describe_stray_write("workspace", workspace, byte);
+    const auto outside = result_.find_write_outside();
+    return describe_stray_write("result", result_, outside ? outside : result_.find_write_between_elements());
+  }
+
+  Convolution problem_;
+  Device device_;
+  PlanOptions options_;
+  Geometry geometry_;
+  int misalignment_;
+  bool residual_in_place_;
+  bool nan_is_possible_ = false;
+  GuardedTensor result_;
+  std::vector<Input> inputs_;
+  DataSet own_;
+  DataSet exact_;
+  const DataSet* loaded_ = nullptr;
+  int loads_ = 0;
+  std::optional<GpuTimer> gpu_timer_;
+};
+
+Trial::Trial(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data) {
+  const detail::DeviceScope scope(device);
+  state_ = std::make_unique<State>(problem, device, options, std::move(data));
+}
+
+Trial::~Trial() = default;
+
+Candidate Trial::candidate(const Plan& plan) const {
+  const detail::DeviceScope scope(state_->device());
+  return state_->candidate(plan);
+}
+
+Verdict Trial::verify(const Candidate& candidate) {
+  const detail::DeviceScope scope(state_->device());
+  return state_->verify(candidate);
+}
+
+void Trial::run(const Candidate& candidate) {
+  const detail::DeviceScope scope(state_->device());
+  state_->run(candidate);
+}
+
+std::vector<double> Trial::result(const Candidate& candidate) {
+  const detail::DeviceScope scope(state_->device());
+  state_->run(candidate);
+  return state_->result().read();
+}
+
+double Trial::time(const Candidate& candidate, std::optional<int> launches) {
+  const detail::DeviceScope scope(state_->device());
+  return is_gpu(state_->device()) ? state_->gpu_timer().time(candidate, launches) : estimate_time(candidate);
+}
+
+double Trial::estimate_time(const Candidate& candidate) {
+  const detail::DeviceScope scope(state_->device());
+  if (is_gpu(state_->device())) return state_->gpu_timer().estimate(candidate);
+  const auto start = std::chrono::steady_clock::now();
+  state_->run(candidate);
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::int64_t Trial::bytes() const { return static_cast<std::int64_t>(state_->bytes().total()); }
+
+}  // namespace pleat::driver

@@ -1,0 +1,13 @@
+add_library(pleat_peer STATIC peer.cpp)
+target_link_libraries(pleat_peer PUBLIC pleat_harness PRIVATE pleat_device)
+
+if(PLEAT_GPU STREQUAL "cuda")
+  find_path(PLEAT_CUDNN_INCLUDE cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "The folder of cuDNN 9's headers")
+endif()
+if(PLEAT_GPU STREQUAL "cuda" AND PLEAT_CUDNN_INCLUDE)
+  target_sources(pleat_peer PRIVATE cudnn.cpp cudnn_backend.cpp)
+  target_include_directories(pleat_peer SYSTEM PRIVATE ${PLEAT_CUDNN_INCLUDE})
+  target_link_libraries(pleat_peer PRIVATE pleat_gpu ${CMAKE_DL_LIBS})
+else()
+  target_sources(pleat_peer PRIVATE cudnn_absent.cpp)
+endif()
