@@ -1,0 +1,76 @@
+#include "product.hpp"
+
+// These loops take most of an emulated kernel's time, and touch only the emulator's own arrays. No clone fuses
+// multiplications with additions, so results do not depend on the processor.
+#if defined(__x86_64__)
+#define PLEAT_HOT __attribute__((no_sanitize("address", "undefined"), target_clones("avx2", "default")))
+#else
+#define PLEAT_HOT __attribute__((no_sanitize("address", "undefined")))
+#endif
+
+namespace pleat::detail::emulation {
+namespace {
+
+// A typedef, unlike an alias, can lower the alignment in every compiler.
+// NOLINTBEGIN(modernize-use-using)
+typedef float Floats __attribute__((vector_size(32), aligned(1), may_alias));
+typedef uint32 Words __attribute__((vector_size(32), aligned(1), may_alias));
+typedef uint16 Halves __attribute__((vector_size(16), aligned(1), may_alias));
+typedef int8 Bytes __attribute__((vector_size(8), aligned(1), may_alias));
+// NOLINTEND(modernize-use-using)
+
+PLEAT_HOT void widen_vectors(Operand operand, const void* elements, int vectors, Floats* wide) {
+  const auto* const words = static_cast<const Words*>(elements);
+  const auto* const halves = static_cast<const Halves*>(elements);
+  const auto* const bytes = static_cast<const Bytes*>(elements);
+  for (int i = 0; i < vectors; ++i) {
+    switch (operand) {
+      case Operand::float32:
+        wide[i] = reinterpret_cast<Floats>(words[i]);
+        break;
+      case Operand::tfloat32:
+        wide[i] = reinterpret_cast<Floats>(words[i] & 0xffffe000U);
+        break;
+      case Operand::bfloat16:
+        wide[i] = reinterpret_cast<Floats>(__builtin_convertvector(halves[i], Words) << 16);
+        break;
+      case Operand::float16: {
+        const Words bits = __builtin_convertvector(halves[i], Words);
+        const Floats finite = reinterpret_cast<Floats>((bits & 0x8000U) << 16 | (bits & 0x7fffU) << 13) * 0x1p112F;
+        const Words special = reinterpret_cast<Words>((bits & 0x7c00U) == 0x7c00U) & 0x7f800000U;
+        wide[i] = reinterpret_cast<Floats>(reinterpret_cast<Words>(finite) | special);
+        break;
+      }
+      case Operand::int8:
+        wide[i] = __builtin_convertvector(bytes[i], Floats);
+        break;
+    }
+  }
+}
+
+// A column is two vectors. Four columns at a time keep the adders busy.
+PLEAT_HOT void multiply_add_vectors(Floats* sums, const Floats* a, const float* b, int64 n, int64 k, int64 b_n_stride,
+                                    int64 b_k_stride) {
+  for (int64 j = 0; j < n; j += 4, sums += 8) {
+    Floats held[8] = {sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]};
+    for (int64 i = 0; i < k; ++i) {
+#pragma GCC unroll 8
+      for (int v = 0; v < 8; ++v) held[v] += a[2 * i + v % 2] * b[i * b_k_stride + (j + v / 2) * b_n_stride];
+    }
+#pragma GCC unroll 8
+    for (int v = 0; v < 8; ++v) sums[v] = held[v];
+  }
+}
+
+}  // namespace
+
+void widen_all(Operand operand, const void* elements, int count, float* wide) {
+  widen_vectors(operand, elements, count / 8, reinterpret_cast<Floats*>(wide));
+}
+
+void multiply_add(Column* sums, const Column* a, const float* b, int n, int k, int b_n_stride, int b_k_stride) {
+  multiply_add_vectors(reinterpret_cast<Floats*>(sums), reinterpret_cast<const Floats*>(a), b, n, k, b_n_stride,
+                       b_k_stride);
+}
+
+}  // namespace pleat::detail::emulation
