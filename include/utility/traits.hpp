@@ -78,6 +78,11 @@ template <class A, class B>
 PLEAT_HOST_DEVICE constexpr auto round_up(A a, B b) {
   return ceil_div(a, b) * b;
 }
+PLEAT_HOST_DEVICE constexpr int count_bits(uint64 bits) {
+  int count = 0;
+  for (; bits != 0; bits &= bits - 1) ++count;
+  return count;
+}
 // Never negative, and gcd(0, b) is |b|.
 PLEAT_HOST_DEVICE constexpr int64 gcd(int64 a, int64 b) {
   while (b != 0) {

@@ -1,0 +1,256 @@
+// The descriptor: its queries, and the transforms that make one from another.
+//
+// A transform's new dimensions stand where the first of those that it replaces stood. The others pass through.
+#pragma once
+
+#include "naming.hpp"
+
+namespace pleat {
+
+template <class AnyGraph>
+class Descriptor;
+
+namespace detail {
+
+template <class AnyGraph>
+PLEAT_HOST_DEVICE constexpr Descriptor<AnyGraph> describe(const AnyGraph& graph) {
+  return {graph};
+}
+
+template <class T>
+inline constexpr bool is_term = requires { typename T::Coefficient; };
+
+}  // namespace detail
+
+template <class AnyGraph>
+class Descriptor {
+  template <Name... Ns>
+  using Labels = detail::LabelList<detail::LabelOf<Ns>...>;
+
+ public:
+  using Graph = AnyGraph;
+  // int64 if any number in the descriptor needs it, else int32.
+  using Index = typename Graph::Index;
+  static constexpr int rank = Graph::rank;
+  using Indices = Array<Index, rank>;
+
+  PLEAT_NO_STORAGE Graph graph;  // For the library's own analyses.
+
+  // Where a dimension stands among the indices.
+  template <Name N>
+  PLEAT_HOST_DEVICE static constexpr int position() {
+    return detail::NamesHold<Graph, Labels<N>>::value ? Graph::template position<detail::LabelOf<N>>() : 0;
+  }
+
+  // As it was given: a Constant if it is static.
+  template <Name N>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
+    return graph.template length<id<N>>();
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths() const { return lengths(typename Graph::VisibleIds{}); }
+
+  // The number of indices, padding included.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 element_count() const {
+    int64 count = 1;
+    for (const Index length : lengths()) count = detail::checked_product<int64>(count, length);
+    return count;
+  }
+
+  // Every valid offset is in [0, span): the memory of the base descriptor.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto span() const { return graph.template length<0>(); }
+
+  // False for padding, and for an index outside the lengths.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool valid(const Indices& index) const {
+    return graph.valid(graph.descend(index));
+  }
+
+  // Of a valid index.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index offset(const Indices& index) const { return graph.descend(index)[0]; }
+
+  // The same element's index in the base descriptor. Padding lies outside the base's lengths.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto base_index(const Indices& index) const {
+    return Graph::template LinkAt<0>::uppers(graph.descend(index));
+  }
+
+  // The pass-through transform: the same dimension under another name.
+  template <Name Old, Name New>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rename() const {
+    return transform<Old>(detail::affine<Kind::pass_through>(0_c, 1_c), dim<New>(length<Old>()));
+  }
+
+  template <Name N, detail::Number Left, detail::Number Right>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad(Left left, Right right) const {
+    PLEAT_REQUIRE(detail::at_most(0_c, left), "Padding must not be negative", text<N>(), left, 0);
+    PLEAT_REQUIRE(detail::at_most(0_c, right), "Padding must not be negative", text<N>(), right, 0);
+    constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
+    return transform<N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c), dim<N>(detail::sum(left, length<N>(), right)));
+  }
+
+  // One dimension whose digits are the Parts, outermost first.
+  template <Name Whole, Name... Parts>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto merge() const {
+    static_assert(sizeof...(Parts) > 0, "A merge names the new dimension and then at least one old one.");
+    if constexpr (detail::NamesHold<Graph, Labels<Parts...>>::value) {
+      using Merge = detail::Merge<decltype(detail::divisor(length<Parts>()))...>;
+      return transform<Parts...>(Merge{detail::tuple(detail::divisor(length<Parts>())...)},
+                                 dim<Whole>(detail::product(widened(length<Parts>())...)));
+    } else {
+      return Descriptor<detail::Mistaken>{};
+    }
+  }
+
+  // The inverse of merge: unmerge<"c">(dim<"group">(4_c), dim<"c">(16_c)).
+  template <Name Whole, class... Parts>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto unmerge(Parts... parts) const {
+    if constexpr (has<Whole>) {
+      PLEAT_REQUIRE(detail::equal(detail::product(widened(parts.length)...), length<Whole>()),
+                    "The lengths of an unmerge must multiply out to the length that they replace", text<Whole>(),
+                    detail::product(widened(parts.length)...), length<Whole>());
+    }
+    return transform<Whole>(place_values<Kind::unmerge>(detail::tuple(), parts.length...), parts...);
+  }
+
+  // Old index = constant + the sum of coefficient * new index. The constant may be left out.
+  template <Name N, class First, class... Terms>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto embed(First constant, Terms... terms) const {
+    if constexpr (detail::is_term<First>) {
+      return embed<N>(0_c, constant, terms...);
+    } else {
+      if constexpr (has<N>) {
+        const auto full = detail::product(detail::smaller(terms.dim.length, 1_c)...);  // 0 if there is no index at all
+        const auto lowest = full * detail::sum(constant, detail::smaller(reach(terms), 0_c)...);
+        const auto end = full * detail::sum(constant, detail::larger(reach(terms), 0_c)..., 1_c);
+        PLEAT_REQUIRE(detail::at_most(0_c, lowest), "An embed must not reach below index 0, so pad the dimension first",
+                      text<N>(), lowest, 0);
+        PLEAT_REQUIRE(detail::at_most(end, length<N>()),
+                      "An embed must not reach past the length of its dimension, so pad that first", text<N>(), end,
+                      length<N>());
+      }
+      return transform<N>(detail::affine<Kind::embed>(constant, terms.coefficient...), terms.dim...);
+    }
+  }
+
+  // `count` indices from `first` on.
+  template <Name N, detail::Number First, detail::Number Count>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto slice(First first, Count count) const {
+    require_range<N>(first, count);
+    return transform<N>(detail::affine<Kind::slice>(first, 1_c), dim<N>(count));
+  }
+
+  // Fixes a dimension's index, and so removes the dimension.
+  template <Name N, detail::Number At>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto freeze(At index) const {
+    require_range<N>(index, 1_c);
+    return transform<N>(detail::affine<Kind::freeze>(index));
+  }
+
+  // A new last dimension, along which every element repeats.
+  template <Name N, detail::Number Length>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto broadcast(Length length) const {
+    return transform<>(detail::Broadcast{}, dim<N>(length));
+  }
+
+  template <Name... Order>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto reorder() const {
+    if constexpr (!detail::NamesHold<Graph, Labels<Order...>>::value) {
+      return Descriptor<detail::Mistaken>{};
+    } else if constexpr (sizeof...(Order) != rank) {
+      static_assert(sizeof...(Order) == rank, "A reorder must name every dimension.");
+      return Descriptor<detail::Mistaken>{};
+    } else {
+      return detail::describe(detail::make_graph<detail::Sequence<id<Order>...>>(graph.dims, graph.links));
+    }
+  }
+
+  // Permutes each row's chunks, to spread a column over the banks of shared memory:
+  // column XOR chunk * (row / rows % period). Chunk and period are powers of two.
+  template <Name Row, Name Column, int64 Chunk, int64 Period, int64 Rows = 1>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto swizzle(Constant<Chunk> chunk, Constant<Period> period,
+                                                         Constant<Rows> /*rows*/ = {}) const {
+    static_assert(Chunk > 0 && Period > 0 && Rows > 0 && ((Chunk * Period) & (Chunk * Period - 1)) == 0,
+                  "A swizzle's chunk and period must be powers of two, and its rows positive.");
+    if constexpr (detail::NamesHold<Graph, Labels<Row, Column>>::value) {
+      PLEAT_REQUIRE(detail::divides(chunk * period, length<Column>()),
+                    "A swizzled length must be a multiple of the chunk times the period", text<Column>(),
+                    length<Column>(), chunk * period);
+      return transform<Row, Column>(detail::Swizzle<Chunk, Period, Rows>{}, dim<Row>(length<Row>()),
+                                    dim<Column>(length<Column>()));
+    } else {
+      return Descriptor<detail::Mistaken>{};
+    }
+  }
+
+  // Any transform, your own too: it replaces the dimensions Lower with `uppers`.
+  //
+  //   struct Wrap {                                  // trivially copyable and default-constructible
+  //     static constexpr const char* name = "wrap";
+  //     static constexpr bool pads = false;          // optional; if true, a lower index out of range is padding
+  //     int length;
+  //     template <class Index>
+  //     PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(Array<Index, 1> upper) const { return {upper[0] % length}; }
+  //   };
+  //
+  // `lower` is also called on indices that are out of range, and may then return anything.
+  template <Name... Lower, class Transform, class... Uppers>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto transform([[maybe_unused]] const Transform& map,
+                                                           [[maybe_unused]] Uppers... uppers) const {
+    if constexpr (!(has<Lower> && ...)) {
+      return Descriptor<detail::Mistaken>{};
+    } else if constexpr (detail::NamesHold<Graph, Labels<Lower...>, detail::LabelList<typename Uppers::Label...>>::value) {
+      return detail::describe(detail::extend<id<Lower>...>(graph, map, uppers...));
+    } else {
+      return Descriptor<detail::Mistaken>{};
+    }
+  }
+
+ private:
+  using Kind = detail::AffineKind;
+
+  template <Name N>
+  static constexpr bool has = detail::NamesHold<Graph, Labels<N>>::value;
+  template <Name N>
+  static constexpr int id = has<N> ? Graph::visible()[Graph::template position<detail::LabelOf<N>>()] : 0;
+
+  template <Name N>
+  PLEAT_HOST_DEVICE static constexpr const char* text() {
+    return detail::text_of<detail::LabelOf<N>>();
+  }
+
+  template <int... Id>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths(detail::Sequence<Id...>) const {
+    return {detail::value_of(graph.template length<Id>())...};
+  }
+
+  template <class Length>
+  PLEAT_HOST_DEVICE static constexpr auto widened(Length length) {
+    return detail::widen_to<Index>(length);
+  }
+
+  template <class Term>
+  PLEAT_HOST_DEVICE static constexpr auto reach(Term term) {
+    return (widened(term.dim.length) - 1_c) * term.coefficient;
+  }
+
+  // The affine map whose coefficients are the place values of digits with these lengths.
+  template <Kind Made, int... I, class... Done>
+  PLEAT_HOST_DEVICE static constexpr auto place_values(const detail::Slots<detail::Sequence<I...>, Done...>& done) {
+    return detail::affine<Made>(0_c, detail::get<I>(done)...);
+  }
+  template <Kind Made, class Done, class First, class... Rest>
+  PLEAT_HOST_DEVICE static constexpr auto place_values(const Done& done, First /*length*/, Rest... rest) {
+    return place_values<Made>(detail::append(done, detail::product(widened(rest)...)), rest...);
+  }
+
+  template <Name N, class First, class Count>
+  PLEAT_HOST_DEVICE constexpr auto require_range([[maybe_unused]] First first, [[maybe_unused]] Count count) const {
+    if constexpr (has<N>) {
+      PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first, 0);
+      PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<N>()),
+                    "A slice or a frozen index must end within the length of its dimension", text<N>(),
+                    detail::plus(first, count), length<N>());
+    }
+  }
+};
+
+}  // namespace pleat

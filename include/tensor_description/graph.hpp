@@ -1,0 +1,226 @@
+// What a descriptor holds: every dimension that it ever had, and the transforms that link them. Dimensions are numbered
+// as they are made, and number 0 is the offset.
+#pragma once
+
+#include "dimension.hpp"
+#include "transform.hpp"
+
+namespace pleat::detail {
+
+template <class LinkTransform, class Lower, class Upper>
+struct Link;
+
+template <class LinkTransform, int... Lower, int... Upper>
+struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> {
+  using Transform = LinkTransform;
+  static constexpr int lower_count = sizeof...(Lower);
+  static constexpr int upper_count = sizeof...(Upper);
+
+  PLEAT_NO_STORAGE Transform transform;
+
+  PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Lower)> lower_ids() { return {Lower...}; }
+  PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Upper)> upper_ids() { return {Upper...}; }
+
+  template <class T, int N>
+  PLEAT_HOST_DEVICE static constexpr Array<T, sizeof...(Lower)> lowers([[maybe_unused]] const Array<T, N>& all) {
+    return {all[Lower]...};
+  }
+  template <class T, int N>
+  PLEAT_HOST_DEVICE static constexpr Array<T, sizeof...(Upper)> uppers([[maybe_unused]] const Array<T, N>& all) {
+    return {all[Upper]...};
+  }
+  template <class T, int N>
+  PLEAT_HOST_DEVICE static constexpr void set_lowers([[maybe_unused]] Array<T, N>& all,
+                                                     [[maybe_unused]] const Array<T, sizeof...(Lower)>& values) {
+    [[maybe_unused]] int i = 0;
+    ((all[Lower] = values[i++]), ...);
+  }
+};
+
+// What a dimension's index depends on.
+struct Ancestry {
+  uint64 tops = 0;       // One bit for each visible dimension that reaches it.
+  bool visible = false;
+  bool bounded = false;  // An index outside its length is invalid.
+  bool affine = true;    // Only affine transforms lie between it and the visible dimensions.
+};
+
+template <class Transform>
+struct WidthOf {
+  using Type = int32;
+};
+template <class Transform>
+  requires requires { typename Transform::Width; }
+struct WidthOf<Transform> {
+  using Type = typename Transform::Width;
+};
+
+template <class Visible, class Dims, class Links>
+struct Graph;
+
+template <int... Visible, class... Dims, class... Links>
+struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
+  using Index = IndexFor<typename Dims::Length..., typename WidthOf<typename Links::Transform>::Type...>;
+  static constexpr int rank = sizeof...(Visible);
+  static constexpr int size = sizeof...(Dims);
+  static constexpr int link_count = sizeof...(Links);
+  using Indices = Array<Index, size>;  // One for each dimension, hidden or not.
+  using VisibleIds = Sequence<Visible...>;
+
+  template <int Id>
+  using DimAt = TypeAt<Id, Tuple<Dims...>>;
+  template <int L>
+  using LinkAt = TypeAt<L, Tuple<Links...>>;
+
+  PLEAT_NO_STORAGE Tuple<Dims...> dims;
+  PLEAT_NO_STORAGE Tuple<Links...> links;
+
+  PLEAT_HOST_DEVICE static constexpr Array<int, rank> visible() { return {Visible...}; }
+
+  // Where the visible dimension of this name stands, or -1.
+  template <class AnyLabel>
+  PLEAT_HOST_DEVICE static constexpr int position() {
+    constexpr bool match[] = {same<typename DimAt<Visible>::Label, AnyLabel>..., false};
+    for (int p = 0; p != rank; ++p) {
+      if (match[p]) return p;
+    }
+    return -1;
+  }
+
+  // The oldest dimension of this name, hidden or not, or -1.
+  template <class AnyLabel>
+  PLEAT_HOST_DEVICE static constexpr int first_named() {
+    constexpr bool match[] = {same<typename Dims::Label, AnyLabel>...};
+    for (int id = 1; id < size; ++id) {
+      if (match[id]) return id;
+    }
+    return -1;
+  }
+
+  template <int Id>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
+    return get<Id>(dims).length;
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths() const { return lengths(Iota<size>{}); }
+
+  PLEAT_HOST_DEVICE static constexpr Array<Ancestry, size> ancestry() {
+    Array<Ancestry, size> all{};
+    for (int p = 0; p != rank; ++p) all[visible()[p]] = {uint64{1} << p, true, true, true};
+    inherit(all, Iota<link_count>{});
+    return all;
+  }
+
+  // Whether each index is a sum of functions of one visible index each.
+  PLEAT_HOST_DEVICE static constexpr bool separable() {
+    const auto all = ancestry();
+    const auto mixes = [](auto uppers) {
+      uint64 tops = 0;
+      for (const Ancestry& upper : uppers) tops |= upper.tops;
+      return count_bits(tops) > 1;
+    };
+    return ((is_affine<typename Links::Transform> || !mixes(Links::uppers(all))) && ...);
+  }
+
+  // Every dimension's index. Unless Signed, a negative visible index gives arbitrary hidden ones.
+  template <bool Signed = false>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices descend([[maybe_unused]] const Array<Index, rank>& index) const {
+    Indices all{};
+    [[maybe_unused]] int p = 0;
+    ((all[Visible] = index[p++]), ...);
+    descend_links<Signed>(all, Iota<link_count>{});
+    return all;
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool valid(const Indices& all) const { return valid(all, Iota<size>{}); }
+
+  // Works out one link's lower indices from its upper ones.
+  template <int L, bool Signed>
+  PLEAT_HOST_DEVICE constexpr void descend_link(Indices& all) const {
+    using Next = LinkAt<L>;
+    const auto transform = get<L>(links).transform;
+    if constexpr (is_merge<typename Next::Transform>) {
+      constexpr int upper = Next::upper_ids()[0];
+      constexpr bool hidden = ((upper != Visible) && ...);
+      Next::set_lowers(all, transform.template lower<Index, (Signed || hidden)>(Next::uppers(all)));
+    } else {
+      Next::set_lowers(all, transform.lower(Next::uppers(all)));
+    }
+  }
+
+ private:
+  template <int... Id>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths(Sequence<Id...>) const {
+    return {value_of(length<Id>())...};
+  }
+
+  template <bool Signed, int... L>
+  PLEAT_HOST_DEVICE constexpr void descend_links(Indices& all, Sequence<L...>) const {
+    (descend_link<link_count - 1 - L, Signed>(all), ...);
+  }
+
+  template <int... Id>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool valid(const Indices& all, Sequence<Id...>) const {
+    constexpr auto kin = ancestry();
+    return (int{!kin[Id].bounded || within<Index>(all[Id], value_of(length<Id>()))} & ...) != 0;
+  }
+
+  template <int... L>
+  PLEAT_HOST_DEVICE static constexpr void inherit(Array<Ancestry, size>& all, Sequence<L...>) {
+    (inherit<LinkAt<link_count - 1 - L>>(all), ...);
+  }
+
+  template <class Next>
+  PLEAT_HOST_DEVICE static constexpr void inherit(Array<Ancestry, size>& all) {
+    using Transform = typename Next::Transform;
+    Ancestry below{0, false, makes_padding<Transform>, is_affine<Transform>};
+    for (const Ancestry& upper : Next::uppers(all)) {
+      below.tops |= upper.tops;
+      below.affine = below.affine && upper.affine;
+    }
+    for (const int id : Next::lower_ids()) all[id] = below;
+  }
+};
+
+template <class Visible, class Dims, class Links>
+PLEAT_HOST_DEVICE constexpr Graph<Visible, Dims, Links> make_graph(const Dims& dims, const Links& links) {
+  return {dims, links};
+}
+
+// The visible dimensions after a link: its uppers stand where the first of its lowers stood, or last.
+template <class Old, class Next>
+PLEAT_HOST_DEVICE constexpr auto visible_after() {
+  Array<int, Old::rank - Next::lower_count + Next::upper_count> result{};
+  int count = 0;
+  bool placed = false;
+  for (int p = 0; p <= Old::rank; ++p) {
+    bool replaced = p == Old::rank;
+    for (const int lower : Next::lower_ids()) replaced = replaced || lower == Old::visible()[p];
+    if (!replaced) {
+      result[count++] = Old::visible()[p];
+    } else if (!placed) {
+      for (const int upper : Next::upper_ids()) result[count++] = upper;
+      placed = true;
+    }
+  }
+  return result;
+}
+
+template <class Old, class Next, int... P>
+PLEAT_HOST_DEVICE constexpr auto visible_after(Sequence<P...>) {
+  [[maybe_unused]] constexpr auto ids = visible_after<Old, Next>();
+  return Sequence<ids.items[P]...>{};
+}
+
+template <int First, int... I>
+Sequence<(First + I)...> count_from(Sequence<I...>);
+
+// The graph with one more link, from the dimensions numbered Lower to new ones.
+template <int... Lower, class Old, class Transform, class... Uppers>
+PLEAT_HOST_DEVICE constexpr auto extend(const Old& old, const Transform& transform, const Uppers&... uppers) {
+  using Next = Link<Transform, Sequence<Lower...>, decltype(count_from<Old::size>(Iota<sizeof...(Uppers)>{}))>;
+  using Visible = decltype(visible_after<Old, Next>(Iota<Old::rank - Next::lower_count + Next::upper_count>{}));
+  return make_graph<Visible>(append(old.dims, uppers...), append(old.links, Next{transform}));
+}
+
+}  // namespace pleat::detail

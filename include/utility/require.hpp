@@ -1,0 +1,37 @@
+// One rule, checked as early as its numbers allow.
+#pragma once
+
+#include "traits.hpp"
+
+#if defined(PLEAT_HOSTED)
+#include "error.hpp"
+#endif
+
+namespace pleat::detail {
+
+#if defined(PLEAT_HOSTED)
+[[noreturn]] inline void throw_refusal(const char* rule, const char* dimension, int64 found, int64 other) {
+  const std::string where = dimension == nullptr ? "" : std::string("dimension \"") + dimension + "\": ";
+  throw Error(Error::Kind::invalid_argument,
+              std::string(rule) + " (" + where + std::to_string(found) + " against " + std::to_string(other) + ").");
+}
+#endif
+
+// Device code does not check: it builds only what the host has built before.
+PLEAT_HOST_DEVICE void refuse([[maybe_unused]] const char* rule, [[maybe_unused]] const char* dimension,
+                              [[maybe_unused]] int64 found, [[maybe_unused]] int64 other) {
+#if !defined(PLEAT_DEVICE_PASS)
+  throw_refusal(rule, dimension, found, other);
+#endif
+}
+
+template <class Verdict>
+inline constexpr bool known_to_fail = requires { requires Verdict::value == 0; };
+
+}  // namespace pleat::detail
+
+// A static `condition` that fails stops the build. A dynamic one throws, with the dimension and both numbers.
+#define PLEAT_REQUIRE(condition, rule, dimension, found, other)                  \
+  static_assert(!::pleat::detail::known_to_fail<decltype(condition)>, rule "."); \
+  if (!::pleat::detail::known_to_fail<decltype(condition)> && !(condition))      \
+  ::pleat::detail::refuse(rule, dimension, ::pleat::detail::value_of(found), ::pleat::detail::value_of(other))
