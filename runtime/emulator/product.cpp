@@ -11,7 +11,7 @@
 namespace pleat::detail::emulation {
 namespace {
 
-// A typedef, unlike an alias, can lower the alignment in every compiler.
+// Only a typedef lowers the alignment in every compiler, and `auto` would restore it.
 // NOLINTBEGIN(modernize-use-using)
 typedef float Floats __attribute__((vector_size(32), aligned(1), may_alias));
 typedef uint32 Words __attribute__((vector_size(32), aligned(1), may_alias));
@@ -20,29 +20,26 @@ typedef int8 Bytes __attribute__((vector_size(8), aligned(1), may_alias));
 // NOLINTEND(modernize-use-using)
 
 PLEAT_HOT void widen_vectors(Operand operand, const void* elements, int vectors, Floats* wide) {
-  const auto* const words = static_cast<const Words*>(elements);
-  const auto* const halves = static_cast<const Halves*>(elements);
-  const auto* const bytes = static_cast<const Bytes*>(elements);
   for (int i = 0; i < vectors; ++i) {
     switch (operand) {
       case Operand::float32:
-        wide[i] = reinterpret_cast<Floats>(words[i]);
+        wide[i] = reinterpret_cast<Floats>(static_cast<const Words*>(elements)[i]);
         break;
       case Operand::tfloat32:
-        wide[i] = reinterpret_cast<Floats>(words[i] & 0xffffe000U);
+        wide[i] = reinterpret_cast<Floats>(static_cast<const Words*>(elements)[i] & 0xffffe000U);
         break;
       case Operand::bfloat16:
-        wide[i] = reinterpret_cast<Floats>(__builtin_convertvector(halves[i], Words) << 16);
+        wide[i] = reinterpret_cast<Floats>(__builtin_convertvector(static_cast<const Halves*>(elements)[i], Words) << 16);
         break;
       case Operand::float16: {
-        const Words bits = __builtin_convertvector(halves[i], Words);
+        const Words bits = __builtin_convertvector(static_cast<const Halves*>(elements)[i], Words);
         const Floats finite = reinterpret_cast<Floats>((bits & 0x8000U) << 16 | (bits & 0x7fffU) << 13) * 0x1p112F;
         const Words special = reinterpret_cast<Words>((bits & 0x7c00U) == 0x7c00U) & 0x7f800000U;
         wide[i] = reinterpret_cast<Floats>(reinterpret_cast<Words>(finite) | special);
         break;
       }
       case Operand::int8:
-        wide[i] = __builtin_convertvector(bytes[i], Floats);
+        wide[i] = __builtin_convertvector(static_cast<const Bytes*>(elements)[i], Floats);
         break;
     }
   }
