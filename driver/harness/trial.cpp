@@ -81,10 +81,10 @@ class Trial::State {
         exact_{reference::generated(Pattern::exact, problem.type), {}} {
     // Everything is allocated before anything is filled, so that a problem that does not fit fails at once.
     allocate_inputs();
-    use_stored(own_.sources.input, std::move(data.input));
-    use_stored(own_.sources.filter, std::move(data.filter));
-    use_stored(own_.sources.output_gradient, std::move(data.output_gradient));
-    use_stored(own_.sources.bias, std::move(data.bias));
+    use_stored(&Sources::input, std::move(data.input));
+    use_stored(&Sources::filter, std::move(data.filter));
+    use_stored(&Sources::output_gradient, std::move(data.output_gradient));
+    use_stored(&Sources::bias, std::move(data.bias));
     load(own_);
   }
 
@@ -178,9 +178,9 @@ class Trial::State {
     }
   }
 
-  void use_stored(Source& source, std::vector<double> values) {
-    if (values.empty()) return;
-    source = Source(std::move(values));
+  void use_stored(Source Sources::* source, std::vector<double> values) {
+    if (values.empty() || std::ranges::count(inputs_, source, &Input::source) == 0) return;
+    own_.sources.*source = Source(std::move(values));
     nan_is_possible_ = true;
   }
 
@@ -305,7 +305,5 @@ double Trial::estimate_time(const Candidate& candidate) {
   state_->run(candidate);
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
-
-std::int64_t Trial::bytes() const { return static_cast<std::int64_t>(state_->bytes().total()); }
 
 }  // namespace pleat::driver

@@ -67,9 +67,6 @@ class Trial {
   // From a single call on warm caches: enough to tell a slow kernel from a fast one.
   double estimate_time(const Candidate& candidate);
 
-  // Of the tensors that one call reads and writes.
-  [[nodiscard]] std::int64_t bytes() const;
-
  private:
   class State;
   std::unique_ptr<State> state_;

@@ -1,0 +1,133 @@
+#include "flags.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "driver/harness/text.hpp"
+#include "flag_table.hpp"
+#include "strings.hpp"
+
+namespace pleat::driver {
+namespace {
+
+const Flag* flag_spelled(std::string_view word) {
+  const bool is_long = word.starts_with("--");
+  if (!is_long && (word.size() != 2 || word[0] != '-' || word[1] == 0)) return nullptr;
+  const std::string_view name = word.substr(2, word.find('=') - 2);
+  for (const std::span<const Flag> table :
+       std::array<std::span<const Flag>, 4>{problem_flags, running_flags, file_flags, miopen_flags}) {
+    for (const Flag& flag : table) {
+      if (is_long ? flag.name == name : flag.letter == word[1]) return &flag;
+    }
+  }
+  return nullptr;
+}
+
+std::string alternatives(std::string_view choices) {
+  std::string sentence(choices);
+  if (const std::size_t last = sentence.rfind('|'); last != std::string::npos) sentence.replace(last, 1, " or ");
+  replace_all(sentence, "|", ", ");
+  return sentence;
+}
+
+Setting checked(const Flag& flag, Setting setting) {
+  if (flag.value == "N" && !whole_number(setting.value)) {
+    refuse("{} is {}, but must be a whole number that fits in 64 bits.", setting.origin, quote(setting.value));
+  }
+  if (flag.value.find('|') != std::string_view::npos || flag.name == "compare") {
+    const std::string choices = lower_case(flag.value);
+    if (std::ranges::count(split(choices, '|'), lower_case(setting.value)) == 0) {
+      refuse("{} is {}, but must be {}.", setting.origin, quote(setting.value), alternatives(flag.value));
+    }
+    setting.value = lower_case(setting.value);
+  }
+  return setting;
+}
+
+}  // namespace
+
+Flags::Flags(std::span<const std::string> words, std::string* operand) {
+  std::vector<std::pair<const Flag*, Setting>> given;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const Flag* flag = flag_spelled(word);
+    if (flag == nullptr) {
+      if (word.size() > 1 && word[0] == '-') refuse("{} is not a flag. `pleat --help` lists them.", quote(word));
+      if (operand == nullptr) refuse("{} is a stray word: it is neither a flag nor a flag's value.", quote(word));
+      *std::exchange(operand, nullptr) = word;
+      continue;
+    }
+    const bool is_long = word.size() > 2;
+    Setting setting{"", is_long ? text("--{}", flag->name) : text("{} (--{})", word, flag->name)};
+    if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+      setting.value = word.substr(equals + 1);
+      if (flag->value.empty()) refuse("{} takes no value, but was given {}.", setting.origin, quote(setting.value));
+    } else if (!flag->value.empty()) {
+      if (i + 1 == words.size() || is_flag(words[i + 1])) refuse("{} needs a value.", setting.origin);
+      setting.value = words[++i];
+    }
+    // Only the last repeat counts, so only it is checked.
+    std::erase_if(given, [&](const auto& earlier) { return earlier.first == flag; });
+    given.emplace_back(flag, std::move(setting));
+  }
+  for (auto& [flag, setting] : given) set(flag->name, checked(*flag, std::move(setting)));
+}
+
+void Flags::set(std::string_view name, Setting setting) {
+  if (name == "layout") {
+    for (const char* each : {"in_layout", "fil_layout", "out_layout"}) settings_[each] = setting;
+  } else if (name == "math_type") {
+    settings_["math"] = {setting.value == "0" ? "tf32" : "fp32", setting.origin};
+  } else {
+    settings_[std::string(name)] = std::move(setting);
+  }
+}
+
+void Flags::override_with(const Flags& others) {
+  for (const auto& [name, setting] : others.settings_) settings_[name] = setting;
+}
+
+const Setting* Flags::find(std::string_view name) const {
+  const auto found = settings_.find(name);
+  return found == settings_.end() ? nullptr : &found->second;
+}
+
+std::string Flags::origin(std::string_view name) const {
+  const Setting* setting = find(name);
+  return setting != nullptr ? setting->origin : text("--{}", name);
+}
+
+std::string_view Flags::word(std::string_view name, std::string_view fallback) const {
+  const Setting* setting = find(name);
+  return setting != nullptr ? setting->value : fallback;
+}
+
+std::int64_t Flags::number(std::string_view name, std::int64_t fallback, std::int64_t least, std::int64_t most) const {
+  const std::int64_t value = whole_number(word(name)).value_or(fallback);
+  if (value < least) refuse("{} is {}, but must be at least {}.", origin(name), value, least);
+  if (value > most) refuse("{} is {}, but must be at most {}.", origin(name), value, most);
+  return value;
+}
+
+bool is_flag(std::string_view word) { return flag_spelled(word) != nullptr; }
+
+bool is_convolution_word(std::string_view word) {
+  constexpr std::array stems{"convfp", "convbf", "convint", "convtf"};
+  return word == "conv" || std::ranges::any_of(stems, [&](const char* stem) { return word.starts_with(stem); });
+}
+
+Flags convolution_command(std::span<const std::string> words) {
+  const std::string& base = words.front();
+  const char* type = base == "conv"        ? "fp32"
+                     : base == "convfp16"  ? "fp16"
+                     : base == "convbfp16" ? "bf16"
+                     : base == "convint8"  ? "int8"
+                                           : nullptr;
+  if (type == nullptr) refuse("{} is not supported: Pleat has conv, convfp16, convbfp16 and convint8.", quote(base));
+  Flags flags(words.subspan(1));
+  if (!flags.has("dtype")) flags.set("dtype", {type, base});
+  return flags;
+}
+
+}  // namespace pleat::driver

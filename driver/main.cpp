@@ -1,0 +1,112 @@
+// The driver's commands. docs/driver.md describes them.
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <new>
+
+#include "batch.hpp"
+#include "harness/text.hpp"
+#include "input/flag_table.hpp"
+#include "input/plain_text.hpp"
+#include "input/strings.hpp"
+#include "output/console.hpp"
+#include "output/formats.hpp"
+#include "output/help.hpp"
+
+namespace pleat::driver {
+namespace {
+
+using Words = std::span<const std::string>;
+
+ExitStatus run_one(Words words) {
+  const Flags flags = convolution_command(words);
+  return run_batch({{.job = job_from(flags)}}, "", flags);
+}
+
+std::vector<Entry> read_list(const std::string& path, const Flags& flags) {
+  if (path == "-") return read_problem_list(read_plain_text(std::cin), flags);
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+    refuse("It is a folder, but must be a file.");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) refuse("It could not be opened: {}.", std::strerror(errno));
+  return read_problem_list(read_plain_text(file), flags);
+}
+
+ExitStatus run_list(Words words) {
+  std::string path;
+  const Flags flags(words, &path);
+  if (path.empty()) refuse("`pleat run` needs a CSV list or a MIOpen log, or - for standard input.");
+  for (const Flag& flag : file_flags) {
+    if (flag.name != "csv" && flags.has(flag.name)) {
+      refuse("{} names one problem's data, so `pleat run` does not take it.", flags.origin(flag.name));
+    }
+  }
+  if (std::error_code ignored; std::filesystem::equivalent(path, flags.word("csv"), ignored)) {
+    refuse("--csv is {}, but must not be the list itself.", quote(flags.word("csv")));
+  }
+  if (flags.has("device")) device_spelled(flags.word("device"));  // One error is enough, however long the list.
+
+  const std::string list = path == "-" ? "standard input" : path;
+  std::vector<Entry> entries;
+  try {
+    entries = read_list(path, flags);
+  } catch (const Error& error) {
+    refuse("{}: {}", list, error.what());
+  }
+  return run_batch(std::move(entries), list, flags);
+}
+
+ExitStatus list_devices(Words words) {
+  for (const std::string& word : words) {
+    if (word != "--json") refuse("`pleat devices` takes only --json, but was given {}.", quote(word));
+  }
+  for (const Device& device : Device::all()) print((words.empty() ? table_row(device) : json_line(device)) + '\n');
+  return ExitStatus::success;
+}
+
+ExitStatus dispatch(Words words) {
+  if (words.empty()) {
+    print_aside(help());
+    return ExitStatus::bad_input;
+  }
+  const std::string& command = words.front();
+  if (command == "help" ||
+      std::ranges::any_of(words, [](const auto& word) { return word == "--help" || word == "-h"; })) {
+    print(help());
+    return ExitStatus::success;
+  }
+  if (command == "--version") {
+    print("pleat " PLEAT_VERSION "\n");
+    return ExitStatus::success;
+  }
+  if (command == "run") return run_list(words.subspan(1));
+  if (command == "devices") return list_devices(words.subspan(1));
+  if (is_convolution_word(command)) return run_one(words);
+  refuse("{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, run and devices.", quote(command));
+}
+
+ExitStatus run_command(Words words) {
+  try {
+    return dispatch(words);
+  } catch (const Error& error) {
+    complain(error.what());
+    return status_of(error);
+  } catch (const std::bad_alloc&) {
+    complain("The host is out of memory.");
+    return ExitStatus::no_device_or_memory;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return ExitStatus::bad_input;
+  }
+}
+
+}  // namespace
+}  // namespace pleat::driver
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  return static_cast<int>(pleat::driver::run_command(words));
+}

@@ -1,0 +1,18 @@
+// The two output streams. On a terminal, a line of progress stays below what is printed.
+#pragma once
+
+#include <string_view>
+
+namespace pleat::driver {
+
+// Each writes the text as it is, at once.
+void print(std::string_view lines);
+void print_aside(std::string_view lines);
+
+// "pleat: sentence", on standard error.
+void complain(std::string_view sentence);
+
+// It lasts until the next call of any of these. Off a terminal it does nothing.
+void show_progress(std::string_view line);
+
+}  // namespace pleat::driver

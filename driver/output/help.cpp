@@ -1,0 +1,69 @@
+#include "help.hpp"
+
+#include <span>
+#include <utility>
+
+#include "driver/harness/text.hpp"
+#include "driver/input/flag_table.hpp"
+
+namespace pleat::driver {
+namespace {
+
+constexpr const char* usage = R"(Runs, verifies and times Pleat's convolutions. The problem flags are MIOpenDriver's.
+
+Usage:
+  pleat conv|convfp16|convbfp16|convint8 [flags]   one problem, in fp32, fp16, bf16 or int8
+  pleat run FILE [flags]                           each problem of a CSV list or a MIOpen log; - is standard input
+  pleat devices [--json]                           the GPUs and the emulated targets
+  pleat --version
+
+Examples:
+  pleat convfp16 -n 2 -c 64 -H 28 -W 28 -k 64 -y 3 -x 3 -p 1 -q 1 --layout NHWC
+  pleat run suites/resnet50.csv --dtype fp16 -F 1 --compare cudnn
+  pleat run suites/edge.csv --dtype bf16 --device cpu:sm_90a --init exact --kernel all
+  pleat run miopen.log --dry-run --json
+  pleat conv -n 1 -c 3 -H 32 -W 32 -k 8 -F 1 -d image.npy -e filter.npy --save output.npy
+
+Exit status: 0 success; 1 a wrong result; 2 bad input; 3 no such device, or out of memory.
+)";
+
+constexpr std::size_t help_column = 30;
+constexpr std::size_t page_width = 110;
+
+std::string spelling(const Flag& flag) {
+  return flag.letter != 0 ? text("-{} --{}", flag.letter, flag.name) : text("--{}", flag.name);
+}
+
+// A flag and those that share its help.
+std::string paragraph(std::span<const Flag> flags) {
+  std::string lines;
+  std::string line = "  " + spelling(flags.front());
+  for (const Flag& flag : flags.subspan(1)) {
+    line += ',';
+    if (line.size() + spelling(flag).size() > page_width) lines += std::exchange(line, " ") + '\n';
+    line += ' ' + spelling(flag);
+  }
+  line += text(" {}", flags.front().value);
+  if (line.size() + 2 > help_column) lines += std::exchange(line, "") + '\n';
+  return lines + text("{:<{}}{}\n", line, help_column, flags.front().help);
+}
+
+std::string section(const char* title, std::span<const Flag> flags) {
+  std::string lines = text("\n{}:\n", title);
+  while (!flags.empty()) {
+    std::size_t sharing = 1;
+    while (sharing < flags.size() && flags[sharing].help.empty()) ++sharing;
+    lines += paragraph(flags.first(sharing));
+    flags = flags.subspan(sharing);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string help() {
+  return usage + section("The problem, with defaults in brackets", problem_flags) + section("Running", running_flags) +
+         section("Files", file_flags) + section("MIOpenDriver's other flags", miopen_flags);
+}
+
+}  // namespace pleat::driver

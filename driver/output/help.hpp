@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace pleat::driver {
+
+std::string help();
+
+}  // namespace pleat::driver

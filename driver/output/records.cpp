@@ -1,0 +1,102 @@
+// JSON and CSV, for programs. Both hold the same fields.
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "driver/harness/text.hpp"
+#include "driver/input/strings.hpp"
+#include "formats.hpp"
+
+namespace pleat::driver {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array csv_columns{
+    "name",    "direction",   "dtype",        "math",         "layout",          "device",   "emulated",
+    "kernel",  "input_shape", "filter_shape", "output_shape", "workspace_bytes", "verified", "sampled",
+    "time_us", "tflops",      "gbps",         "peer_us",      "speedup"};
+
+Json or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
+
+Json fields_of(const Outcome& outcome) {
+  const Convolution& problem = outcome.job.problem;
+  Json fields;
+  fields["name"] = outcome.job.name;
+  fields["direction"] = name_of(outcome.direction);
+  fields["dtype"] = name_of(problem.type);
+  if (problem.type == DataType::fp32) fields["math"] = name_of(problem.math);
+  fields["layout"] = name_of(problem.input.layout, problem.axes.size());
+  fields["device"] = outcome.device.spelling();
+  fields["emulated"] = outcome.emulated();
+  fields["kernel"] = outcome.kernel;
+  fields["input_shape"] = outcome.geometry.input.lengths;
+  fields["filter_shape"] = outcome.geometry.filter.lengths;
+  fields["output_shape"] = outcome.geometry.output.lengths;
+  fields["workspace_bytes"] = outcome.workspace_bytes;
+  fields["verified"] = nullptr;
+  if (const auto& verdict = outcome.verdict) {
+    fields["verified"] = verdict->passed();
+    fields["sampled"] = verdict->compared < verdict->elements;
+    if (!verdict->passed()) fields["fault"] = verdict->fault;
+  }
+  if (outcome.microseconds) {
+    fields["time_us"] = *outcome.microseconds;
+    fields["tflops"] = or_null(outcome.tflops());
+    fields["gbps"] = or_null(outcome.gbps());
+  }
+  if (const auto& peer = outcome.peer) {
+    fields["peer"] = peer->name;
+    fields["peer_us"] = or_null(peer->microseconds);
+    fields["speedup"] = or_null(outcome.speedup());
+    if (!peer->note.empty()) fields["peer_note"] = peer->note;
+  }
+  return fields;
+}
+
+std::string csv_text(std::string cell) {
+  // A spreadsheet would run these as formulas.
+  if (cell.find_first_of("=+-@\t\r") == 0) cell.insert(0, 1, '\'');
+  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
+  replace_all(cell, "\"", "\"\"");
+  return text("\"{}\"", cell);
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_string()) return csv_text(value.get<std::string>());
+  if (value.is_array()) return joined(value.get<Shape>(), "x");
+  if (value.is_number_float()) return text("{:.6g}", value.get<double>());
+  return value.is_null() ? "" : value.dump();
+}
+
+}  // namespace
+
+std::string json_line(const Outcome& outcome) {
+  return fields_of(outcome).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_line(const Device& device) {
+  Json fields;
+  fields["device"] = device.spelling();
+  fields["name"] = device.name();
+  fields["architecture"] = device.architecture();
+  fields["multiprocessors"] = device.multiprocessors();
+  fields["emulated"] = device.kind() == Device::Kind::emulator;
+  return fields.dump();
+}
+
+std::string csv_header() {
+  std::string line;
+  for (const char* column : csv_columns) line.append(column) += ',';
+  line.pop_back();
+  return line;
+}
+
+std::string csv_row(const Outcome& outcome) {
+  Json fields = fields_of(outcome);
+  std::string line;
+  for (const char* column : csv_columns) line.append(csv_cell(fields[column])) += ',';
+  line.pop_back();
+  return line;
+}
+
+}  // namespace pleat::driver
