@@ -29,7 +29,8 @@ PLEAT_HOT void widen_vectors(Operand operand, const void* elements, int vectors,
         wide[i] = reinterpret_cast<Floats>(static_cast<const Words*>(elements)[i] & 0xffffe000U);
         break;
       case Operand::bfloat16:
-        wide[i] = reinterpret_cast<Floats>(__builtin_convertvector(static_cast<const Halves*>(elements)[i], Words) << 16);
+        wide[i] =
+            reinterpret_cast<Floats>(__builtin_convertvector(static_cast<const Halves*>(elements)[i], Words) << 16);
         break;
       case Operand::float16: {
         const Words bits = __builtin_convertvector(static_cast<const Halves*>(elements)[i], Words);

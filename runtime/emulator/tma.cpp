@@ -135,7 +135,7 @@ void finish_store(const BoxStore& store) {
   int start = 0;
   for (const auto [destination, bytes] : store.lines) {
     for (int byte = 0; byte < bytes; byte += 16) {
-      std::memcpy(destination + byte, &image[swizzled(start + byte)], std::min(16, bytes - byte));
+      std::memcpy(destination + byte, &image[swizzled(start + byte)], 16);
     }
     start += line_bytes;
   }
@@ -217,6 +217,9 @@ void tma_store(const void* shared, const TensorMap& encoded, int rank, const int
   block.use(Family::tma_store);
   const Map map = decode(encoded, rank, false, at);
   if (*std::min_element(at, at + rank) < 0) fault("starts a TMA store at a negative coordinate.");
+  if (at[0] + map.box[0] > map.lengths[0] && map.lengths[0] * map.element_bytes % 16 != 0) {
+    fault("starts a TMA store over a row that ends within 16 bytes, which an H100 does not clip exactly.");
+  }
 
   const int bytes = map.lines() * line_bytes;
   const int offset = block.shared_offset("a TMA store", shared, bytes, 1024);
