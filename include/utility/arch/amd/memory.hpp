@@ -1,0 +1,135 @@
+// Vector accesses to global memory and the LDS, of up to 16 bytes and aligned to their size.
+//
+// A Buffer with 32-bit offsets goes through buffer instructions. An invalid access gets an offset past the end, where
+// the hardware loads zero and drops stores, so padding costs no branch.
+#pragma once
+
+#include "../../buffer.hpp"
+#include "../../vector.hpp"
+
+namespace pleat {
+namespace detail {
+
+template <class T, int N>
+using Native = T __attribute__((ext_vector_type(N)));
+
+// What one instruction moves.
+template <int Bytes>
+using Payload = Choose<Bytes <= 4, Word<Bytes>, Native<uint32, Bytes <= 8 ? 2 : 4>>;
+
+using BufferResource = Native<uint32, 4>;
+
+// By their names in LLVM, because clang has builtins for them only from version 19.
+#define PLEAT_BUFFER_INSTRUCTIONS(bytes, type)                                                                       \
+  __attribute__((device)) Payload<bytes> buffer_load_##bytes(BufferResource, uint32 lane_offset, uint32 wave_offset, \
+                                                             int policy) __asm("llvm.amdgcn.raw.buffer.load." type); \
+  __attribute__((device)) void buffer_store(Payload<bytes>, BufferResource, uint32 lane_offset, uint32 wave_offset,  \
+                                            int policy) __asm("llvm.amdgcn.raw.buffer.store." type);
+PLEAT_BUFFER_INSTRUCTIONS(1, "i8")
+PLEAT_BUFFER_INSTRUCTIONS(2, "i16")
+PLEAT_BUFFER_INSTRUCTIONS(4, "i32")
+PLEAT_BUFFER_INSTRUCTIONS(8, "v2i32")
+PLEAT_BUFFER_INSTRUCTIONS(16, "v4i32")
+#undef PLEAT_BUFFER_INSTRUCTIONS
+
+template <int Bytes>
+PLEAT_DEVICE Payload<Bytes> buffer_load(BufferResource resource, uint32 lane_offset) {
+  if constexpr (Bytes == 1) return buffer_load_1(resource, lane_offset, 0, 0);
+  if constexpr (Bytes == 2) return buffer_load_2(resource, lane_offset, 0, 0);
+  if constexpr (Bytes == 4) return buffer_load_4(resource, lane_offset, 0, 0);
+  if constexpr (Bytes == 8) return buffer_load_8(resource, lane_offset, 0, 0);
+  if constexpr (Bytes == 16) return buffer_load_16(resource, lane_offset, 0, 0);
+}
+
+// A raw buffer: no stride and no swizzle, with its range checked in bytes.
+template <class T>
+PLEAT_DEVICE BufferResource resource_of(Buffer<T, int32> buffer) {
+#if defined(__GFX9__) || defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
+  constexpr uint32 format = 0x00020000;
+#elif defined(__GFX10__) || defined(__gfx1030__)
+  constexpr uint32 format = 0x31014000;
+#elif defined(__GFX11__) || defined(__GFX12__) || !defined(PLEAT_DEVICE_PASS)
+  constexpr uint32 format = 0x31004000;
+#else
+#error "Pleat does not know the buffer resources of this GPU."
+#endif
+  const auto address = reinterpret_cast<uint64>(buffer.data);
+  return {static_cast<uint32>(address), static_cast<uint32>(address >> 32),
+          static_cast<uint32>(buffer.size) * uint32{sizeof(T)}, format};
+}
+
+// In bytes. The compiler moves the final addition of a constant into the instruction's immediate field.
+template <class T>
+PLEAT_DEVICE uint32 lane_offset(int32 offset, bool valid, int64 displacement) {
+  // Past the end of any buffer, and so far from 2^32 that no displacement wraps it around.
+  constexpr uint32 out_of_range = 1U << 31;
+  constexpr uint32 element = sizeof(T);
+  const auto immediate = static_cast<uint32>(__builtin_constant_p(displacement) && displacement > 0 ? displacement : 0);
+  uint32 bytes = valid ? (offset + static_cast<uint32>(displacement) - immediate) * element : out_of_range;
+  // Else the compiler would add the constant before it selects, or take another out of `offset` and leave it negative.
+  asm("" : "+v"(bytes));
+  return bytes + immediate * element;
+}
+
+template <class T, int N>
+PLEAT_DEVICE Vector<T, N> load_vector(const T* address) {
+  static_assert(N * sizeof(T) <= 16, "An access has at most 16 bytes.");
+  Payload<N * sizeof(T)> payload;
+  __builtin_memcpy(&payload, __builtin_assume_aligned(address, sizeof(payload)), sizeof(payload));
+  return bit_cast<Vector<T, N>>(payload);
+}
+
+template <class T, int N>
+PLEAT_DEVICE void store_vector(T* address, Vector<T, N> values) {
+  static_assert(N * sizeof(T) <= 16, "An access has at most 16 bytes.");
+  const auto payload = bit_cast<Payload<N * sizeof(T)>>(values);
+  __builtin_memcpy(__builtin_assume_aligned(address, sizeof(payload)), &payload, sizeof(payload));
+}
+
+// NVIDIA's asynchronous copies, so that a kernel can name them in a branch that it discards.
+template <int N, class T, class Index>
+PLEAT_DEVICE void copy_async(Plain<T>* shared, Buffer<T, Index> buffer, Index offset, bool valid,
+                             int64 displacement = 0);
+__attribute__((device)) void commit_copies();
+template <int Pending>
+PLEAT_DEVICE void await_copies();
+
+}  // namespace detail
+
+// N elements at offset + displacement, or zeros if not valid. Where it is valid, `offset` alone is inside the buffer
+// too. A displacement that the compiler knows lands in the instruction's immediate field.
+template <int N, class T, class Index>
+PLEAT_DEVICE auto global_load(Buffer<T, Index> buffer, Index offset, bool valid, int64 displacement = 0) {
+  using Result = Vector<detail::Plain<T>, N>;
+  static_assert(Result::bytes <= 16, "An access has at most 16 bytes.");
+  if constexpr (sizeof(Index) == 4) {
+    return detail::bit_cast<Result>(detail::buffer_load<Result::bytes>(
+        detail::resource_of(buffer), detail::lane_offset<T>(offset, valid, displacement)));
+  } else {
+    return valid ? detail::load_vector<detail::Plain<T>, N>(buffer.data + (offset + displacement)) : Result{};
+  }
+}
+
+// Stores nothing if not valid.
+template <int N, class T, class Index>
+PLEAT_DEVICE void global_store(Buffer<T, Index> buffer, Index offset, bool valid, Vector<T, N> values,
+                               int64 displacement = 0) {
+  if constexpr (sizeof(Index) == 4) {
+    detail::buffer_store(detail::bit_cast<detail::Payload<N * sizeof(T)>>(values), detail::resource_of(buffer),
+                         detail::lane_offset<T>(offset, valid, displacement), 0, 0);
+  } else if (valid) {
+    detail::store_vector(buffer.data + (offset + displacement), values);
+  }
+}
+
+template <int N, class T>
+PLEAT_DEVICE Vector<T, N> shared_load(const T* address) {
+  return detail::load_vector<T, N>(address);
+}
+
+template <int N, class T>
+PLEAT_DEVICE void shared_store(T* address, Vector<T, N> values) {
+  detail::store_vector(address, values);
+}
+
+}  // namespace pleat
