@@ -53,12 +53,11 @@ bool Expected::admits(double found) const {
 
 Check::Check(const Operation& operation, int64_t budget) {
   const int64_t cost = operation.reduction_length() + element_overhead;
-  const int64_t affordable = std::max(budget / cost, smallest_sample);
-  if (operation.size() <= affordable) {
+  if (operation.size() <= std::max(budget / cost, smallest_sample)) {
     indices_.resize(operation.size());
     std::iota(indices_.begin(), indices_.end(), 0);
   } else {
-    indices_ = sample(operation.shape(), std::min(affordable, largest_sample));
+    indices_ = sample(operation.shape(), std::clamp(budget / 4 / cost, smallest_sample, largest_sample));
   }
 
   const Tolerance tolerance(operation);

@@ -28,11 +28,11 @@ struct Mismatch {
 
 class Check {
  public:
-  // About a second of one core's time.
+  // A few seconds of one core's time.
   static constexpr std::int64_t default_budget = std::int64_t{1} << 28;
 
-  // Covers the whole result if that takes at most `budget` multiplications. Otherwise it takes a sample: every corner,
-  // points on every border, and points anywhere.
+  // Covers the whole result if that takes at most `budget` multiplications. Otherwise it spends a quarter of that on
+  // a sample: every corner, points on every border, and points anywhere.
   explicit Check(const Operation& operation, std::int64_t budget = default_budget);
 
   // The elements that are checked, ascending.
