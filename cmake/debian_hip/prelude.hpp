@@ -8,6 +8,12 @@
 #define __AMDGCN_WAVEFRONT_SIZE 64
 #endif
 
+// This rocPRIM does not know that these GPUs lack gfx9's broadcasts between lanes.
+#if defined(__GFX11__) || defined(__GFX12__)
+#define ROCPRIM_DISABLE_DPP
+#define ROCPRIM_DETAIL_USE_DPP false
+#endif
+
 #define PLEAT_SUPPLY extern "C" __attribute__((device, always_inline)) inline
 #define PLEAT_ALONG(axis, builtin) ((axis) == 0 ? builtin##_x() : (axis) == 1 ? builtin##_y() : builtin##_z())
 
@@ -27,8 +33,10 @@ PLEAT_SUPPLY unsigned long __ockl_get_num_groups(unsigned axis) {
 #undef PLEAT_ALONG
 #undef PLEAT_SUPPLY
 
-// The strongest fence serves for every order and scope.
-__attribute__((device, always_inline)) inline void __atomic_work_item_fence(unsigned, int, int) {
+// The strongest fence serves for every order and scope. HIP declares it with types of its own, so only the symbol is
+// the same.
+__attribute__((device)) void pleat_fence(unsigned, int, int) __asm("__atomic_work_item_fence");
+__attribute__((device, used, always_inline)) inline void pleat_fence(unsigned, int, int) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
 }
 

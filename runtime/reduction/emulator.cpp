@@ -1,0 +1,26 @@
+// Reductions on the emulator.
+#include "kernels.hpp"
+
+namespace pleat::detail::reduction {
+namespace {
+
+struct HostSum {
+  using Storage = Array<float, block_threads>;
+
+  static float of(float value, Storage& storage) {
+    storage[thread_index()] = value;
+    sync_block();
+    for (int half = block_threads / 2; half > 0 && thread_index() == 0; half /= 2) {
+      for (int i = 0; i < half; ++i) storage[i] += storage[i + half];
+    }
+    return thread_index() == 0 ? storage[0] : 0;
+  }
+};
+
+}  // namespace
+
+void launch_on_emulator(const Pass& pass, const void* source, void* target, void* stream) {
+  launch_pass<HostSum>(pass, source, target, stream);
+}
+
+}  // namespace pleat::detail::reduction
