@@ -6,10 +6,6 @@ namespace {
 
 using namespace detail;
 
-#if defined(PLEAT_EMULATED)
-constexpr bool compiling_for(const char* /*gpus*/) { return true; }
-#endif
-
 enum class Unit { mfma, rdna3_wmma, rdna4_wmma };
 
 template <class T, int N>
@@ -130,7 +126,7 @@ void expect_dots() {
 }
 
 PRIMITIVE_TEST(Dot, SumsPackedProducts) {
-  RUN_ON("gfx906");
+  RUN_ON(any_amd_gpu);
   expect_dots<float16>();
   expect_dots<int8>();
 }

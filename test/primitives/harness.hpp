@@ -46,12 +46,14 @@ inline void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 #elif defined(PLEAT_HIP)
 
+using detail::compiling_for;
+inline constexpr const char* any_amd_gpu = "portable";
+
 inline bool gpu_runs(const std::string& target) {
   hipDeviceProp_t properties;
   if (hipGetDeviceProperties(&properties, 0) != hipSuccess) return false;
   const std::string name = properties.gcnArchName;
-  // Every later GPU has gfx906's instructions.
-  return target == "portable" || target == "gfx906" || target == name.substr(0, name.find(':'));
+  return target == "portable" || target == name.substr(0, name.find(':'));
 }
 inline void* allocate(std::size_t bytes) {
   void* memory = nullptr;
@@ -64,6 +66,9 @@ inline void copy_bytes(void* to, const void* from, std::size_t bytes) {
 }
 
 #else
+
+constexpr bool compiling_for(const char* /*gpus*/) { return true; }
+inline constexpr const char* any_amd_gpu = "gfx906";
 
 inline void* allocate(std::size_t bytes) { return operator new(bytes); }
 inline void release(void* memory) { operator delete(memory); }

@@ -60,10 +60,10 @@ PRIMITIVE_TEST(Memory, TakesWideIndices) {
 
 struct Introduce {
   static constexpr int threads = 192;
-  int* out;
+  Buffer<int> out;
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
-    out[block_index() * threads + thread_index()] =
+    out.data[block_index() * threads + thread_index()] =
         detail::warp_uniform(block_count() * 10000 + block_index() * 1000) + thread_index();
   }
 };
@@ -71,7 +71,7 @@ struct Introduce {
 PRIMITIVE_TEST(Threads, KnowWhoTheyAre) {
   RUN_ON("portable");
   const DeviceArray<int> out(5 * Introduce::threads, 0);
-  launch(Introduce{out.data()}, 5);
+  launch(Introduce{out.buffer()}, 5);
   const auto values = out.read();
   for (int i = 0; i < 5 * Introduce::threads; ++i) {
     ASSERT_EQ(values[i], 50000 + i / Introduce::threads * 1000 + i % Introduce::threads);
