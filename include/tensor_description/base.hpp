@@ -8,7 +8,8 @@ namespace detail {
 
 template <class AnyTerm>
 PLEAT_HOST_DEVICE constexpr auto require_forward(AnyTerm term) {
-  PLEAT_REQUIRE(at_most(0_c, term.coefficient), "A stride must not be negative, though an embed can reverse a dimension",
+  PLEAT_REQUIRE(at_most(0_c, term.coefficient),
+                "A stride must not be negative, though an embed can reverse a dimension",
                 text_of<typename decltype(term.dim)::Label>(), term.coefficient, 0);
 }
 
@@ -24,7 +25,7 @@ PLEAT_HOST_DEVICE constexpr auto strided(Terms... terms) {
   const auto span = times(full, sum(1_c, times(widen_to<Index>(terms.dim.length) - 1_c, terms.coefficient)...));
   const auto memory = make_graph<Sequence<0>>(tuple(dim<"offset">(span)), tuple());
   using Made = LabelList<typename decltype(terms.dim)::Label...>;
-  if constexpr (NamesHold<Graph<Sequence<>, Tuple<Dim<Label<>, int>>, Tuple<>>, LabelList<>, Made>::value) {
+  if constexpr (names_hold<Graph<Sequence<>, Tuple<Dim<Label<>, int>>, Tuple<>>>(LabelList<>{}, Made{})) {
     return describe(extend<0>(memory, affine<AffineKind::strided>(0_c, terms.coefficient...), terms.dim...));
   } else {
     return Descriptor<Mistaken>{};
@@ -32,6 +33,11 @@ PLEAT_HOST_DEVICE constexpr auto strided(Terms... terms) {
 }
 
 namespace detail {
+
+template <class... Dims>
+PLEAT_HOST_DEVICE constexpr auto last_length(Dims... dims) {
+  return get<sizeof...(Dims)>(tuple(1_c, dims.length...));
+}
 
 // Row-major, where a row of the last dimension takes `pitch` elements.
 template <class Index, class Pitch, int... I, class... Dims>
@@ -58,7 +64,7 @@ PLEAT_HOST_DEVICE constexpr auto row_major([[maybe_unused]] Pitch pitch, Sequenc
 template <int64 Alignment, class... Dims>
 PLEAT_HOST_DEVICE constexpr auto aligned(Constant<Alignment> alignment, Dims... dims) {
   static_assert(Alignment > 0, "An alignment must be positive.");
-  const auto row = detail::get<sizeof...(Dims)>(detail::tuple(1_c, dims.length...));
+  const auto row = detail::last_length(dims...);
   using Index = detail::IndexFor<typename Dims::Length...>;
   if constexpr (detail::factor_of<detail::Plain<decltype(row)>> % Alignment == 0) {
     return detail::row_major<Index>(row, detail::Iota<sizeof...(Dims)>{}, dims...);
@@ -71,7 +77,8 @@ PLEAT_HOST_DEVICE constexpr auto aligned(Constant<Alignment> alignment, Dims... 
 // Row-major with no gaps: packed(dim<"n">(n), dim<"c">(64_c), dim<"h">(h), dim<"w">(w)).
 template <class... Dims>
 PLEAT_HOST_DEVICE constexpr auto packed(Dims... dims) {
-  return aligned(1_c, dims...);
+  return detail::row_major<detail::IndexFor<typename Dims::Length...>>(detail::last_length(dims...),
+                                                                       detail::Iota<sizeof...(Dims)>{}, dims...);
 }
 
 }  // namespace pleat

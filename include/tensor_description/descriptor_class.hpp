@@ -39,7 +39,7 @@ class Descriptor {
   // Where a dimension stands among the indices.
   template <Name N>
   PLEAT_HOST_DEVICE static constexpr int position() {
-    return detail::NamesHold<Graph, Labels<N>>::value ? Graph::template position<detail::LabelOf<N>>() : 0;
+    return detail::names_hold<Graph>(Labels<N>{}) ? Graph::template position<detail::LabelOf<N>>() : 0;
   }
 
   // As it was given: a Constant if it is static.
@@ -84,14 +84,15 @@ class Descriptor {
     PLEAT_REQUIRE(detail::at_most(0_c, left), "Padding must not be negative", text<N>(), left, 0);
     PLEAT_REQUIRE(detail::at_most(0_c, right), "Padding must not be negative", text<N>(), right, 0);
     constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
-    return transform<N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c), dim<N>(detail::sum(left, length<N>(), right)));
+    return transform<N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
+                        dim<N>(detail::sum(left, length<N>(), right)));
   }
 
   // One dimension whose digits are the Parts, outermost first.
   template <Name Whole, Name... Parts>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto merge() const {
     static_assert(sizeof...(Parts) > 0, "A merge names the new dimension and then at least one old one.");
-    if constexpr (detail::NamesHold<Graph, Labels<Parts...>>::value) {
+    if constexpr (detail::names_hold<Graph>(Labels<Parts...>{})) {
       using Merge = detail::Merge<decltype(detail::divisor(length<Parts>()))...>;
       return transform<Parts...>(Merge{detail::tuple(detail::divisor(length<Parts>())...)},
                                  dim<Whole>(detail::product(widened(length<Parts>())...)));
@@ -153,7 +154,7 @@ class Descriptor {
 
   template <Name... Order>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto reorder() const {
-    if constexpr (!detail::NamesHold<Graph, Labels<Order...>>::value) {
+    if constexpr (!detail::names_hold<Graph>(Labels<Order...>{})) {
       return Descriptor<detail::Mistaken>{};
     } else if constexpr (sizeof...(Order) != rank) {
       static_assert(sizeof...(Order) == rank, "A reorder must name every dimension.");
@@ -170,7 +171,7 @@ class Descriptor {
                                                          Constant<Rows> /*rows*/ = {}) const {
     static_assert(Chunk > 0 && Period > 0 && Rows > 0 && ((Chunk * Period) & (Chunk * Period - 1)) == 0,
                   "A swizzle's chunk and period must be powers of two, and its rows positive.");
-    if constexpr (detail::NamesHold<Graph, Labels<Row, Column>>::value) {
+    if constexpr (detail::names_hold<Graph>(Labels<Row, Column>{})) {
       PLEAT_REQUIRE(detail::divides(chunk * period, length<Column>()),
                     "A swizzled length must be a multiple of the chunk times the period", text<Column>(),
                     length<Column>(), chunk * period);
@@ -197,7 +198,8 @@ class Descriptor {
                                                            [[maybe_unused]] Uppers... uppers) const {
     if constexpr (!(has<Lower> && ...)) {
       return Descriptor<detail::Mistaken>{};
-    } else if constexpr (detail::NamesHold<Graph, Labels<Lower...>, detail::LabelList<typename Uppers::Label...>>::value) {
+    } else if constexpr (detail::names_hold<Graph>(Labels<Lower...>{},
+                                                   detail::LabelList<typename Uppers::Label...>{})) {
       return detail::describe(detail::extend<id<Lower>...>(graph, map, uppers...));
     } else {
       return Descriptor<detail::Mistaken>{};
@@ -208,9 +210,10 @@ class Descriptor {
   using Kind = detail::AffineKind;
 
   template <Name N>
-  static constexpr bool has = detail::NamesHold<Graph, Labels<N>>::value;
+  static constexpr bool has = detail::names_hold<Graph>(Labels<N>{});
   template <Name N>
-  static constexpr int id = has<N> ? Graph::visible()[Graph::template position<detail::LabelOf<N>>()] : 0;
+  static constexpr int id =
+      detail::names_hold<Graph>(Labels<N>{}) ? Graph::visible()[Graph::template position<detail::LabelOf<N>>()] : 0;
 
   template <Name N>
   PLEAT_HOST_DEVICE static constexpr const char* text() {
@@ -245,7 +248,8 @@ class Descriptor {
   template <Name N, class First, class Count>
   PLEAT_HOST_DEVICE constexpr auto require_range([[maybe_unused]] First first, [[maybe_unused]] Count count) const {
     if constexpr (has<N>) {
-      PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first, 0);
+      PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first,
+                    0);
       PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<N>()),
                     "A slice or a frozen index must end within the length of its dimension", text<N>(),
                     detail::plus(first, count), length<N>());
