@@ -1,45 +1,31 @@
 // Descriptors as text, one transform a line. Host only. Static numbers end in _c.
 //
 //   (k: 9_c, wo: 5)
-//     strided  offset = 5*c + w        c: 3_c, w: 5
-//     pad      w = w - 1               w: 7
-//     embed    w = x + wo              x: 3_c, wo: 5
-//     merge    (c, x) <- k             k: 9_c
+//     strided  offset = 5*c + w    c: 3_c, w: 5
+//     pad      w = w - 1           w: 7
+//     embed    w = x + wo          x: 3_c, wo: 5
+//     merge    (c, x) <- k         k: 9_c
 #pragma once
 
 #include <algorithm>
 #include <ostream>
-#include <string>
-#include <vector>
 
-#include "descriptor_class.hpp"
+#include "outline.hpp"
 
 namespace pleat {
 namespace detail {
 
-struct DimText {
-  std::string name;
-  std::string length;
-};
-
-struct LinkText {
-  std::string transform;
-  std::string formula;
-  std::string made;
-};
-
-template <class Length>
-std::string length_text(Length length) {
-  std::string text = std::to_string(value_of(length));
-  if (is_static<Length>) return text + "_c";
-  return factor_of<Length> == 1 ? text : text + " (a multiple of " + std::to_string(factor_of<Length>) + ")";
+inline std::string dimension_text(const Outline::Dimension& dimension) {
+  const std::string text = dimension.name + ": " + std::to_string(dimension.length);
+  if (dimension.is_static) return text + "_c";
+  return dimension.factor == 1 ? text : text + " (a multiple of " + std::to_string(dimension.factor) + ")";
 }
 
-template <int N>
-std::string list_text(const std::vector<DimText>& dims, const Array<int, N>& ids, bool with_lengths) {
+inline std::string list_text(const Outline& view, const std::vector<int>& ids, bool with_lengths) {
   std::string text;
   for (const int id : ids) {
-    text += (text.empty() ? "" : ", ") + dims[id].name + (with_lengths ? ": " + dims[id].length : "");
+    if (!text.empty()) text += ", ";
+    text += with_lengths ? dimension_text(view.dimensions[id]) : view.dimensions[id].name;
   }
   return text;
 }
@@ -50,49 +36,49 @@ inline void append_term(std::string& sum, int64 coefficient, const std::string& 
   sum += name.empty() ? std::to_string(size) : size == 1 ? name : std::to_string(size) + "*" + name;
 }
 
-template <class AnyLink>
-LinkText link_text(const AnyLink& link, const std::vector<DimText>& dims) {
-  using Transform = typename AnyLink::Transform;
-  const auto uppers = AnyLink::upper_ids();
-  const std::string lowers = list_text(dims, AnyLink::lower_ids(), false);
-  const std::string made = list_text(dims, uppers, true);
-  if constexpr (requires { Transform::kind; }) {
-    constexpr const char* kinds[] = {"strided", "pass_through", "pad", "unmerge", "embed", "slice", "freeze"};
-    const auto coefficients = link.transform.template known_coefficients<Seeing::values>(Iota<Transform::uppers>{});
-    std::string sum;
-    for (int i = 0; i != uppers.size; ++i) append_term(sum, coefficients[i].value, dims[uppers[i]].name);
-    if (link.transform.constant != 0 || sum.empty()) append_term(sum, link.transform.constant, "");
-    return {kinds[static_cast<int>(Transform::kind)], lowers + " = " + sum, made};
-  } else {
-    return {Transform::name, "(" + lowers + ") <- " + list_text(dims, uppers, false), made};
+// The replaced indices in terms of the made ones.
+inline std::string formula_text(const Outline& view, const Outline::Transform& transform) {
+  const std::string replaced = list_text(view, transform.replaced, false);
+  if (!transform.constant) return "(" + replaced + ") <- " + list_text(view, transform.made, false);
+  std::string sum;
+  for (std::size_t i = 0; i < transform.made.size(); ++i) {
+    append_term(sum, transform.coefficients[i], view.dimensions[transform.made[i]].name);
   }
+  if (*transform.constant != 0 || sum.empty()) append_term(sum, *transform.constant, "");
+  return replaced + " = " + sum;
 }
 
-template <class AnyGraph, int... Id, int... L>
-std::string graph_text(const AnyGraph& graph, Sequence<Id...>, Sequence<L...>) {
-  const std::vector<DimText> dims{
-      {text_of<typename AnyGraph::template DimAt<Id>::Label>(), length_text(graph.template length<Id>())}...};
-  const std::vector<LinkText> links{link_text(get<L>(graph.links), dims)...};
-  std::size_t transform_width = 0;
-  std::size_t formula_width = 0;
-  for (const LinkText& link : links) {
-    transform_width = std::max(transform_width, link.transform.size() + 2);
-    formula_width = std::max(formula_width, link.formula.size() + 4);
-  }
-  std::string text = "(" + list_text(dims, AnyGraph::visible(), true) + ")";
-  for (LinkText link : links) {
-    link.transform.resize(transform_width, ' ');
-    if (!link.made.empty()) link.formula.resize(formula_width, ' ');
-    text += "\n  " + link.transform + link.formula + link.made;
-  }
-  return text;
+inline std::string facts_text(const Outline::Axis& axis) {
+  return std::string(axis.linear ? "linear, " : "not linear, ") +
+         (axis.always_valid ? "always valid, " : "may be padding, ") +
+         (axis.vector_width > 1 ? "vectors of " + std::to_string(axis.vector_width) : "no vectors");
 }
 
 }  // namespace detail
 
+inline std::string to_string(const Outline& view) {
+  std::size_t name_width = 0;
+  std::size_t formula_width = 0;
+  for (const Outline::Transform& transform : view.transforms) {
+    name_width = std::max(name_width, transform.name.size() + 2);
+    formula_width = std::max(formula_width, detail::formula_text(view, transform).size() + 4);
+  }
+  std::vector<int> visible(view.axes.size());
+  std::ranges::transform(view.axes, visible.begin(), &Outline::Axis::dimension);
+  std::string text = "(" + detail::list_text(view, visible, true) + ")";
+  for (const Outline::Transform& transform : view.transforms) {
+    std::string line = transform.name;
+    line.resize(name_width, ' ');
+    line += detail::formula_text(view, transform);
+    if (!transform.made.empty()) line.resize(name_width + formula_width, ' ');
+    text.append("\n  ").append(line).append(detail::list_text(view, transform.made, true));
+  }
+  return text;
+}
+
 template <class Graph>
 std::string to_string(const Descriptor<Graph>& descriptor) {
-  return detail::graph_text(descriptor.graph, detail::Iota<Graph::size>{}, detail::Iota<Graph::link_count>{});
+  return to_string(outline(descriptor));
 }
 
 template <class Graph>
