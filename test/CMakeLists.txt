@@ -16,6 +16,18 @@ function(pleat_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
 endfunction()
 
+# pleat_python_test(NAME FILE [ENVIRONMENT variables...] [LABELS labels...]) runs a file of unittest cases.
+find_package(Python3 3.9 COMPONENTS Interpreter)
+function(pleat_python_test name file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ENVIRONMENT;LABELS")
+  if(NOT Python3_FOUND)
+    pleat_skipped_test(${name} "Python 3 was not found.")
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" LABELS "${arg_LABELS}")
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

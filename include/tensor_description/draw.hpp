@@ -178,11 +178,12 @@ class MapDrawing : Palette {
   [[nodiscard]] std::string caption() const {
     if (rows_.empty()) return "No elements";
     std::string text = cropped_ ? "The first offsets" : "Offsets";
-    for (const Outline::Axis& axis : view_.axes) {
-      const bool across = &axis == &view_.axes.back();
-      text.append(&axis == view_.axes.data() ? ": " : across ? " down, " : ", ").append(name(axis));
-      if (across) text += " across";
-    }
+    if (view_.axes.empty()) return text;
+    std::vector<int> down(view_.axes.size() - 1);
+    for (std::size_t p = 0; p < down.size(); ++p) down[p] = view_.axes[p].dimension;
+    text += ": " + name(view_.axes.back()) + " across";
+    if (down.size() == 1) text += ", " + list_text(view_, down, false) + " down";
+    if (down.size() > 1) text += ", (" + list_text(view_, down, false) + ") down";
     return text;
   }
 
