@@ -81,19 +81,29 @@ std::string warn_of_near_misses(const Header& header) {
   return warning;
 }
 
-// Takes 128.0 and 128,0 as spreadsheets write them, but not 1.000, which some countries read as a thousand.
+// Takes 128.0, 128,0 and 1.28E+02 as spreadsheets write them. But some countries read 1.000 as a thousand, and 1.02E+03
+// has lost a digit.
 std::string number_in(std::string_view part, const Column& column, std::string_view cell) {
+  const std::size_t e = part.find_first_of("eE");
+  const std::int64_t exponent = e == none ? -1 : whole_number(part.substr(e + 1)).value_or(-1);
+  if (exponent >= 0) part = part.substr(0, e);
   const std::size_t point = part.find_first_of(".,");
-  const std::string_view whole = part.substr(0, point);
-  const std::string_view fraction = point == none ? "" : part.substr(point + 1);
-  if (whole_number(whole) && fraction.size() == 3 && whole.size() <= 3) {
-    refuse("Column {} is {}, which is ambiguous. Write whole numbers with no separator.", column.name, quote(cell));
+  std::string whole(part.substr(0, point));
+  std::string_view fraction = point == none ? "" : part.substr(point + 1);
+  if (whole_number(whole) &&
+      (exponent < 0 ? fraction.size() == 3 && whole.size() <= 3 : exponent > std::ssize(fraction))) {
+    refuse("Column {} is {}, which is ambiguous. Write whole numbers in full, with no separator.", column.name,
+           quote(cell));
+  }
+  if (exponent > 0 && whole_number(whole)) {
+    whole += fraction.substr(0, exponent);
+    fraction.remove_prefix(exponent);
   }
   if (!whole_number(whole) || fraction.find_first_not_of('0') != none) {
     refuse("Column {} is {}, but must be {}.", column.name, quote(cell),
            column.flag.find('?') == none ? "a whole number" : "whole numbers such as 56x56, or one such as 3");
   }
-  return std::string(whole);
+  return whole;
 }
 
 std::vector<std::string> sizes_in(const Column& column, std::string_view cell) {
@@ -164,9 +174,9 @@ Job job_in_row(const Header& header, const Record& row, const Flags& overrides) 
   return job;
 }
 
-// Blank, a rule such as |---|---|, or a comment.
+// Blank, a rule such as |---|---|, Markdown's fence, or a comment.
 bool holds_no_problem(const Record& row) {
-  const auto is_blank = [](const std::string& cell) { return cell.find_first_not_of("-=: ") == none; };
+  const auto is_blank = [](const std::string& cell) { return cell.find_first_not_of("-=:` ") == none; };
   if (row.unclosed_quote) return false;
   const bool comment =
       row.cells.front().starts_with('#') &&

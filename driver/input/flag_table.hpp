@@ -78,6 +78,7 @@ inline constexpr Flag file_flags[] = {
     {'a', "in_bias", "FILE", "the bias"},
     {0, "save", "FILE", "write the result of the one direction asked for, as .npy"},
     {0, "csv", "FILE", "write the table of results as CSV too"},
+    {0, "svg", "FILE", "with explain: draw the views"},
 };
 
 inline constexpr Flag miopen_flags[] = {
