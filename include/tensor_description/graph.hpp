@@ -64,6 +64,7 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
   static constexpr int rank = sizeof...(Visible);
   static constexpr int size = sizeof...(Dims);
   static constexpr int link_count = sizeof...(Links);
+  static constexpr bool pads = (makes_padding<typename Links::Transform> || ...);
   using Indices = Array<Index, size>;  // One for each dimension, hidden or not.
   using VisibleIds = Sequence<Visible...>;
 

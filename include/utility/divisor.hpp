@@ -37,7 +37,8 @@ PLEAT_HOST_DEVICE constexpr auto divisor(Length length) {
     return length;
   } else {
     using Int = IndexFor<Length>;
-    const auto d = static_cast<uint64>(greater<Int>(value_of(length), 1));  // An empty dimension has no index to divide.
+    const auto d =
+        static_cast<uint64>(greater<Int>(value_of(length), 1));  // An empty dimension has no index to divide.
     int shift = 0;
     while (uint64{1} << shift < d) ++shift;
     // The multiplier is floor(2^bits * (2^shift - d) / d) + 1.

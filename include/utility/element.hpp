@@ -16,6 +16,9 @@ struct tfloat32 {
   uint32 bits;
 };
 
+// Stands for floats that are split in two, and multiplied in three tf32 products.
+struct tfloat32x3 {};
+
 // The type that sums products of T.
 template <class T>
 using Accumulator = detail::Choose<detail::same<T, int8> || detail::same<T, int32>, int32, float>;

@@ -159,16 +159,16 @@ PLEAT_HOST_DEVICE constexpr auto lift([[maybe_unused]] A a, [[maybe_unused]] B b
   }
 }
 
-#define PLEAT_LIFTED(name, Function, expression)                      \
-  struct Function {                                                   \
-    template <class Int>                                              \
-    PLEAT_HOST_DEVICE static constexpr auto of(Int a, Int b) {        \
-      return expression;                                              \
-    }                                                                 \
-  };                                                                  \
-  template <class A, class B>                                         \
-  PLEAT_HOST_DEVICE constexpr auto name(A a, B b) {                   \
-    return lift<Function>(a, b);                                      \
+#define PLEAT_LIFTED(name, Function, expression)               \
+  struct Function {                                            \
+    template <class Int>                                       \
+    PLEAT_HOST_DEVICE static constexpr auto of(Int a, Int b) { \
+      return expression;                                       \
+    }                                                          \
+  };                                                           \
+  template <class A, class B>                                  \
+  PLEAT_HOST_DEVICE constexpr auto name(A a, B b) {            \
+    return lift<Function>(a, b);                               \
   }
 PLEAT_LIFTED(equal, Equal, a == b)
 PLEAT_LIFTED(at_most, AtMost, a <= b)

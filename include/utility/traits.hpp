@@ -44,6 +44,10 @@ struct Stripped<T&> : Stripped<T> {};
 template <class T>
 using Plain = typename Stripped<T>::Type;
 
+// For decltype only.
+template <class T>
+const T& some();
+
 template <int... Values>
 struct Sequence {};
 

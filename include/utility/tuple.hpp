@@ -48,7 +48,8 @@ PLEAT_HOST_DEVICE constexpr Tuple<Ts...> tuple(const Ts&... items) {
 }
 
 template <int... I, class... Ts, class... More>
-PLEAT_HOST_DEVICE constexpr Tuple<Ts..., More...> append(const Slots<Sequence<I...>, Ts...>& items, const More&... more) {
+PLEAT_HOST_DEVICE constexpr Tuple<Ts..., More...> append(const Slots<Sequence<I...>, Ts...>& items,
+                                                         const More&... more) {
   return Tuple<Ts..., More...>(FromItems{}, get<I>(items)..., more...);
 }
 

@@ -124,6 +124,11 @@ void set_bytes(void* memory, int value, std::size_t bytes) {
   synchronize();
 }
 
+void queue_copy(void* to, const void* from, std::size_t bytes, void* stream) {
+  check(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDeviceToDevice), static_cast<GPU(Stream_t)>(stream)),
+        "copy memory");
+}
+
 void copy(void* to, const void* from, std::size_t bytes) {
   check(GPU(Memcpy)(to, from, bytes, GPU(MemcpyDefault)), "copy memory");
   synchronize();

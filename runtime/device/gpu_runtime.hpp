@@ -28,6 +28,9 @@ int current_device();
 // Returns false instead of throwing, so that destructors can call it.
 bool make_current(int ordinal) noexcept;
 
+// Within the current device's memory. It does not wait.
+void queue_copy(void* to, const void* from, std::size_t bytes, void* stream);
+
 // The rest act on the current device, and wait for their work.
 void* allocate(std::size_t bytes);
 void release(void* memory) noexcept;

@@ -1,12 +1,17 @@
 // What differs between nvcc, NVRTC, HIP and a plain host compiler.
 #pragma once
 
+// Host code that launches kernels goes in the inline namespace PLEAT_BACK_END, so that one program can hold both a
+// GPU's version and the emulator's.
 #if defined(__HIP__)
 #define PLEAT_HIP 1
+#define PLEAT_BACK_END on_hip
 #elif defined(__CUDACC__)
 #define PLEAT_CUDA 1
+#define PLEAT_BACK_END on_cuda
 #else
 #define PLEAT_EMULATED 1
+#define PLEAT_BACK_END on_emulator
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

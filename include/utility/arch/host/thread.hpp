@@ -21,6 +21,7 @@ inline void sync_group(int barrier, int threads) { emulation::sync_group(barrier
 inline void await_previous_kernel() { emulation::await_previous_kernel(); }
 inline void release_next_kernel() {}  // Launches are synchronous.
 inline float fast_exp(float x) { return __builtin_expf(x); }
+inline float fast_reciprocal(float x) { return 1 / x; }
 
 }  // namespace detail
 }  // namespace pleat

@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(Kernel::threads, min_blocks_of<Kernel>) entry(
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();
-  throw Error(Error::Kind::device_fault, std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status) + ".");
+  throw Error(Error::Kind::device_fault,
+              std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status) + ".");
 }
 
 // Of the current device.
@@ -63,14 +64,14 @@ inline TensorMap encode_tensor_map(const TensorMapShape& shape, const void* data
   TensorMap map;
   auto* encoded = reinterpret_cast<CUtensorMap*>(&map);
   void* base = const_cast<void*>(data);
-  const CUresult status =
-      shape.im2col ? encode_im2col(encoded, type, shape.rank, base, lengths, byte_strides + 1, shape.lower_corner.items,
-                                   shape.upper_corner.items, box[0], box[1], traversal, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                   CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)
-                   : encode_tiled(encoded, type, shape.rank, base, lengths, byte_strides + 1, box, traversal,
-                                  CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult status = shape.im2col
+                              ? encode_im2col(encoded, type, shape.rank, base, lengths, byte_strides + 1,
+                                              shape.lower_corner.items, shape.upper_corner.items, box[0], box[1],
+                                              traversal, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                                              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)
+                              : encode_tiled(encoded, type, shape.rank, base, lengths, byte_strides + 1, box, traversal,
+                                             CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                                             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {
     throw Error(Error::Kind::device_fault, "CUDA refused a tensor map, with status " + std::to_string(status) + ".");
   }
@@ -88,13 +89,15 @@ void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;
   if constexpr (shared_bytes > 48 * 1024) {
-    detail::check(cudaFuncSetAttribute(detail::entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-                  "reserve a kernel's shared memory");
+    detail::check(
+        cudaFuncSetAttribute(detail::entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+        "reserve a kernel's shared memory");
   }
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(blocks), dim3(Kernel::threads), shared_bytes, static_cast<cudaStream_t>(stream),
+  const cudaLaunchConfig_t config{dim3(blocks), dim3(Kernel::threads),
+                                  shared_bytes, static_cast<cudaStream_t>(stream),
                                   &early,       detail::starts_early<Kernel> ? 1U : 0U};
   detail::check(cudaLaunchKernelEx(&config, detail::entry<Kernel>, kernel), "launch a kernel");
 }

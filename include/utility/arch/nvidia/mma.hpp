@@ -13,7 +13,7 @@ template <bool Transposed, class T>
 PLEAT_DEVICE Vector<T, 16 / sizeof(T)> load_matrices(const T* row) {
   Vector<T, 16 / sizeof(T)> result;
   auto& w = result.words;
-#define PLEAT_LDMATRIX(modifier)                                                             \
+#define PLEAT_LDMATRIX(modifier)                                                              \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 {%0, %1, %2, %3}, [%4];" \
                : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                               \
                : "r"(shared_address(row))                                                     \
@@ -31,9 +31,10 @@ PLEAT_DEVICE Vector<T, 16 / sizeof(T)> load_matrices(const T* row) {
 template <bool Transposed, class T>
 PLEAT_DEVICE void store_matrices(T* row, Vector<T, 16 / sizeof(T)> values) {
   const auto& w = values.words;
-#define PLEAT_STMATRIX(modifier)                                                                                     \
-  asm volatile("stmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(row)), \
-               "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])                                                             \
+#define PLEAT_STMATRIX(modifier)                                                 \
+  asm volatile("stmatrix.sync.aligned.m8n8.x4" modifier                          \
+               ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(row)), \
+               "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])                        \
                : "memory")
   if constexpr (Transposed) {
     PLEAT_STMATRIX(".trans");
@@ -47,9 +48,9 @@ PLEAT_DEVICE void store_matrices(T* row, Vector<T, 16 / sizeof(T)> values) {
 // tfloat32 and int8.
 template <class T>
 PLEAT_DEVICE void mma_sync(Array<Accumulator<T>, 4>& c, Vector<T, 16 / sizeof(T)> a, Vector<T, 8 / sizeof(T)> b) {
-#define PLEAT_MMA(shape, types, sum)                                                                           \
+#define PLEAT_MMA(shape, types, sum)                                                                                 \
   asm("mma.sync.aligned." shape ".row.col." types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : sum(c[0]), sum(c[1]), sum(c[2]), sum(c[3])                                                              \
+      : sum(c[0]), sum(c[1]), sum(c[2]), sum(c[3])                                                                   \
       : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[0]), "r"(b.words[1]))
   if constexpr (same<T, float16>) {
     PLEAT_MMA("m16n8k16", "f32.f16.f16.f32", "+f");

@@ -37,6 +37,7 @@ PLEAT_DEVICE void release_next_kernel() {
 }
 
 PLEAT_DEVICE float fast_exp(float x) { return __expf(x); }
+PLEAT_DEVICE float fast_reciprocal(float x) { return __fdividef(1, x); }
 
 }  // namespace detail
 }  // namespace pleat

@@ -10,13 +10,14 @@ namespace pleat::detail {
 // The box's bytes count towards the barrier's phase.
 PLEAT_DEVICE void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, 4> at) {
   asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], [%2];" ::
-          "r"(shared_address(shared)),
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], "
+      "[%2];" ::"r"(shared_address(shared)),
       "l"(&map), "r"(shared_address(barrier)), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3])
       : "memory");
 }
 
-// `at` is the first channel and pixel, (c, w, h, n). Each pixel is read `shift` (w, h) further on; shifts are not negative.
+// `at` is the first channel and pixel, (c, w, h, n). Each pixel is read `shift` (w, h) further on; shifts are not
+// negative.
 PLEAT_DEVICE void tma_load_im2col(void* shared, const TensorMap& map, uint64* barrier, Array<int, 4> at,
                                   Array<uint16, 2> shift) {
   asm volatile(

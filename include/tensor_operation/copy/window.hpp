@@ -1,0 +1,89 @@
+// One thread's part of a tile that moves over a tensor. Padding, and whatever overhangs the tensor, reads as zero and
+// is never written.
+#pragma once
+
+#include "../../utility/arch/primitives.hpp"
+#include "locator.hpp"
+
+namespace pleat {
+
+// The tile's origin is never negative, and along each dimension it is a multiple of the shape's patch. A window on
+// shared memory must lie within its tensor's lengths.
+//
+// Vectors are the widest that the tensor's type allows. Give Along and Width to narrow them, or to use a width that
+// vector_width() found at run time.
+template <class Shape, class AnyTensor, int Along = detail::widest_access<Shape, AnyTensor>().along,
+          int Width = detail::widest_access<Shape, AnyTensor>().width>
+class Window {
+  using View = typename AnyTensor::View;
+  using Index = typename View::Index;
+  using Element = typename AnyTensor::Element;
+  static_assert(View::rank == Shape::rank, "A window's tile has one extent for each dimension of its tensor.");
+
+  static constexpr bool shared = detail::is_shared<AnyTensor>;
+  using Locator = detail::Choose<!shared && View::Graph::separable(), detail::ShareLocator<Shape, View, Along, Width>,
+                                 detail::DirectLocator<Shape, View>>;
+
+ public:
+  using Values = Registers<Element, Shape, Along, Width>;
+  static constexpr int along = Along;
+  static constexpr int width = Width;
+
+  PLEAT_DEVICE Window(const AnyTensor& tensor, const typename View::Indices& origin, int thread)
+      : tensor_(tensor), locator_(tensor.view, Shape::first(origin, thread, detail::Iota<View::rank>{})) {}
+
+  // Forwards or backwards, along the dimension at this position.
+  template <int Position>
+  PLEAT_DEVICE void move(Index by) {
+    locator_.template move<Position>(tensor_.view, by);
+  }
+
+  [[nodiscard]] PLEAT_DEVICE Values load() const { return load_from(tensor_.data); }
+
+  // From other memory that the same view describes.
+  [[nodiscard]] PLEAT_DEVICE Values load_from(const Element* data) const {
+    Values values;
+    PLEAT_UNROLL
+    for (int v = 0; v < Values::vector_count; ++v) {
+      const auto at = locate(Values::element(v, 0));
+      if constexpr (shared) {
+        values.vectors[v] = at.valid ? shared_load<Width>(data + at.offset) : Vector<Element, Width>{};
+      } else {
+        const Buffer<const Element, Index> buffer{data, tensor_.buffer().size};
+        values.vectors[v] = global_load<Width>(buffer, at.offset, at.valid, at.displacement);
+      }
+    }
+    return values;
+  }
+
+  // Converts to the tensor's type.
+  template <class T, int FromAlong, int FromWidth>
+  PLEAT_DEVICE void store(const Registers<T, Shape, FromAlong, FromWidth>& values) const {
+    PLEAT_UNROLL
+    for (int v = 0; v < Values::vector_count; ++v) {
+      const int element = Values::element(v, 0);
+      const auto at = locate(element);
+      const Vector<Element, Width> vector = convert<Element>(values.template gather<Along, Width>(element));
+      if constexpr (shared) {
+        if (at.valid) shared_store(tensor_.data + at.offset, vector);
+      } else {
+        global_store(tensor_.buffer(), at.offset, at.valid, vector, at.displacement);
+      }
+    }
+  }
+
+  // Of the thread's element with this number.
+  [[nodiscard]] PLEAT_DEVICE detail::Address<Index> locate(int element) const {
+    auto at = locator_.locate(tensor_.view, element, detail::Iota<View::rank>{});
+    if constexpr (shared && !View::Graph::pads) at.valid = true;
+    return at;
+  }
+
+  [[nodiscard]] PLEAT_DEVICE const AnyTensor& tensor() const { return tensor_; }
+
+ private:
+  AnyTensor tensor_;
+  Locator locator_;
+};
+
+}  // namespace pleat

@@ -1,0 +1,66 @@
+// What happens to a sum between its last product and its rounding.
+//
+// Inside the library an epilogue has three members. apply(sums, reader) changes a thread's sums, and
+// reader.read(tensor) gives another tensor's elements at the same places. seen_through(builder) is the epilogue with
+// builder(tensor) for each of its tensors. is_identity() lets a kernel skip it.
+#pragma once
+
+#include "../../utility/array.hpp"
+#include "../../utility/convert.hpp"
+#include "../../utility/tuple.hpp"
+
+namespace pleat {
+
+struct NoEpilogue {
+  template <class Sums, class Reader>
+  PLEAT_DEVICE void apply(Sums& /*sums*/, const Reader& /*reader*/) const {}
+
+  template <class Builder>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr NoEpilogue seen_through(const Builder& /*builder*/) const {
+    return {};
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool is_identity() const { return true; }
+};
+
+namespace detail {
+
+template <class Functor, class Indices, class... Extras>
+struct Fused;
+
+template <class Functor, int... I, class... Extras>
+struct Fused<Functor, Sequence<I...>, Extras...> {
+  Functor functor;
+  Tuple<Extras...> extras;
+
+  template <class Sums, class Reader>
+  PLEAT_DEVICE void apply(Sums& sums, [[maybe_unused]] const Reader& reader) const {
+    apply_with(sums, reader.read(get<I>(extras))...);
+  }
+
+  template <class Builder>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto seen_through([[maybe_unused]] const Builder& builder) const {
+    return Fused<Functor, Sequence<I...>, decltype(builder(get<I>(extras)))...>{functor,
+                                                                                tuple(builder(get<I>(extras))...)};
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool is_identity() const { return false; }
+
+ private:
+  template <class Sum, int N, class... Values>
+  PLEAT_DEVICE void apply_with(Array<Sum, N>& sums, const Values&... values) const {
+    PLEAT_UNROLL
+    for (int i = 0; i < N; ++i) sums[i] = functor(sums[i], convert<Sum>(values[i])...);
+  }
+};
+
+}  // namespace detail
+
+// The epilogue functor(sum, extra...), where each extra is the element of a tensor at the sum's own index, converted to
+// the sum's type. An extra tensor has the result's dimensions; for a convolution it may also have "c" alone.
+template <class Functor, class... Extras>
+PLEAT_HOST_DEVICE constexpr auto fuse(const Functor& functor, const Extras&... extras) {
+  return detail::Fused<Functor, detail::Iota<sizeof...(Extras)>, Extras...>{functor, detail::tuple(extras...)};
+}
+
+}  // namespace pleat

@@ -1,0 +1,142 @@
+// Sums leave a kernel through shared memory, a few columns at a time. That frees the way in which they are stored
+// from the way in which an atom holds them: stores are coalesced along whichever dimension of C is contiguous.
+#pragma once
+
+#include "../copy/window.hpp"
+#include "../view/gemm.hpp"
+
+namespace pleat::detail {
+
+// How a launch stores C. Choosing at run time lets one kernel serve every layout of its result.
+enum class StoreMode { vectors_along_n, vectors_along_m, half_vectors_along_m, scalars };
+
+template <class T>
+PLEAT_HOST_DEVICE constexpr Access access_of(StoreMode mode) {
+  if (mode == StoreMode::scalars) return {0, 1};
+  return {mode == StoreMode::vectors_along_n ? 1 : 0,
+          widest_vector<T> / (mode == StoreMode::half_vectors_along_m ? 2 : 1)};
+}
+
+// `most` is the widest vector that the pointers allow.
+template <class T>
+PLEAT_HOST_DEVICE constexpr StoreMode best_store_mode(const Analysis<2>& c, int most = widest_vector<T>) {
+  if (c.vector_width(1, most) == widest_vector<T>) return StoreMode::vectors_along_n;
+  if (c.vector_width(0, most) == widest_vector<T>) return StoreMode::vectors_along_m;
+  return sizeof(T) == 2 && c.vector_width(0, most) == 4 ? StoreMode::half_vectors_along_m : StoreMode::scalars;
+}
+
+template <class Problem>
+PLEAT_HOST_DEVICE StoreMode choose_store_mode(const Problem& problem) {
+  using T = typename PartOf<Problem>::C::Element;
+  const auto part = problem.part(problem.least_aligned_part());
+  auto addresses = reinterpret_cast<uint64>(part.c.data);
+  if constexpr (requires { part.epilogue.residual; }) addresses |= reinterpret_cast<uint64>(part.epilogue.residual);
+  return best_store_mode<T>(analyse(part.c.view), static_cast<int>(gcd(addresses % 16, 16) / sizeof(T)));
+}
+
+// What an epilogue reads its tensors with.
+template <class Shape, class Output, class Index>
+struct EpilogueReader {
+  const Output& output;
+  Array<Index, 2> origin;
+  int thread;
+
+  // One element at a time, since nothing is known of its alignment.
+  template <class AnyTensor>
+  [[nodiscard]] PLEAT_DEVICE auto read(const AnyTensor& tensor) const {
+    using Own = typename AnyTensor::View::Index;
+    return Window<Shape, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread)
+        .load();
+  }
+
+  // Memory that lies as the output does.
+  template <class T>
+  [[nodiscard]] PLEAT_DEVICE auto read_like_output(const T* data) const {
+    return output.load_from(data);
+  }
+};
+
+// Threads threads store Chunks chunks of Rows by Columns, side by side.
+//
+// The `source` has two members. deposit(chunk, put) calls put(row, column, sum) for the thread's sums in that chunk,
+// and sync() is a barrier among the threads.
+template <class Sum, int Rows, int Columns, int Chunks, int Threads>
+class StagedStore {
+  // Lines run along the dimension of the stores. One vector of padding spreads them over the banks.
+  template <int Along>
+  PLEAT_HOST_DEVICE static constexpr auto stage_view() {
+    constexpr Constant<Rows> rows;
+    constexpr Constant<Columns> columns;
+    if constexpr (Along == 0) {
+      return strided(term<"m">(rows, 1_c), term<"n">(columns, rows + 4_c));
+    } else {
+      return strided(term<"m">(rows, columns + 4_c), term<"n">(columns, 1_c));
+    }
+  }
+
+ public:
+  static constexpr int shared_bytes = (Rows * Columns + 4 * greater(Rows, Columns)) * sizeof(Sum);
+
+  template <bool Vectors, class AnyGemm, class Index, class Source>
+  PLEAT_DEVICE static void store(const AnyGemm& gemm, [[maybe_unused]] StoreMode mode, Array<Index, 2> origin,
+                                 Sum* stage, int thread, const Source& source) {
+    using T = typename AnyGemm::C::Element;
+    using View = typename AnyGemm::C::View;
+    constexpr auto analysis = static_analysis<View>;
+    constexpr StoreMode shown = Vectors ? best_store_mode<T>(analysis) : StoreMode::scalars;
+    const auto store_in = [&]<StoreMode Mode>() {
+      constexpr Access access = access_of<T>(Mode);
+      store_as<access.along, access.width>(gemm.c, gemm.epilogue, origin, stage, thread, source);
+    };
+    if constexpr (!Vectors || __is_empty(View) || shown < StoreMode::half_vectors_along_m) {
+      store_in.template operator()<shown>();
+    } else if (mode == StoreMode::vectors_along_n) {
+      store_in.template operator()<StoreMode::vectors_along_n>();
+    } else if (mode == StoreMode::vectors_along_m) {
+      store_in.template operator()<StoreMode::vectors_along_m>();
+    } else if (sizeof(T) == 2 && mode == StoreMode::half_vectors_along_m) {
+      if constexpr (sizeof(T) == 2) store_in.template operator()<StoreMode::half_vectors_along_m>();
+    } else {
+      store_in.template operator()<StoreMode::scalars>();
+    }
+  }
+
+  template <int Along, int Width, class C, class Epilogue, class Index, class Source>
+  PLEAT_DEVICE static void store_as(const C& c, const Epilogue& epilogue, Array<Index, 2> origin, Sum* stage,
+                                    int thread, const Source& source) {
+    constexpr int width = lesser(Width, Rows * Columns / Threads);
+    constexpr int lanes = lesser((Along == 0 ? Rows : Columns) / width, Threads);
+    using Patch = Extents<Along == 0 ? width : 1, Along == 1 ? width : 1>;
+    using Shape = CopyShape<Extents<Rows, Columns>, Patch, decltype(lanes_along<Along, lanes, Threads>())>;
+    using Output = Window<Shape, C, Along, width>;
+    using Own = typename C::View::Index;
+
+    constexpr auto layout = stage_view<Along>();
+    const Window<Shape, SharedTensor<Sum, Plain<decltype(layout)>>> staged({stage, layout}, {0, 0}, thread);
+    Output output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread);
+
+    PLEAT_NO_UNROLL
+    for (int chunk = 0; chunk < Chunks && origin[1] < c.view.lengths()[1]; ++chunk) {
+      source.sync();
+      source.deposit(chunk, [&](int row, int column, Sum sum) {
+        shared_store(stage + stage_view<Along>().offset({row, column}), Vector<Sum, 1>{{bit_cast<uint32>(sum)}});
+      });
+      source.sync();
+
+      const auto values = staged.load();
+      Array<Sum, Shape::elements> sums;
+      PLEAT_UNROLL
+      for (int i = 0; i < Shape::elements; ++i) sums[i] = values[i];
+      if (!epilogue.is_identity()) epilogue.apply(sums, EpilogueReader<Shape, Output, Index>{output, origin, thread});
+      Registers<Sum, Shape> results{};
+      PLEAT_UNROLL
+      for (int i = 0; i < Shape::elements; ++i) results.set(i, sums[i]);
+      output.store(results);
+
+      output.template move<1>(Columns);
+      origin[1] += Columns;
+    }
+  }
+};
+
+}  // namespace pleat::detail

@@ -1,0 +1,39 @@
+// What a kernel's author chooses. Thread maps, vector widths and shared-memory layouts follow from this and the views.
+#pragma once
+
+namespace pleat {
+
+// A dimension of an operand: A is (m, k) and B is (n, k), so both are (row, k).
+enum class Along { row, k };
+
+struct GemmTile {
+  int m;
+  int n;
+  int k;
+};
+
+struct GemmWarps {
+  int m;
+  int n;
+};
+
+struct GemmConfig {
+  GemmTile tile{128, 128, 32};
+  // The groups of threads that multiply, side by side. A group is what the atom needs: a warp, a wave or a warpgroup.
+  GemmWarps warps{2, 2};
+  // Tiles in shared memory. More than two need asynchronous copies, which NVIDIA has from sm_80 on.
+  int stages = 2;
+  // Blocks that should fit one multiprocessor. It bounds the registers.
+  int min_blocks = 1;
+  // Hopper: the warpgroups that only load.
+  int loader_groups = 1;
+  // Where an operand allows no vectors, the dimension along which neighbouring threads read it.
+  Along a_lanes = Along::row;
+  Along b_lanes = Along::row;
+  // Off saves compile time where the result is small.
+  bool vector_stores = true;
+  // Whether several blocks may share one tile's reduction.
+  bool split_k = false;
+};
+
+}  // namespace pleat

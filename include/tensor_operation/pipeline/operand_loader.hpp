@@ -1,0 +1,108 @@
+// Brings an operand's tiles into shared memory, one step of the reduction after another. The operand's type decides
+// how: the vectors, the thread map and the tile's layout all come from its analysis.
+#pragma once
+
+#include "../copy/window.hpp"
+#include "../kernel/config.hpp"
+
+namespace pleat::detail {
+
+struct LoadPlan {
+  Along contiguous;  // In shared memory.
+  int lanes_along;   // The dimension along which neighbouring threads read.
+  int lanes;
+  int patch[2];
+};
+
+template <class Atom, class Source>
+PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, Along hint) {
+  constexpr auto analysis = static_analysis<typename Source::View>;
+  constexpr int row = 0;
+  constexpr int k = 1;
+  const int each = tile[row] * tile[k] / threads;
+  const int most = lesser(widest_vector<typename Source::Element>, each);
+  const int widths[] = {analysis.vector_width(row, lesser(most, tile[row])),
+                        analysis.vector_width(k, lesser(most, tile[k]))};
+
+  int along = static_cast<int>(hint);
+  if (widths[row] != widths[k]) {
+    along = widths[row] > widths[k] ? row : k;
+  } else if (analysis.dims[1 - along].step.is(1)) {
+    along = 1 - along;
+  }
+  const int across = 1 - along;
+  const int width = widths[along];
+
+  // Scalars are best gathered along k, so that they leave for shared memory as vectors.
+  Along contiguous = width == 1 || along == k ? Along::k : Along::row;
+  if (!Atom::reads(contiguous)) contiguous = contiguous == Along::k ? Along::row : Along::k;
+
+  LoadPlan plan{contiguous, along, 0, {1, 1}};
+  plan.patch[along] = width;
+  const int room = lesser(each / width, tile[across]);
+  if (static_cast<int>(contiguous) == across) {
+    plan.patch[across] = lesser(room, widest_vector<typename Atom::Operand>);
+  } else if (width == 1 || across == k) {
+    plan.patch[across] = analysis.rigid_run(across, room);  // One evaluation of the view serves a whole run.
+  }
+
+  // Vectors cover whole lines. Scalars take a warp's width, which leaves each thread few places across.
+  const int line = lesser(tile[along] / width, threads);
+  plan.lanes = width > 1 ? line : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
+  return plan;
+}
+
+template <class Atom, class Source, int Rows, int Depth, int Threads, Along Hint, bool MayCopyAsync>
+class OperandLoader {
+  using T = typename Atom::Operand;
+  using Index = typename Source::View::Index;
+  static constexpr LoadPlan plan = plan_load<Atom, Source>({Rows, Depth}, Threads, Hint);
+  using Shape = CopyShape<Extents<Rows, Depth>, Extents<plan.patch[0], plan.patch[1]>,
+                          decltype(lanes_along<plan.lanes_along, plan.lanes, Threads>())>;
+  using From = Window<Shape, Source>;
+
+ public:
+  static constexpr Along contiguous = plan.contiguous;
+  using Tile = SharedTensor<T, decltype(Atom::template tile<Rows, Depth, contiguous>())>;
+  static constexpr int tile_elements = round_up(int{typename Tile::View{}.span()}, 128 / int{sizeof(T)});
+
+ private:
+  using To = Window<Shape, Tile>;
+
+ public:
+  // Asynchronous copies neither convert nor transpose, and move at least 4 bytes.
+  static constexpr bool async = MayCopyAsync && same<typename Source::Element, T> && From::width * sizeof(T) >= 4 &&
+                                (From::width == 1 || (From::along == To::along && From::width <= To::width));
+
+  PLEAT_DEVICE OperandLoader(const Source& source, int64 row, int64 k, int thread)
+      : from_(source, {static_cast<Index>(row), static_cast<Index>(k)}, thread), thread_(thread) {}
+
+  // Starts the next tile on its way to `stage`, which nobody may be reading if the copy is asynchronous.
+  PLEAT_DEVICE void fetch([[maybe_unused]] T* stage) {
+    if constexpr (async) {
+      const To to({stage, {}}, {0, 0}, thread_);
+      PLEAT_UNROLL
+      for (int v = 0; v < From::Values::vector_count; ++v) {
+        const int element = From::Values::element(v, 0);
+        const auto at = from_.locate(element);
+        copy_async<From::width>(stage + to.locate(element).offset, from_.tensor().buffer(), at.offset, at.valid,
+                                at.displacement);
+      }
+    } else {
+      values_ = from_.load();
+    }
+    from_.template move<1>(Depth);
+  }
+
+  // Ends what fetch() began, but for the wait of an asynchronous copy.
+  PLEAT_DEVICE void deliver([[maybe_unused]] T* stage) const {
+    if constexpr (!async) To({stage, {}}, {0, 0}, thread_).store(values_);
+  }
+
+ private:
+  From from_;
+  typename From::Values values_;
+  int thread_;
+};
+
+}  // namespace pleat::detail

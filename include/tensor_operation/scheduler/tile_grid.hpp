@@ -1,0 +1,63 @@
+// Numbers a problem's tiles.
+#pragma once
+
+#include "../kernel/config.hpp"
+#include "../view/gemm.hpp"
+
+namespace pleat::detail {
+
+// Tiles that share rows of A are neighbours, so they run together and find those rows in the cache.
+PLEAT_HOST_DEVICE constexpr auto tile_order(int splits, int rows, int parts, int columns) {
+  return packed(dim<"split">(splits), dim<"row">(rows), dim<"part">(parts), dim<"column">(columns))
+      .merge<"tile", "split", "row", "part", "column">();
+}
+
+template <class Index>
+struct TileWork {
+  int split;
+  int part;
+  Index m;
+  Index n;
+  Index first_step;
+};
+
+template <int M, int N, int K, class Index>
+class TileGrid {
+ public:
+  // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty.
+  template <class Problem>
+  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits) : splits_(splits) {
+    const auto first = problem.part(0);
+    require_consistent(first);
+    const int64 rows = ceil_div(int64{first.m()}, M);
+    const int64 columns = ceil_div(int64{first.n()}, N);
+    const int64 count = checked_product(checked_product(rows, columns), int64{problem.parts()} * splits);
+    if (count >> 31 != 0) refuse("A problem must have fewer than 2^31 tiles", nullptr, count, int64{1} << 31);
+    order_ = tile_order(splits, static_cast<int>(rows), problem.parts(), static_cast<int>(columns));
+    steps_ = static_cast<Index>(ceil_div(ceil_div(int64{first.k()}, K), splits));
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE int size() const { return order_.lengths()[0]; }
+  [[nodiscard]] PLEAT_HOST_DEVICE int splits() const { return splits_; }
+
+  [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
+    const auto at = order_.base_index({tile});
+    return {at[0], at[2], Index{at[1]} * M, Index{at[3]} * N, at[0] * steps_};
+  }
+
+  // Zero or less if this split has nothing to add.
+  [[nodiscard]] PLEAT_DEVICE Index steps(const TileWork<Index>& work, Index k) const {
+    return lesser<Index>(steps_, divide<Index>(k + (K - 1), Constant<K>{}) - work.first_step);
+  }
+
+ private:
+  decltype(tile_order(1, 1, 1, 1)) order_{};
+  Index steps_ = 0;
+  int splits_;
+};
+
+template <class AnyGemm>
+using GemmIndex =
+    IndexFor<typename AnyGemm::A::View::Index, typename AnyGemm::B::View::Index, typename AnyGemm::C::View::Index>;
+
+}  // namespace pleat::detail

@@ -1,0 +1,205 @@
+// Convolutions over your own descriptors, as problems for launch_gemm().
+//
+//   const auto convolution = convolve(slide<"h">(2_c, 1_c), slide<"w">(2_c, 1_c));
+//   launch_gemm<MmaSync<float16>>(convolution.forward(input, filter, output));
+//
+// Activations have the dimensions "n", "c" and one for each axis. A filter has "k", "c" (of one group) and the same
+// axes. Their order and strides are free, and so is any chain of transforms beneath them.
+#pragma once
+
+#include "convolution_problems.hpp"
+
+namespace pleat {
+namespace detail {
+
+template <class AxisLabel, class Stride, class Left, class Right, class Dilation>
+struct AxisRule {
+  using Label = AxisLabel;
+  PLEAT_NO_STORAGE Stride stride;
+  PLEAT_NO_STORAGE Left pad_left;
+  PLEAT_NO_STORAGE Right pad_right;
+  PLEAT_NO_STORAGE Dilation dilation;
+
+  template <class Input, class Filter, class Output>
+  PLEAT_HOST_DEVICE constexpr void require_fit(const Input& input, const Filter& filter, const Output& output) const {
+    const auto reach = times(minus(length_in(filter), 1_c), dilation);
+    const auto room = minus(sum(length_in(input), pad_left, pad_right, stride), plus(reach, 1_c));
+    PLEAT_REQUIRE(
+        equal(length_in(output), quotient(room, stride)),
+        "The output's length must follow from the input, the filter, the stride, the padding and the dilation",
+        text_of<Label>(), length_in(output), quotient(room, stride));
+  }
+
+  template <class Filter, class Output>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto forward(const Filter& filter, const Output& output) const {
+    return slide_of<Label>(divisor(length_in(output)), divisor(length_in(filter)), stride, dilation,
+                           minus(0_c, pad_left));
+  }
+
+  template <class Index, class Filter, class Input>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto backward(const Filter& filter, const Input& input) const {
+    return PhasedAxis<Label, Index>::backward(length_in(input), length_in(filter), stride, dilation, pad_left);
+  }
+
+ private:
+  template <class AnyTensor>
+  PLEAT_HOST_DEVICE static constexpr auto length_in(const AnyTensor& tensor) {
+    return tensor.view.template length<Label::name>();
+  }
+};
+
+// A batch that is contiguous becomes the dimension "i", so that vectors run along it.
+template <bool Inside, class View>
+PLEAT_HOST_DEVICE constexpr auto with_inner_batch(const View& view) {
+  if constexpr (View::rank == 1) {
+    return view;
+  } else if constexpr (Inside) {
+    return view.template rename<"n", "i">().template broadcast<"n">(1_c);
+  } else {
+    return view.template broadcast<"i">(1_c);
+  }
+}
+
+template <bool Inside>
+struct InnerBatch {
+  template <class AnyTensor>
+  PLEAT_HOST_DEVICE constexpr auto operator()(const AnyTensor& tensor) const {
+    return tensor.seen_as(with_inner_batch<Inside>(tensor.view));
+  }
+};
+
+template <class Groups, class Indices, class... Rules>
+class ConvolutionViews;
+
+template <class Groups, int... I, class... Rules>
+class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
+ public:
+  PLEAT_HOST_DEVICE constexpr ConvolutionViews(Groups groups, const Tuple<Rules...>& rules)
+      : groups_(groups), rules_(rules) {}
+
+  template <Number Count>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto in_groups(Count groups) const {
+    PLEAT_REQUIRE(at_most(1_c, groups), "There must be at least one group", nullptr, groups, 1);
+    return ConvolutionViews<Stored<Count>, Sequence<I...>, Rules...>(static_cast<Stored<Count>>(groups), rules_);
+  }
+
+  template <class Input, class Filter, class Output, class Epilogue = NoEpilogue>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto forward(const Input& input, const Filter& filter, const Output& output,
+                                                         const Epilogue& epilogue = {}) const {
+    require_fit(input, filter, output);
+    return correlate(input, grouped(filter), output, epilogue, get<I>(rules_).forward(filter, output)...);
+  }
+
+  // This is also the transposed convolution.
+  template <class Output, class Filter, class Input, class Epilogue = NoEpilogue>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto data_gradient(const Output& output_gradient, const Filter& filter,
+                                                               const Input& gradient,
+                                                               const Epilogue& epilogue = {}) const {
+    require_fit(gradient, filter, output_gradient);
+    using Index = IndexFor<typename Output::View::Index, typename Input::View::Index>;
+    const auto by_group = grouped(filter);
+    const auto swapped =
+        by_group.view.template rename<"k", "old_k">().template rename<"c", "k">().template rename<"old_k", "c">();
+    return correlate(output_gradient, by_group.seen_as(swapped), gradient, epilogue,
+                     get<I>(rules_).template backward<Index>(filter, gradient)...);
+  }
+
+  template <class Input, class Output, class Filter>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto weight_gradient(const Input& input, const Output& output_gradient,
+                                                                 const Filter& gradient) const {
+    require_fit(input, gradient, output_gradient);
+    constexpr InnerBatch<batch_is_inside<Input>> arrange;
+    return weight_gradient_of(arrange(input), arrange(output_gradient), grouped(gradient),
+                              sizes_of(arrange(input), grouped(gradient)),
+                              get<I>(rules_).forward(gradient, output_gradient)...);
+  }
+
+ private:
+  template <class AnyTensor>
+  static constexpr bool batch_is_inside = vector_width_v<"n", typename AnyTensor::View> > 1;
+
+  template <class Input, class Filter, class Output>
+  PLEAT_HOST_DEVICE constexpr void require_fit(const Input& input, const Filter& filter, const Output& output) const {
+    const auto images = input.view.template length<"n">();
+    const auto channels = times(filter.view.template length<"c">(), groups_);
+    const auto filters = filter.view.template length<"k">();
+    PLEAT_REQUIRE(equal(images, output.view.template length<"n">()),
+                  "The input and the output must have the same batch", "n", images, output.view.template length<"n">());
+    PLEAT_REQUIRE(equal(channels, input.view.template length<"c">()),
+                  "The filter's channels times the groups must be the input's channels", "c", channels,
+                  input.view.template length<"c">());
+    PLEAT_REQUIRE(equal(filters, output.view.template length<"c">()),
+                  "The output must have one channel for each filter", "k", filters, output.view.template length<"c">());
+    (get<I>(rules_).require_fit(input, filter, output), ...);
+  }
+
+  template <class Filter>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto grouped(const Filter& filter) const {
+    if constexpr (is_constant<Groups, 1>) {
+      return filter.seen_as(filter.view.template broadcast<"g">(1_c));
+    } else {
+      const auto each = quotient(filter.view.template length<"k">(), groups_);
+      return filter.seen_as(filter.view.template unmerge<"k">(dim<"g">(groups_), dim<"k">(each)));
+    }
+  }
+
+  // The reduction runs through channels innermost if either operand has vectors along them.
+  template <class Source, class Filter>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto sizes_of(const Source& source, const Filter& filter) const {
+    const auto channels = filter.view.template length<"c">();
+    const auto in_order = [&](auto blocks, auto size) {
+      return convolution_sizes(groups_, channels, filter.view.template length<"k">(),
+                               ChannelBlocks<decltype(blocks), decltype(size)>{blocks, size},
+                               divisor(source.view.template length<"i">()));
+    };
+    if constexpr (vector_width_v<"c", typename Source::View> > 1 || vector_width_v<"c", typename Filter::View> > 1) {
+      return in_order(1_c, divisor(channels));
+    } else {
+      return in_order(channels, 1_c);
+    }
+  }
+
+  template <class Source, class Filter, class Target, class Epilogue, class... Axes>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto correlate(const Source& source, const Filter& filter,
+                                                           const Target& target, const Epilogue& epilogue,
+                                                           const Axes&... axes) const {
+    constexpr InnerBatch<batch_is_inside<Source>> arrange;
+    return correlation_of(arrange(source), filter, arrange(target), epilogue.seen_through(arrange),
+                          sizes_of(arrange(source), filter), axes...);
+  }
+
+  Groups groups_;
+  Tuple<Rules...> rules_;
+};
+
+}  // namespace detail
+
+// How the filter moves along one axis.
+template <Name Axis, detail::Number Stride, detail::Number Left, detail::Number Right,
+          detail::Number Dilation = Constant<1>>
+PLEAT_HOST_DEVICE constexpr auto slide(Stride stride, Left pad_left, Right pad_right, Dilation dilation = {}) {
+  using namespace detail;
+  using Label = LabelOf<Axis>;
+  PLEAT_REQUIRE(at_most(1_c, smaller(stride, dilation)), "A stride and a dilation must be positive", text_of<Label>(),
+                smaller(stride, dilation), 1);
+  PLEAT_REQUIRE(at_most(0_c, smaller(pad_left, pad_right)), "Padding must not be negative", text_of<Label>(),
+                smaller(pad_left, pad_right), 0);
+  return AxisRule<Label, Stored<Stride>, Stored<Left>, Stored<Right>, Stored<Dilation>>{
+      static_cast<Stored<Stride>>(stride), static_cast<Stored<Left>>(pad_left), static_cast<Stored<Right>>(pad_right),
+      static_cast<Stored<Dilation>>(dilation)};
+}
+
+// With the same padding on both sides.
+template <Name Axis, detail::Number Stride = Constant<1>, detail::Number Pad = Constant<0>>
+PLEAT_HOST_DEVICE constexpr auto slide(Stride stride = {}, Pad pad = {}) {
+  return slide<Axis>(stride, pad, pad);
+}
+
+// A convolution along these axes. It has in_groups(), forward(), data_gradient() and weight_gradient().
+template <class... Slides>
+PLEAT_HOST_DEVICE constexpr auto convolve(const Slides&... slides) {
+  return detail::ConvolutionViews<Constant<1>, detail::Iota<sizeof...(Slides)>, Slides...>(1_c,
+                                                                                           detail::tuple(slides...));
+}
+
+}  // namespace pleat

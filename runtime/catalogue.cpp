@@ -1,0 +1,49 @@
+#include "catalogue.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "refusal.hpp"
+
+namespace pleat::detail {
+namespace {
+
+bool runs_on(const std::string& needs, const std::string& architecture) {
+  if (needs.empty()) return true;
+  if (needs.starts_with("gfx")) return ("," + needs + ",").find("," + architecture + ",") != std::string::npos;
+  if (!architecture.starts_with("sm_")) return false;
+  return needs.ends_with("a") ? architecture == "sm_" + needs : std::stoi(architecture.substr(3)) >= std::stoi(needs);
+}
+
+std::string name_of(const Kernel& kernel) {
+  const Variant& variant = kernel.variant;
+  const GemmTile& tile = kernel.config.tile;
+  constexpr const char* readings[] = {"scalars", "runs", "channels", "pixels"};
+  std::string name = sentence(kernel.atom, "_", tile.m, "x", tile.n, "x", tile.k, "_",
+                              variant.any_filter ? "portable" : readings[static_cast<int>(variant.reading)]);
+  if (variant.vector_bytes != 16) name += sentence(variant.vector_bytes, "b");
+  if (variant.rank != 3) name += sentence("_", variant.rank, "d");
+  if (variant.tma) name += "_tma";
+  if (variant.wide) name += "_wide";
+  return name;
+}
+
+}  // namespace
+
+const KernelList& kernels_of(const Device& device) {
+  static std::mutex mutex;
+  static std::map<std::pair<bool, std::string>, KernelList> lists;
+
+  const bool emulated = device.kind() == Device::Kind::emulator;
+  const std::scoped_lock lock(mutex);
+  KernelList& list = lists[{emulated, device.architecture()}];
+  if (list.empty()) {
+    for (const Family& family : families()) {
+      if (family.emulated == emulated && runs_on(family.needs, device.architecture())) family.list(list);
+    }
+    for (Kernel& kernel : list) kernel.name = name_of(kernel);
+  }
+  return list;
+}
+
+}  // namespace pleat::detail

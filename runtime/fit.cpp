@@ -1,0 +1,118 @@
+#include "fit.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <pleat/tensor_operation/pipeline/tma_limits.hpp>
+
+namespace pleat::detail {
+namespace {
+
+int64 line_elements(const Task& task) { return tma_line_bytes / operand_bytes(task.type); }
+
+bool has_vectors(const ActivationStrides& strides, int64 channels, int64 inner, Reading reading, int64 width) {
+  const int64 outer = std::accumulate(strides.axes.begin(), strides.axes.end(), strides.n, std::gcd<int64, int64>);
+  if (reading == Reading::channels)
+    return strides.c == 1 && std::gcd(std::gcd(outer, strides.i), channels) % width == 0;
+  return strides.i == 1 && std::gcd(std::gcd(outer, strides.c), inner) % width == 0;
+}
+
+const char* objection_of_im2col(const Task& task) {
+  if (task.inner != 1) return "Its copy engine does not take a batch inside the image.";
+  const Im2colLimits limits = im2col_limits(task.rank);
+  for (const TaskAxis& axis : task.axes) {
+    const bool backward = task.form == Form::backward;
+    if (!backward && axis.stride > limits.traversal) return "Its copy engine takes strides up to 8.";
+    // The filter's first tap at its first and last place, measured from the source's ends. Phases differ by at most
+    // one.
+    const int64 reach = (axis.taps - 1) * axis.dilation;
+    const int64 lower = backward ? -ceil_div(reach - axis.pad, axis.stride) : -axis.pad;
+    const int64 upper = lower + (backward ? ceil_div(axis.target, axis.stride) - 1 : (axis.target - 1) * axis.stride) -
+                        (axis.source - 1);
+    const int64 shift = backward ? reach / axis.stride : reach;
+    if (std::max({std::abs(lower), std::abs(upper), shift / 2}) + 2 > limits.corner) {
+      return "The padding or the filter reaches further than its copy engine does.";
+    }
+  }
+  return nullptr;
+}
+
+const char* objection_of_tma(const Task& task, Reading reading) {
+  if (task.groups > 1 && task.channels % line_elements(task) != 0)
+    return "Its copy engine would read into the next group.";
+  if (reading == Reading::channels) return objection_of_im2col(task);
+  const bool fits = task.pixels() / task.inner * round_up(task.inner, line_elements(task)) <= int64{1} << 30;
+  return fits ? nullptr : "The problem has too many pixels for its boxes.";
+}
+
+// Blocks of up to 64 channels keep what neighbouring taps share in the cache.
+int64 block_of_runs(const Task& task) {
+  int64 size = std::min<int64>(task.channels, 64);
+  while (task.channels % size != 0 || size % run_length != 0) --size;
+  return size;
+}
+
+}  // namespace
+
+const char* objection_to(const Kernel& kernel, const Task& task) {
+  const Variant& variant = kernel.variant;
+  if (task.batch == 0 && !variant.any_filter) return "The batch is empty.";
+  if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
+  if (variant.reading == Reading::scalars) return nullptr;
+  if (variant.reading != Reading::runs) {
+    const int64 width = variant.vector_bytes / operand_bytes(task.type);
+    const bool gradient = task.form == Form::weight_gradient;
+    if (!has_vectors(task.source, task.channels, task.inner, variant.reading, width) ||
+        (gradient && !has_vectors(task.target, task.filters, task.inner, variant.reading, width))) {
+      return variant.reading == Reading::channels
+                 ? "The activations have no whole, aligned vectors along their channels."
+                 : "The activations have no whole, aligned vectors along their pixels.";
+    }
+  }
+  if (variant.tma) return objection_of_tma(task, variant.reading);
+  if (variant.reading != Reading::channels && task.channels % run_length != 0)
+    return "A group's channels are not a multiple of 8.";
+  return nullptr;
+}
+
+Schedule schedule_for(const Kernel& kernel, const Task& task) {
+  const Variant& variant = kernel.variant;
+  Schedule schedule{.blocks = 1, .block_size = task.channels, .inner = task.inner, .rows = {}};
+  if (variant.tma) {
+    schedule.block_size = round_up(task.channels, line_elements(task));
+    if (variant.reading == Reading::pixels) schedule.inner = round_up(task.inner, line_elements(task));
+  } else if (variant.reading == Reading::scalars) {
+    if (task.filter.c != 1) schedule.block_size = 1;  // The filter's own order.
+    schedule.blocks = task.channels / schedule.block_size;
+  } else if (variant.reading != Reading::channels && task.taps() > 1 && task.filter.c != 1) {
+    schedule.block_size = block_of_runs(task);
+    schedule.blocks = task.channels / schedule.block_size;
+  }
+  return schedule;
+}
+
+std::optional<FilterRows> rows_in_place(const Task& task, const Schedule& schedule) {
+  const bool padded = schedule.blocks * schedule.block_size != task.channels;
+  if (task.phases() > 1 || (padded && task.taps() > 1)) return std::nullopt;
+
+  // Each digit of the reduction, innermost first, must step over all those before it.
+  int64 length = 1;
+  const auto follows = [&](int64 count, int64 stride) {
+    const bool chained = count == 1 || stride == length;
+    length *= count;
+    return chained;
+  };
+  bool plain = follows(std::min(schedule.block_size, task.channels), task.filter.c);
+  for (int a = 2; a >= 0; --a) plain &= follows(task.axes[a].taps, task.filter.axes[a]);
+  plain &= follows(schedule.blocks, schedule.block_size * task.filter.c);
+
+  const int64 width = 16 / operand_bytes(task.type);
+  if (!plain || std::gcd(length, std::gcd(task.filter.k, task.filter.g)) % width != 0) return std::nullopt;
+  return FilterRows{length, task.filter.k, task.filter.g};
+}
+
+FilterRows packed_rows(const Task& task, const Schedule& schedule) {
+  const int64 length = round_up(schedule.blocks * task.taps() * schedule.block_size, 16 / operand_bytes(task.type));
+  return {length, length, length * task.filters};
+}
+
+}  // namespace pleat::detail

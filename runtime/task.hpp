@@ -1,0 +1,77 @@
+// A convolution as the kernels see it. Every direction, rank and layout, transposed or not, takes one of three forms
+// over a source, a filter and a target.
+#pragma once
+
+#include <pleat/runtime/plan.hpp>
+#include <pleat/utility/array.hpp>
+
+namespace pleat::detail {
+
+constexpr int operand_bytes(DataType type) { return type == DataType::fp32 ? 4 : type == DataType::int8 ? 1 : 2; }
+constexpr int result_bytes(DataType type) { return operand_bytes(type) == 2 ? 2 : 4; }
+
+enum class Form {
+  forward,          // The filter slides over the source, and the target is written.
+  backward,         // The adjoint of that: the filter slides over the target, which is written.
+  weight_gradient,  // The filter slides over the source. The target is read, and the filter is written.
+};
+
+struct TaskAxis {
+  int64 source = 1;
+  int64 target = 1;
+  int64 taps = 1;
+  int64 stride = 1;
+  int64 dilation = 1;
+  int64 pad = 0;
+
+  [[nodiscard]] bool pointwise() const { return taps == 1 && stride == 1 && pad == 0 && source == target; }
+};
+
+// A dimension of length 1 has stride 0.
+struct ActivationStrides {
+  int64 n = 0;
+  int64 c = 0;
+  Array<int64, 3> axes{};
+  int64 i = 0;
+};
+
+// "k" meets the target's channels, and "c" the source's.
+struct FilterStrides {
+  int64 g = 0;
+  int64 k = 0;
+  int64 c = 0;
+  Array<int64, 3> axes{};
+};
+
+struct Task {
+  Form form = Form::forward;
+  DataType type = DataType::fp32;
+  Math math = Math::fp32;
+
+  int64 batch = 1;
+  int64 inner = 1;  // Contiguous pixels that the filter does not slide along: CHWN's batch, or a 1x1 filter's plane.
+  int64 groups = 1;
+  int64 channels = 1;  // Of the source, in one group.
+  int64 filters = 1;   // The target's channels, in one group.
+  int rank = 0;        // The axes before the last `rank` have length 1.
+  Array<TaskAxis, 3> axes{};
+
+  ActivationStrides source;
+  ActivationStrides target;
+  FilterStrides filter;
+
+  // Of one group, or of its longest phase.
+  [[nodiscard]] int64 taps(int axis) const;
+  [[nodiscard]] int64 taps() const { return taps(0) * taps(1) * taps(2); }
+  [[nodiscard]] int64 positions(int axis) const;
+  [[nodiscard]] int64 pixels() const { return batch * positions(0) * positions(1) * positions(2) * inner; }
+  [[nodiscard]] int64 phases() const;
+  [[nodiscard]] int64 parts() const { return groups * phases(); }
+
+  // Whether 32-bit indices reach everything.
+  [[nodiscard]] bool narrow() const;
+};
+
+Task task_of(const Convolution& problem, const Geometry& geometry, Direction direction);
+
+}  // namespace pleat::detail
