@@ -1,0 +1,10 @@
+set(PLEAT_AMD_FRAGMENTS "" CACHE PATH "Tables from AMD's Matrix Instruction Calculator: see docs/amd.md")
+option(PLEAT_HOST_IR "Test AMD's primitives by running their LLVM IR on the host" OFF)
+
+if(PLEAT_EMULATOR)
+  pleat_test(amd_test SOURCES convolution_test.cpp fragment_test.cpp LIBRARIES pleat::emulator LABELS emulator)
+  target_compile_definitions(amd_test PRIVATE PLEAT_AMD_FRAGMENTS="${PLEAT_AMD_FRAGMENTS}")
+  if(PLEAT_HOST_IR)
+    add_subdirectory(host_ir)
+  endif()
+endif()

@@ -1,0 +1,87 @@
+// A padded, strided convolution on each of AMD's atoms. It runs on the emulator, as LLVM IR on the host, and on a GPU.
+#include <pleat/tensor_operation/atom/dot.hpp>
+#include <pleat/tensor_operation/atom/mfma.hpp>
+#include <pleat/tensor_operation/atom/wmma.hpp>
+#include <pleat/tensor_operation/kernel/tiled_gemm.hpp>
+
+#include "../primitives/harness.hpp"
+
+namespace pleat::test {
+namespace {
+
+constexpr int images = 3, channels = 48, side = 9, filters = 40, taps = 3, stride = 2, outputs = 5;
+
+template <class T>
+std::vector<Accumulator<T>> convolve_plainly(const std::vector<T>& input, const std::vector<T>& filter) {
+  std::vector<T> patches;
+  for (int pixel = 0; pixel < images * outputs * outputs; ++pixel) {
+    for (int i = 0; i < taps * taps * channels; ++i) {
+      const int h = pixel / outputs % outputs * stride + i / channels / taps - 1;
+      const int w = pixel % outputs * stride + i / channels % taps - 1;
+      const bool inside = h >= 0 && h < side && w >= 0 && w < side;
+      patches.push_back(inside ? input[((pixel / outputs / outputs * side + h) * side + w) * channels + i % channels]
+                               : T{});
+    }
+  }
+  return multiply_rows(patches, filter, taps * taps * channels,
+                       std::vector<Accumulator<T>>(images * outputs * outputs * filters));
+}
+
+// One program holds every atom, and each GPU's code only those that it has.
+template <Name Gpu, class Kernel>
+struct OnlyOn : Kernel {
+  using Kernel::Kernel;
+  PLEAT_DEVICE void operator()(char* shared) const {
+    if constexpr (compiling_for(Gpu.text)) Kernel::operator()(shared);
+  }
+};
+
+template <Name Gpu, class Atom, GemmWarps Warps>
+void expect_convolution() {
+  using T = typename Atom::Operand;
+  const auto input = small_integers<T>(images * side * side * channels, 1);
+  const auto filter = small_integers<T>(filters * taps * taps * channels, 2);
+  const DeviceArray<T> device_input(input);
+  const DeviceArray<T> device_filter(filter);
+  const DeviceArray<Accumulator<T>> output(images * outputs * outputs * filters, 12345);
+
+  const auto c = multiple_of<16>(channels);
+  const auto patches = packed(dim<"n">(images), dim<"h">(side), dim<"w">(side), dim<"c">(c))
+                           .pad<"h">(1_c, 1_c)
+                           .pad<"w">(1_c, 1_c)
+                           .embed<"h">(term<"h">(outputs, stride), term<"y">(taps, 1_c))
+                           .embed<"w">(term<"w">(outputs, stride), term<"x">(taps, 1_c))
+                           .merge<"pixel", "n", "h", "w">()
+                           .merge<"reduction", "y", "x", "c">();
+  const auto problem =
+      gemm(tensor(device_input.data(), patches),
+           tensor(device_filter.data(), packed(dim<"k">(filters), dim<"reduction">(taps * taps * c))),
+           tensor(output.data(), packed(dim<"pixel">(patches.length<"pixel">()), dim<"k">(multiple_of<8>(filters)))));
+  constexpr GemmConfig config{.tile = {64, 32, 64 / sizeof(T)}, .warps = Warps};
+  const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>>> kernel(problem);
+  launch(kernel, kernel.blocks());
+  EXPECT_EQ(output.read(), convolve_plainly(input, filter));
+}
+
+PRIMITIVE_TEST(Convolution, MultipliesAndAddsOnGcn5) {
+  RUN_ON("gfx906");
+  expect_convolution<"gfx906", Dot<float>, {2, 2}>();
+}
+
+PRIMITIVE_TEST(Convolution, UsesMfmaOnCdna3) {
+  RUN_ON("gfx942");
+  expect_convolution<"gfx942", Mfma<float16>, {2, 1}>();
+}
+
+PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna3) {
+  RUN_ON("gfx1100");
+  expect_convolution<"gfx1100", Rdna3Wmma<bfloat16>, {2, 2}>();
+}
+
+PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna4) {
+  RUN_ON("gfx1201");
+  expect_convolution<"gfx1201", Rdna4Wmma<int8>, {2, 2}>();
+}
+
+}  // namespace
+}  // namespace pleat::test
