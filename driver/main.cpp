@@ -8,6 +8,7 @@
 #include <new>
 
 #include "batch.hpp"
+#include "explain.hpp"
 #include "harness/text.hpp"
 #include "input/flag_table.hpp"
 #include "input/plain_text.hpp"
@@ -21,9 +22,22 @@ namespace {
 
 using Words = std::span<const std::string>;
 
+void refuse_svg(const Flags& flags) {
+  if (flags.has("svg")) refuse("--svg draws a problem's views, so only `pleat explain` takes it.");
+}
+
 ExitStatus run_one(Words words) {
   const Flags flags = convolution_command(words);
+  refuse_svg(flags);
   return run_batch({{.job = job_from(flags)}}, "", flags);
+}
+
+ExitStatus explain_one(Words words) {
+  if (words.empty() || !is_convolution_word(words.front())) {
+    refuse("`pleat explain` needs a problem, such as `pleat explain convfp16 -c 64 -k 64`.");
+  }
+  explain_job(convolution_command(words));
+  return ExitStatus::success;
 }
 
 std::vector<Entry> read_list(const std::string& path, const Flags& flags) {
@@ -39,6 +53,7 @@ ExitStatus run_list(Words words) {
   std::string path;
   const Flags flags(words, &path);
   if (path.empty()) refuse("`pleat run` needs a CSV list or a MIOpen log, or - for standard input.");
+  refuse_svg(flags);
   for (const Flag& flag : file_flags) {
     if (flag.name != "csv" && flags.has(flag.name)) {
       refuse("{} names one problem's data, so `pleat run` does not take it.", flags.origin(flag.name));
@@ -83,9 +98,14 @@ ExitStatus dispatch(Words words) {
     return ExitStatus::success;
   }
   if (command == "run") return run_list(words.subspan(1));
+  if (command == "explain") return explain_one(words.subspan(1));
   if (command == "devices") return list_devices(words.subspan(1));
   if (is_convolution_word(command)) return run_one(words);
-  refuse("{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, run and devices.", quote(command));
+  constexpr const char* commands = "conv, convfp16, convbfp16, convint8, run, explain and devices";
+  if (command == "tune" || command == "gemm" || command == "gemv" || command == "elementwise") {
+    refuse("`pleat {}` is not supported in this version, which has {}.", command, commands);
+  }
+  refuse("{} is not a command: Pleat has {}.", quote(command), commands);
 }
 
 ExitStatus run_command(Words words) {

@@ -38,7 +38,7 @@ Verdict verify(Trial& trial, const Candidate& candidate, const Device& device) {
 }
 
 std::string bias_gradient_fault(const Job& job, const Device& device, const TrialData& data) {
-  const PlanOptions options{.direction = Direction::bias_gradient, .workspace_limit = job.workspace_limit};
+  const PlanOptions options = job.plan_options(Direction::bias_gradient);
   Trial trial(job.problem, device, options, data);
   const Verdict verdict = verify(trial, trial.candidate(Plan(job.problem, device, options)), device);
   return verdict.passed() ? "" : "The bias gradient is wrong. " + verdict.fault;
@@ -49,9 +49,7 @@ std::string bias_gradient_fault(const Job& job, const Device& device, const Tria
 void run_job(const Job& job, const Device& device, Direction direction, bool timed,
              const std::function<void(const Outcome&)>& report) {
   const Geometry geometry = geometry_of(job.problem);
-  const PlanOptions options{.direction = direction,
-                            .fusion = {.bias = job.bias && direction == Direction::forward},
-                            .workspace_limit = job.workspace_limit};
+  const PlanOptions options = job.plan_options(direction);
   const bool search = job.search && job.kernel.empty() && is_gpu(device) && !job.dry_run;
   std::vector<Plan> plans = plans_for(job, device, options, search || job.kernel == "all");
   const auto outcome_of = [&](const Plan& plan) {

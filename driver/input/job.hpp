@@ -32,6 +32,13 @@ struct Job {
   struct Files {
     std::string input, filter, output_gradient, bias, result;
   } files;
+
+  // With no kernel named.
+  [[nodiscard]] PlanOptions plan_options(Direction direction) const {
+    return {.direction = direction,
+            .fusion = {.bias = bias && direction == Direction::forward},
+            .workspace_limit = workspace_limit};
+  }
 };
 
 // Refuses what a flag can be blamed for. The library has the last word on the problem.

@@ -14,6 +14,7 @@ constexpr const char* usage = R"(Runs, verifies and times Pleat's convolutions. 
 Usage:
   pleat conv|convfp16|convbfp16|convint8 [flags]   one problem, in fp32, fp16, bf16 or int8
   pleat run FILE [flags]                           each problem of a CSV list or a MIOpen log; - is standard input
+  pleat explain conv... [flags]                    the views, the chosen kernel, and why each other was passed over
   pleat devices [--json]                           the GPUs and the emulated targets
   pleat --version
 
@@ -22,6 +23,7 @@ Examples:
   pleat run suites/resnet50.csv --dtype fp16 -F 1 --compare cudnn
   pleat run suites/edge.csv --dtype bf16 --device cpu:sm_90a --init exact --kernel all
   pleat run miopen.log --dry-run --json
+  pleat explain convfp16 -n 8 -c 64 -k 64 -p 1 -q 1 -F 1 --svg views.svg
   pleat conv -n 1 -c 3 -H 32 -W 32 -k 8 -F 1 -d image.npy -e filter.npy --save output.npy
 
 Exit status: 0 success; 1 a wrong result; 2 bad input; 3 no such device, or out of memory.

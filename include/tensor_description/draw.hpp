@@ -1,4 +1,4 @@
-// Descriptors as pictures: the graph of transforms, beside a map of the first offsets with padding shaded. Host only.
+// Descriptors as pictures: the graph of transforms, beside a map of the offsets with padding shaded. Host only.
 //
 //   std::ofstream("patches.svg") << to_svg(patches);
 #pragma once
@@ -7,11 +7,6 @@
 #include "svg.hpp"
 
 namespace pleat {
-
-struct Figure {
-  std::string title;
-  Outline view;
-};
 
 namespace detail {
 
@@ -129,23 +124,24 @@ class GraphDrawing : Palette {
 class MapDrawing : Palette {
  public:
   explicit MapDrawing(const Outline& view) : view_(view) {
-    std::vector<int64> index(view.axes.size());
-    const int last = static_cast<int>(index.size()) - 1;
-    const bool empty = std::ranges::any_of(view.axes, [&](const Outline::Axis& axis) { return length(axis) == 0; });
+    const int last = static_cast<int>(view.axes.size()) - 1;
     const int64 columns = last < 0 ? 1 : length(view.axes.back());
-    bool more = !empty;
-    while (more && rows_.size() < most_rows) {
-      Row& row = rows_.emplace_back();
+    int64 rows = columns > 0 ? 1 : 0;
+    for (int p = 0; p < last; ++p) rows = checked_product(rows, length(view.axes[p]));
+    cropped_ = rows > most_rows || columns > most_columns;
+    columns_ = shown(columns, most_columns);
+
+    std::vector<int64> index(view.axes.size());
+    for (const int64 number : shown(rows, most_rows)) {
+      Row& row = rows_.emplace_back(Row{number, "", {}});
+      int64 rest = number;
+      for (int p = last - 1; p >= 0; rest /= length(view.axes[p--])) index[p] = rest % length(view.axes[p]);
       for (int p = 0; p < last; ++p) row.label.append(p > 0 ? "," : "").append(std::to_string(index[p]));
-      for (int64 column = 0; column < std::min(columns, most_columns); ++column) {
+      for (const int64 column : columns_) {
         if (last >= 0) index[last] = column;
-        const auto offset = row.offsets.emplace_back(view.offset(index));
-        highest_ = std::max(highest_, offset.value_or(0));
+        highest_ = std::max(highest_, row.offsets.emplace_back(view.offset(index)).value_or(0));
       }
-      more = false;
-      for (int p = last - 1; p >= 0 && !more; --p) more = (index[p] = (index[p] + 1) % length(view.axes[p])) != 0;
     }
-    cropped_ = more || columns > most_columns;
   }
 
   void draw(Svg& svg, int left, int top) const {
@@ -155,20 +151,31 @@ class MapDrawing : Palette {
     y += cell_height;
     for (const Outline::Axis& axis : view_.axes) {
       svg.text(left, y, name(axis), {accent, true});
-      svg.text(left + Svg::width_of(name(axis)) + 8, y, facts_text(axis), {muted});
+      svg.text(left + Svg::width_of(name(axis)) + 8, y, to_string(axis), {muted});
       y += 17;
     }
   }
 
  private:
   struct Row {
+    int64 number;
     std::string label;
     std::vector<std::optional<int64>> offsets;
   };
 
-  static constexpr std::size_t most_rows = 16;
+  static constexpr int64 most_rows = 15;
   static constexpr int64 most_columns = 12;
   static constexpr int cell_height = 22;
+  static constexpr int gap = 8;
+
+  // All of a short range. Of a long one, a third each from its start, its middle and its end.
+  static std::vector<int64> shown(int64 count, int64 most) {
+    std::vector<int64> indices(std::min(count, most));
+    const int64 skipped = count - std::ssize(indices);
+    const int64 shifts[] = {0, skipped / 2, skipped};
+    for (int64 i = 0; i < std::ssize(indices); ++i) indices[i] = i + shifts[3 * i / most];
+    return indices;
+  }
 
   [[nodiscard]] int64 length(const Outline::Axis& axis) const { return view_.dimensions[axis.dimension].length; }
   [[nodiscard]] const std::string& name(const Outline::Axis& axis) const {
@@ -177,7 +184,7 @@ class MapDrawing : Palette {
 
   [[nodiscard]] std::string caption() const {
     if (rows_.empty()) return "No elements";
-    std::string text = cropped_ ? "The first offsets" : "Offsets";
+    std::string text = cropped_ ? "Some offsets" : "Offsets";
     if (view_.axes.empty()) return text;
     std::vector<int> down(view_.axes.size() - 1);
     for (std::size_t p = 0; p < down.size(); ++p) down[p] = view_.axes[p].dimension;
@@ -202,27 +209,31 @@ class MapDrawing : Palette {
 
   // Returns where they end.
   int draw_cells(Svg& svg, int left, int y) const {
-    const int width = std::max(Svg::width_of(std::to_string(highest_)) + 8, 28);
+    const int width = std::max(Svg::width_of(std::to_string(std::max(highest_, columns_.back()))) + 8, 28);
     const auto label_width = [](const Row& row) { return Svg::width_of(row.label); };
     left += label_width(*std::ranges::max_element(rows_, {}, label_width)) + 6;
-    for (int column = 0; column < std::ssize(rows_.front().offsets); ++column) {
-      svg.centred_text(left + column * width + width / 2, y + cell_height / 2, std::to_string(column), {muted});
+    std::vector<int> xs(columns_.size(), left);
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (c > 0) xs[c] = xs[c - 1] + width + (columns_[c] == columns_[c - 1] + 1 ? 0 : gap);
+      svg.centred_text(xs[c] + width / 2, y + cell_height / 2, std::to_string(columns_[c]), {muted});
     }
+    int64 next = 0;
     for (const Row& row : rows_) {
-      y += cell_height;
+      y += cell_height + (row.number == next ? 0 : gap);
+      next = row.number + 1;
       svg.text(left - label_width(row) - 6, y + cell_height / 2, row.label, {muted});
-      int x = left;
-      for (const auto& offset : row.offsets) {
-        svg.box(x, y, width, cell_height, offset ? colour(*offset) : "#9ca3af", "#ffffff");
-        svg.centred_text(x + width / 2, y + cell_height / 2, offset ? std::to_string(*offset) : "pad",
+      for (std::size_t c = 0; c < columns_.size(); ++c) {
+        const std::optional<int64>& offset = row.offsets[c];
+        svg.box(xs[c], y, width, cell_height, offset ? colour(*offset) : "#9ca3af", "#ffffff");
+        svg.centred_text(xs[c] + width / 2, y + cell_height / 2, offset ? std::to_string(*offset) : "pad",
                          offset ? Svg::Style{} : Svg::Style{"#f3f4f6"});
-        x += width;
       }
     }
     return y + cell_height;
   }
 
   const Outline& view_;
+  std::vector<int64> columns_;
   std::vector<Row> rows_;
   int64 highest_ = 0;
   bool cropped_ = false;

@@ -41,6 +41,11 @@ struct Outline {
   std::function<std::optional<int64>(const std::vector<int64>& index)> offset;
 };
 
+struct Figure {
+  std::string title;
+  Outline view;
+};
+
 namespace detail {
 
 template <class AnyDim>

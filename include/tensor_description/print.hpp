@@ -48,13 +48,13 @@ inline std::string formula_text(const Outline& view, const Outline::Transform& t
   return replaced + " = " + sum;
 }
 
-inline std::string facts_text(const Outline::Axis& axis) {
+}  // namespace detail
+
+inline std::string to_string(const Outline::Axis& axis) {
   return std::string(axis.linear ? "linear, " : "not linear, ") +
          (axis.always_valid ? "always valid, " : "may be padding, ") +
          (axis.vector_width > 1 ? "vectors of " + std::to_string(axis.vector_width) : "no vectors");
 }
-
-}  // namespace detail
 
 inline std::string to_string(const Outline& view) {
   std::size_t name_width = 0;

@@ -52,7 +52,8 @@ TEST(DescriptorPicture, KeepsItsTitleText) {
 
 TEST(DescriptorPicture, TakesAnySize) {
   const std::string huge = to_svg(packed(dim<"a">(int64{1} << 30), dim<"b">(int64{1} << 30)));
-  EXPECT_EQ(count_of("The first offsets", huge), 1);
+  EXPECT_EQ(count_of(">" + std::to_string((int64{1} << 60) - 1) + "<", huge),
+            1);  // Its last element is among those shown.
   EXPECT_LT(huge.size(), 50'000U);
   EXPECT_EQ(count_of("No elements", to_svg(packed(dim<"a">(0), dim<"b">(3)))), 1);
   EXPECT_EQ(count_of(">7<", to_svg(packed(dim<"a">(9)).freeze<"a">(7))), 1);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "input/flags.hpp"
+
+namespace pleat::driver {
+
+// Prints each direction's views and choice of kernel, and draws the views if --svg is given. It runs nothing.
+void explain_job(const Flags& flags);
+
+}  // namespace pleat::driver
