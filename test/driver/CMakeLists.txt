@@ -1,0 +1,15 @@
+if(NOT PLEAT_DRIVER)
+  return()
+endif()
+
+add_subdirectory(fuzz)
+
+if(NOT PLEAT_EMULATOR)
+  pleat_skipped_test(Driver "The driver's tests need the emulator.")
+  return()
+endif()
+pleat_test(trial_test SOURCES trial_test.cpp LIBRARIES pleat_harness LABELS emulator)
+foreach(topic command list log data_file explain)
+  pleat_python_test(Driver.${topic} ${topic}_test.py ENVIRONMENT PLEAT=$<TARGET_FILE:pleat_driver> LABELS emulator)
+endforeach()
+pleat_python_test(Driver.scale scale_test.py ENVIRONMENT PLEAT=$<TARGET_FILE:pleat_driver> LABELS slow)
