@@ -1,0 +1,42 @@
+# The package. The headers and the compiled library are exported apart, so that a user of the headers needs none of the
+# library's dependencies.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pleat)
+
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pleat)
+set_target_properties(pleat_headers PROPERTIES EXPORT_NAME pleat)
+install(TARGETS pleat_headers EXPORT pleat-headers INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT pleat-headers NAMESPACE pleat:: DESTINATION ${package_dir})
+
+set(libraries "")
+if(PLEAT_EMULATOR)
+  list(APPEND libraries emulator)
+endif()
+if(PLEAT_RUNTIME)
+  list(APPEND libraries runtime device reduction gpu)
+endif()
+foreach(library IN LISTS libraries)
+  set_target_properties(pleat_${library} PROPERTIES EXPORT_NAME ${library})
+  install(TARGETS pleat_${library} EXPORT pleat-libraries)
+endforeach()
+if(libraries)
+  install(EXPORT pleat-libraries NAMESPACE pleat:: DESTINATION ${package_dir})
+endif()
+if(PLEAT_DRIVER)
+  install(TARGETS pleat_driver)
+  install(DIRECTORY suites DESTINATION ${CMAKE_INSTALL_DATADIR}/pleat FILES_MATCHING PATTERN *.csv)
+endif()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+configure_file(cmake/pleat-config.cmake.in pleat-config.cmake @ONLY)
+write_basic_package_version_file(pleat-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/pleat-config.cmake ${PROJECT_BINARY_DIR}/pleat-config-version.cmake
+        DESTINATION ${package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES /\\.git/ /build/ /build-[^/]*/)
+  set(CPACK_VERBATIM_VARIABLES ON)
+  include(CPack)
+endif()
