@@ -69,7 +69,8 @@ class Planner {
     const Task& task = strategy.task;
     Schedule trial = strategy.schedule;
     const GemmShape shape = gemm_shape(task, trial);
-    const bool may_split = kernel.config.split_k && !kernel.variant.wide && trial.inner == task.inner;
+    const bool may_split = kernel.config.split_k && !kernel.variant.wide &&
+                           (trial.inner == task.inner || task.form == Form::weight_gradient);
 
     // Slices of a weight gradient add to the same result, so each has partial sums of its own.
     const int64 sets = task.form == Form::weight_gradient ? strategy.slices : 1;

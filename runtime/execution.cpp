@@ -111,6 +111,7 @@ void Execution::run(const Operands& operands, void* stream) const {
   }
   if (splits && gradient) {
     schedule.splits *= static_cast<int>(strategy_.slices);
+    schedule.inner = task.inner;
     launch.partial_sums = workspace;
     reducer_->launch(launch);
   }

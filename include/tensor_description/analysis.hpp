@@ -58,8 +58,8 @@ PLEAT_HOST_DEVICE constexpr Profile with_length(Profile profile, Known length) {
 }
 
 template <Seeing Sees, class AnyLink, int N>
-PLEAT_HOST_DEVICE constexpr void analyse_link(const AnyLink& link, const Array<Known, N>& lengths, Array<Profile, N>& all,
-                                              int64& origin) {
+PLEAT_HOST_DEVICE constexpr void analyse_link(const AnyLink& link, const Array<Known, N>& lengths,
+                                              Array<Profile, N>& all, int64& origin) {
   constexpr auto ids = AnyLink::upper_ids();
   Profiles<ids.size> found;
   if constexpr (requires { link.transform.template analyse<Sees>(AnyLink::lowers(all), AnyLink::uppers(lengths)); }) {
@@ -91,7 +91,7 @@ template <class View>
 inline constexpr auto static_analysis = analyse<Seeing::types>(View{});
 
 template <Name N, class View>
-inline constexpr Profile static_profile = static_analysis<Plain<View>>.dims[Plain<View>::template position<N>()];
+inline constexpr Profile static_profile = static_analysis<Plain<View>>.dims[Plain<View>::template position<+N>()];
 
 // What a static step along a dimension adds to the offset, if the type shows it.
 template <class View, int Position>
@@ -105,7 +105,7 @@ template <Name N, class View>
 inline constexpr bool is_linear_v = detail::static_profile<N, View>.linear_run == 0;
 template <Name N, class View>
 PLEAT_HOST_DEVICE constexpr bool is_linear(const View& view) {
-  return detail::analyse(view).dims[View::template position<N>()].linear_run == 0;
+  return detail::analyse(view).dims[View::template position<+N>()].linear_run == 0;
 }
 
 // No step along the dimension leads into padding or out of it.
@@ -113,17 +113,17 @@ template <Name N, class View>
 inline constexpr bool is_always_valid_v = detail::static_profile<N, View>.valid_run == 0;
 template <Name N, class View>
 PLEAT_HOST_DEVICE constexpr bool is_always_valid(const View& view) {
-  return detail::analyse(view).dims[View::template position<N>()].valid_run == 0;
+  return detail::analyse(view).dims[View::template position<+N>()].valid_run == 0;
 }
 
 // The widest vector along the dimension, a power of two up to Most. Every such run that starts at a multiple of the
 // width is contiguous, aligned to the width, and all valid or all padding.
 template <Name N, class View, int Most = 16>
 inline constexpr int vector_width_v =
-    detail::static_analysis<detail::Plain<View>>.vector_width(detail::Plain<View>::template position<N>(), Most);
+    detail::static_analysis<detail::Plain<View>>.vector_width(detail::Plain<View>::template position<+N>(), Most);
 template <Name N, class View>
 PLEAT_HOST_DEVICE constexpr int vector_width(const View& view, int most = 16) {
-  return detail::analyse(view).vector_width(View::template position<N>(), most);
+  return detail::analyse(view).vector_width(View::template position<+N>(), most);
 }
 
 template <class Index, int64 Fixed>
@@ -137,7 +137,8 @@ namespace detail {
 template <class View, int... P, int64... Deltas>
 PLEAT_HOST_DEVICE constexpr auto split_offset(const View& view, typename View::Indices index, Sequence<P...>,
                                               Constant<Deltas>... deltas) {
-  constexpr int64 fixed = (0 + ... + (has_static_step<View, P> ? static_analysis<View>.dims[P].step.value * Deltas : 0));
+  constexpr int64 fixed =
+      (0 + ... + (has_static_step<View, P> ? static_analysis<View>.dims[P].step.value * Deltas : 0));
   ((index[P] += has_static_step<View, P> ? 0 : value_of(deltas)), ...);
   return SplitOffset<typename View::Index, fixed>{view.offset(index)};
 }
@@ -147,7 +148,8 @@ PLEAT_HOST_DEVICE constexpr auto split_offset(const View& view, typename View::I
 // The offset of index + deltas, in two parts. Deltas along linear dimensions with static strides go to the
 // compile-time part, which can be an instruction's immediate. The run-time part's index must be valid too.
 template <class View, int64... Deltas>
-PLEAT_HOST_DEVICE constexpr auto split_offset(const View& view, typename View::Indices index, Constant<Deltas>... deltas) {
+PLEAT_HOST_DEVICE constexpr auto split_offset(const View& view, typename View::Indices index,
+                                              Constant<Deltas>... deltas) {
   static_assert(sizeof...(Deltas) == View::rank, "A split offset takes one delta for each dimension.");
   return detail::split_offset(view, index, detail::Iota<View::rank>{}, deltas...);
 }

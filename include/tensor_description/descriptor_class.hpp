@@ -45,7 +45,7 @@ class Descriptor {
   // As it was given: a Constant if it is static.
   template <Name N>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
-    return graph.template length<id<N>>();
+    return graph.template length<id<+N>>();
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths() const { return lengths(typename Graph::VisibleIds{}); }
@@ -76,7 +76,7 @@ class Descriptor {
   // The pass-through transform: the same dimension under another name.
   template <Name Old, Name New>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rename() const {
-    return transform<Old>(detail::affine<Kind::pass_through>(0_c, 1_c), dim<New>(length<Old>()));
+    return transform<+Old>(detail::affine<Kind::pass_through>(0_c, 1_c), dim<+New>(length<+Old>()));
   }
 
   template <Name N, detail::Number Left, detail::Number Right>
@@ -84,8 +84,8 @@ class Descriptor {
     PLEAT_REQUIRE(detail::at_most(0_c, left), "Padding must not be negative", text<N>(), left, 0);
     PLEAT_REQUIRE(detail::at_most(0_c, right), "Padding must not be negative", text<N>(), right, 0);
     constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
-    return transform<N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
-                        dim<N>(detail::sum(left, length<N>(), right)));
+    return transform<+N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
+                         dim<+N>(detail::sum(left, length<+N>(), right)));
   }
 
   // One dimension whose digits are the Parts, outermost first.
@@ -93,9 +93,9 @@ class Descriptor {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto merge() const {
     static_assert(sizeof...(Parts) > 0, "A merge names the new dimension and then at least one old one.");
     if constexpr (detail::names_hold<Graph>(Labels<Parts...>{})) {
-      using Merge = detail::Merge<decltype(detail::divisor(length<Parts>()))...>;
-      return transform<Parts...>(Merge{detail::tuple(detail::divisor(length<Parts>())...)},
-                                 dim<Whole>(detail::product(widened(length<Parts>())...)));
+      using Merge = detail::Merge<decltype(detail::divisor(length<+Parts>()))...>;
+      return transform<+Parts...>(Merge{detail::tuple(detail::divisor(length<+Parts>())...)},
+                                  dim<+Whole>(detail::product(widened(length<+Parts>())...)));
     } else {
       return Descriptor<detail::Mistaken>{};
     }
@@ -105,18 +105,18 @@ class Descriptor {
   template <Name Whole, class... Parts>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto unmerge(Parts... parts) const {
     if constexpr (has<Whole>) {
-      PLEAT_REQUIRE(detail::equal(detail::product(widened(parts.length)...), length<Whole>()),
+      PLEAT_REQUIRE(detail::equal(detail::product(widened(parts.length)...), length<+Whole>()),
                     "The lengths of an unmerge must multiply out to the length that they replace", text<Whole>(),
-                    detail::product(widened(parts.length)...), length<Whole>());
+                    detail::product(widened(parts.length)...), length<+Whole>());
     }
-    return transform<Whole>(place_values<Kind::unmerge>(detail::tuple(), parts.length...), parts...);
+    return transform<+Whole>(place_values<Kind::unmerge>(detail::tuple(), parts.length...), parts...);
   }
 
   // Old index = constant + the sum of coefficient * new index. The constant may be left out.
   template <Name N, class First, class... Terms>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto embed(First constant, Terms... terms) const {
     if constexpr (detail::is_term<First>) {
-      return embed<N>(0_c, constant, terms...);
+      return embed<+N>(0_c, constant, terms...);
     } else {
       if constexpr (has<N>) {
         const auto full = detail::product(detail::smaller(terms.dim.length, 1_c)...);  // 0 if there is no index at all
@@ -124,11 +124,11 @@ class Descriptor {
         const auto end = full * detail::sum(constant, detail::larger(reach(terms), 0_c)..., 1_c);
         PLEAT_REQUIRE(detail::at_most(0_c, lowest), "An embed must not reach below index 0, so pad the dimension first",
                       text<N>(), lowest, 0);
-        PLEAT_REQUIRE(detail::at_most(end, length<N>()),
+        PLEAT_REQUIRE(detail::at_most(end, length<+N>()),
                       "An embed must not reach past the length of its dimension, so pad that first", text<N>(), end,
-                      length<N>());
+                      length<+N>());
       }
-      return transform<N>(detail::affine<Kind::embed>(constant, terms.coefficient...), terms.dim...);
+      return transform<+N>(detail::affine<Kind::embed>(constant, terms.coefficient...), terms.dim...);
     }
   }
 
@@ -136,20 +136,20 @@ class Descriptor {
   template <Name N, detail::Number First, detail::Number Count>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto slice(First first, Count count) const {
     require_range<N>(first, count);
-    return transform<N>(detail::affine<Kind::slice>(first, 1_c), dim<N>(count));
+    return transform<+N>(detail::affine<Kind::slice>(first, 1_c), dim<+N>(count));
   }
 
   // Fixes a dimension's index, and so removes the dimension.
   template <Name N, detail::Number At>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto freeze(At index) const {
     require_range<N>(index, 1_c);
-    return transform<N>(detail::affine<Kind::freeze>(index));
+    return transform<+N>(detail::affine<Kind::freeze>(index));
   }
 
   // A new last dimension, along which every element repeats.
   template <Name N, detail::Number Length>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto broadcast(Length length) const {
-    return transform<>(detail::Broadcast{}, dim<N>(length));
+    return transform<>(detail::Broadcast{}, dim<+N>(length));
   }
 
   template <Name... Order>
@@ -160,7 +160,7 @@ class Descriptor {
       static_assert(sizeof...(Order) == rank, "A reorder must name every dimension.");
       return Descriptor<detail::Mistaken>{};
     } else {
-      return detail::describe(detail::make_graph<detail::Sequence<id<Order>...>>(graph.dims, graph.links));
+      return detail::describe(detail::make_graph<detail::Sequence<id<+Order>...>>(graph.dims, graph.links));
     }
   }
 
@@ -172,11 +172,11 @@ class Descriptor {
     static_assert(Chunk > 0 && Period > 0 && Rows > 0 && ((Chunk * Period) & (Chunk * Period - 1)) == 0,
                   "A swizzle's chunk and period must be powers of two, and its rows positive.");
     if constexpr (detail::names_hold<Graph>(Labels<Row, Column>{})) {
-      PLEAT_REQUIRE(detail::divides(chunk * period, length<Column>()),
+      PLEAT_REQUIRE(detail::divides(chunk * period, length<+Column>()),
                     "A swizzled length must be a multiple of the chunk times the period", text<Column>(),
-                    length<Column>(), chunk * period);
-      return transform<Row, Column>(detail::Swizzle<Chunk, Period, Rows>{}, dim<Row>(length<Row>()),
-                                    dim<Column>(length<Column>()));
+                    length<+Column>(), chunk * period);
+      return transform<+Row, +Column>(detail::Swizzle<Chunk, Period, Rows>{}, dim<+Row>(length<+Row>()),
+                                      dim<+Column>(length<+Column>()));
     } else {
       return Descriptor<detail::Mistaken>{};
     }
@@ -200,7 +200,7 @@ class Descriptor {
       return Descriptor<detail::Mistaken>{};
     } else if constexpr (detail::names_hold<Graph>(Labels<Lower...>{},
                                                    detail::LabelList<typename Uppers::Label...>{})) {
-      return detail::describe(detail::extend<id<Lower>...>(graph, map, uppers...));
+      return detail::describe(detail::extend<id<+Lower>...>(graph, map, uppers...));
     } else {
       return Descriptor<detail::Mistaken>{};
     }
@@ -250,9 +250,9 @@ class Descriptor {
     if constexpr (has<N>) {
       PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first,
                     0);
-      PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<N>()),
+      PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<+N>()),
                     "A slice or a frozen index must end within the length of its dimension", text<N>(),
-                    detail::plus(first, count), length<N>());
+                    detail::plus(first, count), length<+N>());
     }
   }
 };

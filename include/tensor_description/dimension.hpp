@@ -14,6 +14,10 @@ struct Name {
   PLEAT_HOST_DEVICE constexpr Name(const char (&literal)[Size]) {  // NOLINT(google-explicit-constructor)
     for (int i = 0; i < Size; ++i) text[i] = literal[i];
   }
+
+  // A template passes its Name on as dim<+N>. nvcc rewrites host code with each specialisation spelled as it first met
+  // it, and it cannot spell a plain N.
+  PLEAT_HOST_DEVICE constexpr Name operator+() const { return Name(text); }
 };
 
 namespace detail {
@@ -29,7 +33,7 @@ struct Label {
 template <Name N, int... I>
 Label<N.text[I]...> spell(Sequence<I...>);
 template <Name N>
-using LabelOf = decltype(spell<N>(Iota<sizeof(N.text) - 1>{}));
+using LabelOf = decltype(spell<+N>(Iota<sizeof(N.text) - 1>{}));
 
 // For messages, which only the host prints.
 template <class AnyLabel>
@@ -69,7 +73,7 @@ PLEAT_HOST_DEVICE constexpr auto dim(Length length) {
 template <Name N, detail::Number Length, detail::Number Coefficient>
 PLEAT_HOST_DEVICE constexpr auto term(Length length, Coefficient coefficient) {
   using Kept = detail::Stored<Coefficient>;
-  return detail::Term<decltype(dim<N>(length)), Kept>{dim<N>(length), static_cast<Kept>(coefficient)};
+  return detail::Term<decltype(dim<+N>(length)), Kept>{dim<+N>(length), static_cast<Kept>(coefficient)};
 }
 
 }  // namespace pleat

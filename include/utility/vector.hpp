@@ -28,9 +28,13 @@ struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Vector {
   }
 
   PLEAT_HOST_DEVICE constexpr void set(int i, T value) {
-    const uint32 mask = uint32{static_cast<Bits>(~0U)} << shift(i);
-    const uint32 bits = uint32{detail::bit_cast<Bits>(value)} << shift(i);
-    words[i / per_word] = static_cast<detail::Word<bytes>>((words[i / per_word] & ~mask) | bits);
+    if constexpr (per_word == 1) {
+      words[i] = detail::bit_cast<Bits>(value);
+    } else {
+      const uint32 mask = uint32{static_cast<Bits>(~0U)} << shift(i);
+      const uint32 bits = uint32{detail::bit_cast<Bits>(value)} << shift(i);
+      words[i / per_word] = static_cast<detail::Word<bytes>>((words[i / per_word] & ~mask) | bits);
+    }
   }
 
   // Elements [piece * M, (piece + 1) * M).

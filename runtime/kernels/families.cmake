@@ -31,6 +31,8 @@ void list_${name}(KernelList& list) { ${family}<${type}>(list); }
       target_sources(pleat_runtime PRIVATE ${source})
       if(back_end STREQUAL "gpu")
         pleat_gpu_sources(${source} NEEDS ${arg_NEEDS})
+        # Their host code only builds views.
+        set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
         set(emulated false)
       else()
         # More optimisation would cost the build more than it saves the tests.

@@ -24,6 +24,14 @@ inline constexpr DataType type_of = same<Operand, float16>    ? DataType::fp16
                                     : same<Operand, int8>     ? DataType::int8
                                                               : DataType::fp32;
 
+// A result mostly lies as its source does. One that does not is stored in scalars.
+constexpr GemmConfig with_stores_for(GemmConfig config, Reading reading) {
+  if (config.vector_stores == VectorStores::any && reading != Reading::scalars) {
+    config.vector_stores = reading == Reading::channels ? VectorStores::along_n : VectorStores::along_m;
+  }
+  return config;
+}
+
 template <class Sum, class Problem>
 Splitting<Sum> splitting_of(const Problem& problem, const Launch& launch) {
   if (launch.partial_sums == nullptr) return {};
@@ -58,7 +66,7 @@ struct TiledKernels {
                     .variant = V,
                     .config = Config,
                     .costs = {product_cost, element_cost},
-                    .launch = launch_tiled<ElementOf<Operand>, Atom, Config, V>});
+                    .launch = launch_tiled<ElementOf<Operand>, Atom, with_stores_for(Config, V.reading), V>});
   }
 };
 

@@ -33,21 +33,25 @@ void mma(KernelList& list) {
                               .warps = {4, 2},
                               .a_lanes = Along::k,
                               .b_lanes = Along::k,
-                              .vector_stores = false,
+                              .vector_stores = VectorStores::none,
                               .split_k = true};
     constexpr GemmConfig scalars{.tile = {64, 64, 32},
                                  .warps = {2, 4},
                                  .min_blocks = 2,
                                  .a_lanes = Along::k,
                                  .b_lanes = Along::k,
-                                 .vector_stores = false,
+                                 .vector_stores = VectorStores::none,
                                  .split_k = true};
     kernels.template add<runs, Variant{.role = Role::weight_gradient, .reading = Reading::runs}>(80);
     kernels.template add<scalars, Variant{.role = Role::weight_gradient}>(120);
   }
   if constexpr (bytes == 2) {
-    constexpr GemmConfig gradient{
-        .tile = {128, 128, k}, .warps = {4, 2}, .stages = 4, .min_blocks = 2, .vector_stores = false, .split_k = true};
+    constexpr GemmConfig gradient{.tile = {128, 128, k},
+                                  .warps = {4, 2},
+                                  .stages = 4,
+                                  .min_blocks = 2,
+                                  .vector_stores = VectorStores::none,
+                                  .split_k = true};
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .reading = Reading::channels}>(10 * bytes);
   }
 }

@@ -34,7 +34,8 @@ void portable(KernelList& list) {
     list.push_back({.type = type_of<T>, .variant = {.role = role}, .config = {}, .launch = step});
   };
 
-  constexpr GemmConfig forward{.tile = {64, 64, 8}, .warps = {2, 2}, .b_lanes = Along::k, .vector_stores = false};
+  constexpr GemmConfig forward{
+      .tile = {64, 64, 8}, .warps = {2, 2}, .b_lanes = Along::k, .vector_stores = VectorStores::none};
   kernels.template add<forward, Variant{.any_filter = true}>(400);
   kernels.template add<forward, Variant{.any_filter = true, .wide = true}>(800);
   // Stands in for a faster kernel when a pointer is not aligned to its vectors, and can read that kernel's filter rows.
@@ -47,7 +48,7 @@ void portable(KernelList& list) {
                                   .warps = {2, 2},
                                   .a_lanes = Along::k,
                                   .b_lanes = Along::k,
-                                  .vector_stores = false,
+                                  .vector_stores = VectorStores::none,
                                   .split_k = true};
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true}>(400);
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true, .wide = true}>(800);

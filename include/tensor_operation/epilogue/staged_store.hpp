@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../copy/window.hpp"
+#include "../kernel/config.hpp"
 #include "../view/gemm.hpp"
 
 namespace pleat::detail {
@@ -33,6 +34,37 @@ PLEAT_HOST_DEVICE StoreMode choose_store_mode(const Problem& problem) {
   if constexpr (requires { part.epilogue.residual; }) addresses |= reinterpret_cast<uint64>(part.epilogue.residual);
   return best_store_mode<T>(analyse(part.c.view), static_cast<int>(gcd(addresses % 16, 16) / sizeof(T)));
 }
+
+// Calls store<Along, Width>() for the mode. Only the modes that C's type and the kernel leave open are compiled.
+template <VectorStores Vectors, class C, class Store>
+PLEAT_DEVICE void in_store_mode([[maybe_unused]] StoreMode mode, const Store& store) {
+  using T = typename C::Element;
+  constexpr auto analysis = static_analysis<typename C::View>;
+  constexpr StoreMode shown = Vectors == VectorStores::none ? StoreMode::scalars : best_store_mode<T>(analysis);
+  constexpr int widest = widest_vector<T>;
+  if constexpr (Vectors == VectorStores::none || __is_empty(typename C::View) ||
+                shown < StoreMode::half_vectors_along_m) {
+    constexpr Access access = access_of<T>(shown);
+    store.template operator()<access.along, access.width>();
+  } else {
+    if constexpr (Vectors != VectorStores::along_m) {
+      if (mode == StoreMode::vectors_along_n) return store.template operator()<1, widest>();
+    }
+    if constexpr (Vectors != VectorStores::along_n) {
+      if (mode == StoreMode::vectors_along_m) return store.template operator()<0, widest>();
+    }
+    if constexpr (Vectors != VectorStores::along_n && sizeof(T) == 2) {
+      if (mode == StoreMode::half_vectors_along_m) return store.template operator()<0, widest / 2>();
+    }
+    store.template operator()<int{Vectors == VectorStores::along_n}, 1>();
+  }
+}
+
+// Neighbouring threads store neighbouring vectors.
+template <int Rows, int Columns, int Threads, int Along, int Width>
+using StoreShape =
+    CopyShape<Extents<Rows, Columns>, Extents<Along == 0 ? Width : 1, Along == 1 ? Width : 1>,
+              decltype(lanes_along<Along, lesser((Along == 0 ? Rows : Columns) / Width, Threads), Threads>())>;
 
 // What an epilogue reads its tensors with.
 template <class Shape, class Output, class Index>
@@ -77,37 +109,19 @@ class StagedStore {
  public:
   static constexpr int shared_bytes = (Rows * Columns + 4 * greater(Rows, Columns)) * sizeof(Sum);
 
-  template <bool Vectors, class AnyGemm, class Index, class Source>
-  PLEAT_DEVICE static void store(const AnyGemm& gemm, [[maybe_unused]] StoreMode mode, Array<Index, 2> origin,
-                                 Sum* stage, int thread, const Source& source) {
-    using T = typename AnyGemm::C::Element;
-    using View = typename AnyGemm::C::View;
-    constexpr auto analysis = static_analysis<View>;
-    constexpr StoreMode shown = Vectors ? best_store_mode<T>(analysis) : StoreMode::scalars;
-    const auto store_in = [&]<StoreMode Mode>() {
-      constexpr Access access = access_of<T>(Mode);
-      store_as<access.along, access.width>(gemm.c, gemm.epilogue, origin, stage, thread, source);
-    };
-    if constexpr (!Vectors || __is_empty(View) || shown < StoreMode::half_vectors_along_m) {
-      store_in.template operator()<shown>();
-    } else if (mode == StoreMode::vectors_along_n) {
-      store_in.template operator()<StoreMode::vectors_along_n>();
-    } else if (mode == StoreMode::vectors_along_m) {
-      store_in.template operator()<StoreMode::vectors_along_m>();
-    } else if (sizeof(T) == 2 && mode == StoreMode::half_vectors_along_m) {
-      if constexpr (sizeof(T) == 2) store_in.template operator()<StoreMode::half_vectors_along_m>();
-    } else {
-      store_in.template operator()<StoreMode::scalars>();
-    }
+  template <VectorStores Vectors, class AnyGemm, class Index, class Source>
+  PLEAT_DEVICE static void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, Sum* stage, int thread,
+                                 const Source& source) {
+    in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() {
+      store_as<Along, Width>(gemm.c, gemm.epilogue, origin, stage, thread, source);
+    });
   }
 
   template <int Along, int Width, class C, class Epilogue, class Index, class Source>
   PLEAT_DEVICE static void store_as(const C& c, const Epilogue& epilogue, Array<Index, 2> origin, Sum* stage,
                                     int thread, const Source& source) {
     constexpr int width = lesser(Width, Rows * Columns / Threads);
-    constexpr int lanes = lesser((Along == 0 ? Rows : Columns) / width, Threads);
-    using Patch = Extents<Along == 0 ? width : 1, Along == 1 ? width : 1>;
-    using Shape = CopyShape<Extents<Rows, Columns>, Patch, decltype(lanes_along<Along, lanes, Threads>())>;
+    using Shape = StoreShape<Rows, Columns, Threads, Along, width>;
     using Output = Window<Shape, C, Along, width>;
     using Own = typename C::View::Index;
 

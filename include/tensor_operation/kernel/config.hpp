@@ -6,6 +6,9 @@ namespace pleat {
 // A dimension of an operand: A is (m, k) and B is (n, k), so both are (row, k).
 enum class Along { row, k };
 
+// The dimensions of the result along which a kernel can store vectors. Each that it cannot saves compile time.
+enum class VectorStores { none, along_m, along_n, any };
+
 struct GemmTile {
   int m;
   int n;
@@ -30,8 +33,7 @@ struct GemmConfig {
   // Where an operand allows no vectors, the dimension along which neighbouring threads read it.
   Along a_lanes = Along::row;
   Along b_lanes = Along::row;
-  // Off saves compile time where the result is small.
-  bool vector_stores = true;
+  VectorStores vector_stores = VectorStores::any;
   // Whether several blocks may share one tile's reduction.
   bool split_k = false;
 };

@@ -56,8 +56,8 @@ class ReduceSplits {
       PLEAT_UNROLL
       for (int i = 0; i < in_flight * 4; ++i) totals.sums[i % 4] = add(totals.sums[i % 4], values[i]);
     }
-    Store::template store<true>(problem_.part(work.part), mode_, Array<Index, 2>{work.m, work.n},
-                                reinterpret_cast<Sum*>(shared), thread_index(), totals);
+    Store::template store<VectorStores::any>(problem_.part(work.part), mode_, Array<Index, 2>{work.m, work.n},
+                                             reinterpret_cast<Sum*>(shared), thread_index(), totals);
   }
 
  private:

@@ -8,6 +8,13 @@
 
 namespace pleat::detail {
 
+// At its place p along an axis, a filter reads the source from lowest + p * stride upwards, in every phase.
+struct Footprint {
+  int lowest;
+  int places;
+  int stride;
+};
+
 // How a filter slides along one axis: tap t of output o reads the source at origin + o * stride + t * dilation.
 template <class AxisLabel, class Outputs, class Taps, class Stride, class Dilation, class Origin>
 struct Slide {
@@ -19,6 +26,8 @@ struct Slide {
   PLEAT_NO_STORAGE Stride stride;
   PLEAT_NO_STORAGE Dilation dilation;  // Negative in a data gradient.
   PLEAT_NO_STORAGE Origin origin;
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Footprint footprint() const { return {origin, outputs, stride}; }
 };
 
 template <class Label, class Outputs, class Taps, class Stride, class Dilation, class Origin>
@@ -102,17 +111,17 @@ PLEAT_HOST_DEVICE constexpr auto group_of(const View& view, Groups /*groups*/, [
   if constexpr (is_constant<Groups, 1>) {
     return view;
   } else {
-    return view.template slice<N>(times(group, count), count);
+    return view.template slice<+N>(times(group, count), count);
   }
 }
 
 // Gives a length a multiplier that the host made, so that the device can merge it without making one.
 template <Name N, class View, class Length>
 PLEAT_HOST_DEVICE constexpr auto with_length(const View& view, Length length) {
-  if constexpr (same<decltype(view.template length<N>()), Length>) {
+  if constexpr (same<decltype(view.template length<+N>()), Length>) {
     return view;
   } else {
-    return view.template slice<N>(0_c, length);
+    return view.template slice<+N>(0_c, length);
   }
 }
 

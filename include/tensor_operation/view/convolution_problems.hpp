@@ -66,6 +66,12 @@ PLEAT_HOST_DEVICE constexpr auto part_views(const Sizes& sizes, int group, const
   return PartViews<Sizes, Iota<sizeof...(Axes)>, Axes...>{sizes, group, tuple(axes...)};
 }
 
+template <int... I, class... Axes>
+PLEAT_HOST_DEVICE constexpr Array<Footprint, sizeof...(Axes)> footprints_of(
+    const Slots<Sequence<I...>, Axes...>& axes) {
+  return {get<I>(axes).footprint()...};
+}
+
 // The forward pass and the data gradient: target(pixel, k) = patches(pixel, reduction) * filter(k, reduction).
 // An axis is a Slide or a PhasedAxis. A filter with the dimensions (part, k, reduction) is taken as it is.
 template <class Source, class Filter, class Target, class Epilogue, class Sizes, class... Axes>
@@ -81,13 +87,15 @@ struct Correlation {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto part(int index) const {
     const auto views = views_of(index, Iota<sizeof...(Axes)>{});
-    if constexpr (Filter::View::Graph::template position<LabelOf<"part">>() >= 0) {
+    if constexpr (Filter::View::Graph::template position<Label<'p', 'a', 'r', 't'>>() >= 0) {
       return gemm(views.patches(source), filter.seen_as(filter.view.template freeze<"part">(index)), views(target),
                   epilogue.seen_through(views));
     } else {
       return gemm(views.patches(source), views.filters(filter), views(target), epilogue.seen_through(views));
     }
   }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto footprints() const { return footprints_of(axes); }
 
   // B alone.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto filter_part(int index) const {
@@ -152,6 +160,8 @@ struct WeightGradient {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int parts() const { return static_cast<int>(value_of(sizes.groups)); }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned_part() const { return sizes.groups > 1 ? 1 : 0; }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto footprints() const { return footprints_of(axes); }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto part(int group) const {
     const PartViews<Sizes, Iota<sizeof...(Axes)>, Axes...> views{sizes, group, axes};

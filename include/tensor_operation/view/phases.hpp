@@ -31,6 +31,7 @@ class PhasedAxis {
     PhasedAxis axis(outputs, taps, 1, dilation, -pad);
     axis.first_.stride = stride;
     axis.first_.dilation = dilation;
+    axis.lowest_ = -pad;
     return axis;
   }
 
@@ -40,6 +41,10 @@ class PhasedAxis {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Divisor<Index> phases() const { return phases_; }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Footprint footprint() const {
+    return {lowest_, first_.outputs, first_.stride};
+  }
 
   // Phase 0 has the most taps.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Phase<Label, Index> first() const { return first_; }
@@ -78,6 +83,7 @@ class PhasedAxis {
               0,
               stride};
     first_ = phase(0);
+    lowest_ = -floor_divide((taps - 1) * dilation - pad, phases_);
   }
 
   Phase<Label, Index> first_{};
@@ -87,6 +93,7 @@ class PhasedAxis {
   Index longer_ = 0;  // The phases with one tap more than the others.
   Index dilation_ = 0;
   Index pad_ = 0;
+  Index lowest_ = 0;
 };
 
 template <class Axis>

@@ -23,9 +23,14 @@
 #define PLEAT_HOSTED 1
 #endif
 
+// Forced inlining keeps descriptors in registers. On the host it would only cost compile time.
 #if defined(PLEAT_CUDA)
 #define PLEAT_DEVICE __device__ __forceinline__
+#if defined(PLEAT_DEVICE_PASS)
 #define PLEAT_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define PLEAT_HOST_DEVICE __host__ __device__ inline
+#endif
 #elif defined(PLEAT_HIP)
 #define PLEAT_DEVICE __attribute__((device, always_inline)) inline
 #define PLEAT_HOST_DEVICE __attribute__((host, device, always_inline)) inline

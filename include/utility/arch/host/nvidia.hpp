@@ -41,7 +41,8 @@ void mma_sync(Array<Accumulator<T>, 4>& c, Vector<T, 16 / sizeof(T)> a, Vector<T
   emulation::mma_sync(emulation::operand_of<T>, {&c, &a, &b});
 }
 
-inline void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, 4> at) {
+template <int Rank = 4>
+void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, Rank> at) {
   emulation::tma_load(shared, map, barrier, at.size, at.items, nullptr);
 }
 inline void tma_load_im2col(void* shared, const TensorMap& map, uint64* barrier, Array<int, 4> at,
@@ -64,6 +65,7 @@ void await_tma_stores() {
 inline uint64 wgmma_operand(const void* shared, int panel_bytes, int group_bytes) {
   return emulation::wgmma_operand(shared, panel_bytes, group_bytes);
 }
+inline uint64 wgmma_advanced(uint64 operand, int bytes) { return operand + (bytes >> 4); }
 inline void wgmma_begin() { emulation::wgmma_begin(); }
 inline void wgmma_commit() { emulation::wgmma_commit(); }
 template <int Pending>

@@ -8,12 +8,20 @@
 namespace pleat::detail {
 
 // The box's bytes count towards the barrier's phase.
-PLEAT_DEVICE void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, 4> at) {
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], "
-      "[%2];" ::"r"(shared_address(shared)),
-      "l"(&map), "r"(shared_address(barrier)), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3])
-      : "memory");
+template <int Rank = 4>
+PLEAT_DEVICE void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, Rank> at) {
+  static_assert(Rank >= 3 && Rank <= 5);
+#define PLEAT_TMA(rank, coordinates)                                                                           \
+  asm volatile("cp.async.bulk.tensor." rank                                                                    \
+               ".shared::cluster.global.mbarrier::complete_tx::bytes"                                          \
+               " [%0], [%1, {" coordinates "}], [%2];" ::"r"(shared_address(shared)),                          \
+               "l"(&map), "r"(shared_address(barrier)), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3 % Rank]), \
+               "r"(at[4 % Rank])                                                                               \
+               : "memory")
+  if constexpr (Rank == 3) PLEAT_TMA("3d", "%3, %4, %5");
+  if constexpr (Rank == 4) PLEAT_TMA("4d", "%3, %4, %5, %6");
+  if constexpr (Rank == 5) PLEAT_TMA("5d", "%3, %4, %5, %6, %7");
+#undef PLEAT_TMA
 }
 
 // `at` is the first channel and pixel, (c, w, h, n). Each pixel is read `shift` (w, h) further on; shifts are not

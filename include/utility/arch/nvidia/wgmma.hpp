@@ -15,6 +15,9 @@ PLEAT_DEVICE uint64 wgmma_operand(const void* shared, int panel_bytes, int group
   return uint64{high} << 32 | low;
 }
 
+// The same layout, further on in shared memory.
+PLEAT_DEVICE uint64 wgmma_advanced(uint64 operand, int bytes) { return operand + (bytes >> 4); }
+
 // Comes before the first wgmma of a batch.
 PLEAT_DEVICE void wgmma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 PLEAT_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }

@@ -1,0 +1,105 @@
+// Hopper's asynchronous tensor-core product (sm_90a), which reads both operands from shared memory.
+#pragma once
+
+#include "mma_sync.hpp"
+
+namespace pleat {
+
+// T is float16, bfloat16 or tfloat32. A tile's k is 128 bytes.
+template <class T>
+struct Wgmma {
+  using Operand = T;
+  using Sum = float;
+  static constexpr int m = 64;
+  static constexpr int k = 32 / sizeof(T);
+  static constexpr int lanes = 128;
+  static constexpr bool asynchronous = true;
+
+  PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) { return contiguous == Along::k || sizeof(T) == 2; }
+
+  template <int Rows, int Depth, Along Contiguous>
+  PLEAT_HOST_DEVICE static constexpr auto tile() {
+    static_assert(Depth * sizeof(T) == 128, "With Wgmma, a tile's k must be 128 bytes.");
+    return detail::swizzled_tile<T, Rows, Depth, Contiguous>();
+  }
+};
+
+namespace detail {
+
+// One warpgroup's sums: Slabs slabs of 64 rows by N columns.
+template <class T, int Slabs, int N>
+class WarpgroupSums {
+  using Atom = Wgmma<T>;
+
+ public:
+  // Starts to add the product of the tiles' rows from `m` and `n` on.
+  template <Along ContiguousA, Along ContiguousB, class TileA, class TileB>
+  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n) {
+    constexpr int depth = typename TileA::View{}.lengths()[1];
+    const uint64 first_a = operand(a, m);
+    const uint64 first_b = operand(b, n);
+    pin();
+    wgmma_begin();
+    PLEAT_UNROLL
+    for (int k = 0; k < depth; k += Atom::k) {
+      PLEAT_UNROLL
+      for (int slab = 0; slab < Slabs; ++slab) {
+        wgmma<T, N, ContiguousA == Along::row, ContiguousB == Along::row>(
+            sums_[slab], wgmma_advanced(first_a, a.view.offset({slab * Atom::m, k}) * sizeof(T)),
+            wgmma_advanced(first_b, b.view.offset({0, k}) * sizeof(T)), true);
+      }
+    }
+    wgmma_commit();
+  }
+
+  // Waits for all products but the newest Pending.
+  template <int Pending>
+  PLEAT_DEVICE void await() {
+    wgmma_await<Pending>();
+    if constexpr (Pending == 0) pin();
+  }
+
+  PLEAT_DEVICE void clear() { sums_ = {}; }
+
+  // Calls visit(row, column, sums) for each 16 by 16 piece that this thread's warp has in one chunk of one slab. The
+  // column counts from the chunk's first, and the sums lie as in warp_sums_layout<16>().
+  template <int Columns, class Visit>
+  PLEAT_DEVICE void visit_chunk(int slab, int chunk, int warp, const Visit& visit) const {
+    visit_one<Columns>(slab * (N / Columns) + chunk, warp, visit, Iota<Slabs * N / Columns>{});
+  }
+
+ private:
+  // A test for each chunk, since registers cannot be indexed.
+  template <int Columns, class Visit, int... Chunk>
+  PLEAT_DEVICE void visit_one(int chunk, int warp, const Visit& visit, Sequence<Chunk...>) const {
+    ((chunk == Chunk ? visit_pieces<Columns>(sums_[Chunk * Columns / N], Chunk * Columns % N, warp, visit) : void()),
+     ...);
+  }
+
+  template <int Columns, class Visit>
+  PLEAT_DEVICE static void visit_pieces(const Array<float, N / 2>& sums, int first, int warp, const Visit& visit) {
+    PLEAT_UNROLL
+    for (int column = 0; column < Columns; column += 16) {
+      Vector<float, 8> piece{};
+      PLEAT_UNROLL
+      for (int v = 0; v < 8; ++v) piece.set(v, sums[(first + column) / 2 + v]);
+      visit(16 * warp, column, piece);
+    }
+  }
+
+  template <class Tile>
+  PLEAT_DEVICE static uint64 operand(const Tile& tile, int row) {
+    constexpr int slab_bytes = Atom::m * 128;
+    return wgmma_operand(tile.data + row / Atom::m * (slab_bytes / sizeof(T)), slab_bytes, 8 * 128);
+  }
+
+  PLEAT_DEVICE void pin() {
+    PLEAT_UNROLL
+    for (int slab = 0; slab < Slabs; ++slab) pin_registers(sums_[slab]);
+  }
+
+  Array<Array<float, N / 2>, Slabs> sums_;
+};
+
+}  // namespace detail
+}  // namespace pleat

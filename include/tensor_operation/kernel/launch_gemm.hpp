@@ -1,0 +1,21 @@
+// Runs a Gemm or a convolution with an atom and a configuration of your choice. Host only.
+//
+// Include the atom's header beside this one. With Wgmma, that is kernel/launch_wgmma.hpp.
+#pragma once
+
+#include "../../utility/arch/launch.hpp"
+#include "tiled_gemm.hpp"
+
+namespace pleat {
+inline namespace PLEAT_BACK_END {
+
+// Queues one kernel on the stream. It allocates nothing. A plain C++ compiler runs it in the emulator.
+template <class Atom, GemmConfig Config = GemmConfig{}, class Problem>
+  requires(!requires { Atom::asynchronous; })
+void launch_gemm(const Problem& problem, void* stream = nullptr) {
+  const detail::TiledGemm<Atom, Config, Problem> kernel(problem);
+  launch(kernel, kernel.blocks(), stream);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat

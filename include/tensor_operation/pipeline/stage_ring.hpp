@@ -1,0 +1,47 @@
+// A ring of stages in shared memory, which loaders fill and multipliers empty at their own pace.
+#pragma once
+
+#include "../../utility/arch/primitives.hpp"
+
+namespace pleat::detail {
+
+// Each side has an object of its own, which holds its place in the ring.
+template <int Stages>
+class StageRing {
+ public:
+  static constexpr int shared_bytes = 2 * Stages * sizeof(uint64);
+
+  PLEAT_DEVICE explicit StageRing(char* shared) : full_(reinterpret_cast<uint64*>(shared)), empty_(full_ + Stages) {}
+
+  // By one thread, before a sync_block().
+  PLEAT_DEVICE void initialize(int fillers, int emptiers) const {
+    for (int stage = 0; stage < Stages; ++stage) {
+      mbarrier_init(full_ + stage, fillers);
+      mbarrier_init(empty_ + stage, emptiers);
+    }
+    fence_async_proxy();
+  }
+
+  [[nodiscard]] PLEAT_DEVICE int stage() const { return stage_; }
+
+  PLEAT_DEVICE void advance() {
+    if (++stage_ == Stages) {
+      stage_ = 0;
+      lap_ ^= 1;
+    }
+  }
+
+  PLEAT_DEVICE void await_empty() const { mbarrier_wait(empty_ + stage_, lap_ ^ 1); }
+  [[nodiscard]] PLEAT_DEVICE uint64* full() const { return full_ + stage_; }
+
+  PLEAT_DEVICE void await_full() const { mbarrier_wait(full(), lap_); }
+  PLEAT_DEVICE void release_previous() const { mbarrier_arrive(empty_ + (stage_ == 0 ? Stages : stage_) - 1); }
+
+ private:
+  uint64* full_;
+  uint64* empty_;
+  int stage_ = 0;
+  int lap_ = 0;
+};
+
+}  // namespace pleat::detail
