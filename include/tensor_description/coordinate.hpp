@@ -36,7 +36,8 @@ class Coordinate {
     Step result;
     result.deltas_ = graph_.template descend<true>(delta);
     PLEAT_UNROLL
-    for (int id = 0; id < Graph::size; ++id) result.deltas_[id] = detail::multiply_add<Index>(result.deltas_[id], from[id], -1);
+    for (int id = 0; id < Graph::size; ++id)
+      result.deltas_[id] = detail::multiply_add<Index>(result.deltas_[id], from[id], -1);
     find_digits(result.deltas_, detail::Iota<Graph::link_count>{});
     return result;
   }
@@ -94,7 +95,7 @@ class Coordinate {
     }
   }
 
-  PLEAT_NO_STORAGE Graph graph_;
+  Graph graph_;
   All all_;
 };
 

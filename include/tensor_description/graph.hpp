@@ -39,7 +39,7 @@ struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> {
 
 // What a dimension's index depends on.
 struct Ancestry {
-  uint64 tops = 0;       // One bit for each visible dimension that reaches it.
+  uint64 tops = 0;  // One bit for each visible dimension that reaches it.
   bool visible = false;
   bool bounded = false;  // An index outside its length is invalid.
   bool affine = true;    // Only affine transforms lie between it and the visible dimensions.
@@ -55,11 +55,22 @@ struct WidthOf<Transform> {
   using Type = typename Transform::Width;
 };
 
+template <class Dims, class Links, bool Empty = __is_empty(Dims) && __is_empty(Links)>
+struct GraphNumbers {
+  Dims dims;
+  Links links;
+};
+template <class Dims, class Links>
+struct GraphNumbers<Dims, Links, true> {
+  PLEAT_NO_STORAGE Dims dims;
+  PLEAT_NO_STORAGE Links links;
+};
+
 template <class Visible, class Dims, class Links>
 struct Graph;
 
 template <int... Visible, class... Dims, class... Links>
-struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
+struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> : GraphNumbers<Tuple<Dims...>, Tuple<Links...>> {
   using Index = IndexFor<typename Dims::Length..., typename WidthOf<typename Links::Transform>::Type...>;
   static constexpr int rank = sizeof...(Visible);
   static constexpr int size = sizeof...(Dims);
@@ -72,9 +83,6 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
   using DimAt = TypeAt<Id, Tuple<Dims...>>;
   template <int L>
   using LinkAt = TypeAt<L, Tuple<Links...>>;
-
-  PLEAT_NO_STORAGE Tuple<Dims...> dims;
-  PLEAT_NO_STORAGE Tuple<Links...> links;
 
   PLEAT_HOST_DEVICE static constexpr Array<int, rank> visible() { return {Visible...}; }
 
@@ -100,7 +108,7 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
 
   template <int Id>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
-    return get<Id>(dims).length;
+    return get<Id>(this->dims).length;
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths() const { return lengths(Iota<size>{}); }
@@ -139,7 +147,7 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
   template <int L, bool Signed>
   PLEAT_HOST_DEVICE constexpr void descend_link(Indices& all) const {
     using Next = LinkAt<L>;
-    const auto transform = get<L>(links).transform;
+    const auto transform = get<L>(this->links).transform;
     if constexpr (is_merge<typename Next::Transform>) {
       constexpr int upper = Next::upper_ids()[0];
       constexpr bool hidden = ((upper != Visible) && ...);
@@ -185,7 +193,7 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> {
 
 template <class Visible, class Dims, class Links>
 PLEAT_HOST_DEVICE constexpr Graph<Visible, Dims, Links> make_graph(const Dims& dims, const Links& links) {
-  return {dims, links};
+  return {{dims, links}};
 }
 
 // The visible dimensions after a link: its uppers stand where the first of its lowers stood, or last.

@@ -10,17 +10,25 @@ namespace pleat::detail {
 
 enum class AffineKind { strided, pass_through, pad, unmerge, embed, slice, freeze };
 
+template <class Origin, class Coefficients, bool Empty = __is_empty(Origin) && __is_empty(Coefficients)>
+struct AffineNumbers {
+  Origin constant;
+  Coefficients coefficients;
+};
+template <class Origin, class Coefficients>
+struct AffineNumbers<Origin, Coefficients, true> {
+  PLEAT_NO_STORAGE Origin constant;
+  PLEAT_NO_STORAGE Coefficients coefficients;
+};
+
 // lower = constant + the sum of coefficient * upper. With Pads, a lower index outside its length is padding.
 template <AffineKind Kind, bool Pads, class Origin, class... Coefficients>
-struct Affine {
+struct Affine : AffineNumbers<Origin, Tuple<Coefficients...>> {
   static constexpr AffineKind kind = Kind;
   static constexpr bool affine = true;
   static constexpr bool pads = Pads;
   static constexpr int uppers = sizeof...(Coefficients);
   using Width = IndexFor<Origin, Coefficients...>;
-
-  PLEAT_NO_STORAGE Origin constant;
-  PLEAT_NO_STORAGE Tuple<Coefficients...> coefficients;
 
   template <class Index>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, uppers>& upper) const {
@@ -29,14 +37,14 @@ struct Affine {
 
   template <Seeing Sees, int... I>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Known, uppers> known_coefficients(Sequence<I...>) const {
-    return {known<Sees>(get<I>(coefficients))...};
+    return {known<Sees>(get<I>(this->coefficients))...};
   }
 
   template <Seeing Sees>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Profiles<uppers> analyse(Array<Profile, 1> lowers,
                                                                      Array<Known, uppers> lengths) const {
     Profile below = lowers[0];
-    const Known start = known<Sees>(constant);
+    const Known start = known<Sees>(this->constant);
     const auto weights = known_coefficients<Sees>(Iota<uppers>{});
     if constexpr (Pads) {
       const bool adds_nothing = below.length.exact && lengths[0].is(below.length.value);
@@ -66,8 +74,8 @@ struct Affine {
   template <class Index, int... I>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index weigh([[maybe_unused]] const Array<Index, uppers>& upper,
                                                         Sequence<I...>) const {
-    Index total = value_of(constant);
-    ((total = multiply_add<Index>(total, value_of(get<I>(coefficients)), upper[I])), ...);
+    Index total = value_of(this->constant);
+    ((total = multiply_add<Index>(total, value_of(get<I>(this->coefficients)), upper[I])), ...);
     return total;
   }
 };
@@ -75,7 +83,7 @@ struct Affine {
 template <AffineKind Kind, bool Pads = false, class Origin, class... Coefficients>
 PLEAT_HOST_DEVICE constexpr auto affine(Origin constant, Coefficients... coefficients) {
   return Affine<Kind, Pads, Stored<Origin>, Stored<Coefficients>...>{
-      static_cast<Stored<Origin>>(constant), tuple(static_cast<Stored<Coefficients>>(coefficients)...)};
+      {static_cast<Stored<Origin>>(constant), tuple(static_cast<Stored<Coefficients>>(coefficients)...)}};
 }
 
 // The lower indices are the upper one's digits, outermost first. The outermost digit takes whatever is left over.
@@ -96,7 +104,8 @@ struct Merge {
 
   // Adds (Sign 1) or subtracts (Sign -1) another index's digits, by carry or borrow.
   template <int Sign, int I = digits - 1, class Index>
-  PLEAT_HOST_DEVICE constexpr void step(Array<Index, digits>& at, const Array<Index, digits>& by, Index carry = 0) const {
+  PLEAT_HOST_DEVICE constexpr void step(Array<Index, digits>& at, const Array<Index, digits>& by,
+                                        Index carry = 0) const {
     at[I] += Sign * (by[I] + carry);
     if constexpr (I > outermost()) {
       const Index radix = value_of(get<I>(radices));
@@ -148,7 +157,8 @@ struct Merge {
       both.linear_run = gcd(inner.linear_run, inner.length.value);
       both.jump = gcd(inner.alignment(both.linear_run), outer.alignment(1));
     }
-    both.valid_run = inner.valid_run == 0 ? outer.valid_run * inner.length.value : gcd(inner.valid_run, inner.length.value);
+    both.valid_run =
+        inner.valid_run == 0 ? outer.valid_run * inner.length.value : gcd(inner.valid_run, inner.length.value);
     return both;
   }
 };

@@ -39,8 +39,9 @@ PLEAT_HOST_DEVICE constexpr auto divisor(Length length) {
     using Int = IndexFor<Length>;
     const auto d =
         static_cast<uint64>(greater<Int>(value_of(length), 1));  // An empty dimension has no index to divide.
+    // The least with 2^shift >= d. A loop of fixed length is one that compilers drop when nothing divides.
     int shift = 0;
-    while (uint64{1} << shift < d) ++shift;
+    for (int step = 32; step > 0; step /= 2) shift += (d - 1) >> (shift + step - 1) != 0 ? step : 0;
     // The multiplier is floor(2^bits * (2^shift - d) / d) + 1.
     uint64 rest = (uint64{1} << shift) - d;
     uint64 floor = 0;

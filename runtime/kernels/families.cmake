@@ -7,6 +7,9 @@ set(PLEAT_KERNEL_FILTER . CACHE STRING
 # and another for the emulator. NEEDS is as pleat_gpu_sources() takes it; with none, the family runs everywhere.
 function(pleat_kernels family)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" NEEDS TYPES)
+  if(arg_NEEDS)
+    set(needs NEEDS ${arg_NEEDS})
+  endif()
   set(back_ends "")
   if(PLEAT_EMULATOR)
     list(APPEND back_ends emulator)
@@ -30,7 +33,7 @@ void list_${name}(KernelList& list) { ${family}<${type}>(list); }
 ]])
       target_sources(pleat_runtime PRIVATE ${source})
       if(back_end STREQUAL "gpu")
-        pleat_gpu_sources(${source} NEEDS ${arg_NEEDS})
+        pleat_gpu_sources(${source} ${needs})
         # Their host code only builds views.
         set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
         set(emulated false)

@@ -13,7 +13,7 @@ struct Tensor {
   using View = TensorView;
 
   T* data;
-  PLEAT_NO_STORAGE View view;
+  View view;
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Buffer<T, typename View::Index> buffer() const {
     return {data, detail::value_of(view.span())};
@@ -33,7 +33,7 @@ struct SharedTensor {
   using View = TensorView;
 
   T* data;
-  PLEAT_NO_STORAGE View view;
+  View view;
 };
 
 namespace detail {

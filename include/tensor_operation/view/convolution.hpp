@@ -15,10 +15,10 @@ namespace detail {
 template <class AxisLabel, class Stride, class Left, class Right, class Dilation>
 struct AxisRule {
   using Label = AxisLabel;
-  PLEAT_NO_STORAGE Stride stride;
-  PLEAT_NO_STORAGE Left pad_left;
-  PLEAT_NO_STORAGE Right pad_right;
-  PLEAT_NO_STORAGE Dilation dilation;
+  Stride stride;
+  Left pad_left;
+  Right pad_right;
+  Dilation dilation;
 
   template <class Input, class Filter, class Output>
   PLEAT_HOST_DEVICE constexpr void require_fit(const Input& input, const Filter& filter, const Output& output) const {

@@ -21,11 +21,11 @@ struct Slide {
   using Label = AxisLabel;
   using TapLabel = typename Label::template Suffixed<'_', 't', 'a', 'p'>;
 
-  PLEAT_NO_STORAGE Outputs outputs;
-  PLEAT_NO_STORAGE Taps taps;
-  PLEAT_NO_STORAGE Stride stride;
-  PLEAT_NO_STORAGE Dilation dilation;  // Negative in a data gradient.
-  PLEAT_NO_STORAGE Origin origin;
+  Outputs outputs;
+  Taps taps;
+  Stride stride;
+  Dilation dilation;  // Negative in a data gradient.
+  Origin origin;
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Footprint footprint() const { return {origin, outputs, stride}; }
 };
@@ -40,8 +40,8 @@ PLEAT_HOST_DEVICE constexpr auto slide_of(Outputs outputs, Taps taps, Stride str
 template <class Blocks, class Size, bool PadsLastBlock = false>
 struct ChannelBlocks {
   static constexpr bool pads = PadsLastBlock;
-  PLEAT_NO_STORAGE Blocks blocks;
-  PLEAT_NO_STORAGE Size size;
+  Blocks blocks;
+  Size size;
 };
 
 template <class View, class Blocks>

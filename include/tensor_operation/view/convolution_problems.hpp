@@ -9,11 +9,11 @@ namespace pleat::detail {
 // What the three tensors have in common. Dynamic lengths that end up inside a merge are Divisors.
 template <class Groups, class Channels, class Filters, class Order, class Inner>
 struct ConvolutionSizes {
-  PLEAT_NO_STORAGE Groups groups;
-  PLEAT_NO_STORAGE Channels channels;  // Of the patches, in one group.
-  PLEAT_NO_STORAGE Filters filters;    // In one group.
-  PLEAT_NO_STORAGE Order order;
-  PLEAT_NO_STORAGE Inner inner;  // The length of "i".
+  Groups groups;
+  Channels channels;  // Of the patches, in one group.
+  Filters filters;    // In one group.
+  Order order;
+  Inner inner;  // The length of "i".
 };
 
 template <class... Lengths>

@@ -48,4 +48,6 @@
 #define PLEAT_NO_UNROLL
 #endif
 
+// Only for a struct whose members are all empty, or that has one member. nvcc lays any other out differently on the
+// device and on the host.
 #define PLEAT_NO_STORAGE [[no_unique_address]]

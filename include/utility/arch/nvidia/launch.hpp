@@ -25,6 +25,18 @@ inline void check(cudaError_t status, const char* action) {
               std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status) + ".");
 }
 
+// A kernel whose bytes the two compilers lay out differently would read its arguments from the wrong places.
+template <class Kernel>
+bool require_one_layout() {
+  size_t offset = 0;
+  size_t bytes = 0;
+  check(cudaFuncGetParamInfo(reinterpret_cast<const void*>(entry<Kernel>), 0, &offset, &bytes), "load a kernel");
+  if (bytes == sizeof(Kernel)) return true;
+  throw Error(Error::Kind::invalid_argument, "A kernel has " + std::to_string(sizeof(Kernel)) +
+                                                 " bytes on the host and " + std::to_string(bytes) +
+                                                 " on the device. nvcc misplaces [[no_unique_address]] members.");
+}
+
 // Of the current device.
 inline int multiprocessor_count() {
   int device = 0;
@@ -87,6 +99,7 @@ inline namespace on_cuda {
 template <class Kernel>
 void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
+  [[maybe_unused]] static const bool checked = detail::require_one_layout<Kernel>();
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;
   if constexpr (shared_bytes > 48 * 1024) {
     detail::check(
