@@ -7,6 +7,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # Debian's and Ubuntu's names. PACKAGE:PROGRAM is not needed if the program came some other way.
 driver_packages=(g++:g++ cmake:cmake ninja-build:ninja libboost-context-dev libfmt-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3:python3)
+debian_hip_packages=(libamdhip64-dev librocprim-dev clang-22 clang-tools-22 lld-22)
 
 say() { echo "pleat: $*" >&2; }
 
@@ -64,7 +65,7 @@ choose_gpu() {
   elif [[ $gpu == hip && -x $rocm_clang ]]; then
     gpu_options+=("-DCMAKE_HIP_COMPILER=$rocm_clang")
   elif [[ $gpu == hip ]]; then
-    install_missing libamdhip64-dev clang-22 clang-tools-22 lld-22
+    install_missing "${debian_hip_packages[@]}"
     gpu_options+=(--toolchain "$root/cmake/debian_hip/toolchain.cmake")
   fi
 }

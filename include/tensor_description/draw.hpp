@@ -87,6 +87,7 @@ class GraphDrawing : Palette {
     const std::string formula = formula_text(view_, transform);
     const int y = bar_y(row);
     std::vector<int> knots;
+    knots.reserve(transform.replaced.size() + transform.made.size());
     for (const int id : transform.replaced) knots.push_back(x(threads_[id]));
     for (const int id : transform.made) {
       knots.push_back(x(threads_[id]));

@@ -10,7 +10,7 @@ set(PLEAT_CHAIN_COUNT 40 CACHE STRING "How many random descriptor chains to comp
 find_package(rapidcheck QUIET)
 if(rapidcheck_FOUND)
   pleat_test(descriptor_property_test SOURCES chain_test.cpp model.cpp properties.cpp LIBRARIES rapidcheck)
-  set_source_files_properties(chain_test.cpp PROPERTIES
+  set_source_files_properties(chain_test.cpp PROPERTIES COMPILE_OPTIONS -O0
     COMPILE_DEFINITIONS "PLEAT_FIRST_CHAIN=${PLEAT_FIRST_CHAIN};PLEAT_CHAIN_COUNT=${PLEAT_CHAIN_COUNT}")
 else()
   pleat_skipped_test(DescriptorProperty "RapidCheck was not found.")

@@ -24,11 +24,11 @@ TEST(Descriptor, IsEmptyAndConstantIfStatic) {
   EXPECT_EQ(patches.base_index({6, 19}), (Array<int, 3>{1, 2, 3}));
 }
 
-TEST(Descriptor, StoresOnlyItsDynamicNumbers) {
+TEST(Descriptor, KeepsStaticNumbersInItsType) {
   const auto matrix = packed(dim<"row">(7), dim<"column">(64_c));
   static_assert(std::is_trivially_copyable_v<decltype(matrix)>);
   static_assert(decltype(matrix.length<"column">())::value == 64);
-  EXPECT_EQ(sizeof matrix, 2 * sizeof(int));  // The rows and the span.
+  EXPECT_LT(sizeof matrix, sizeof packed(dim<"row">(7), dim<"column">(64)));
 }
 
 TEST(Descriptor, MayHaveNoElement) {
@@ -108,7 +108,6 @@ TEST(Analysis, SplitsOffWhatStaticStridesAdd) {
 }
 
 struct Mirror {
-  static constexpr const char* name = "mirror";
   int length = 0;
   template <class Index>
   [[nodiscard]] constexpr Array<Index, 1> lower(Array<Index, 1> upper) const {

@@ -213,12 +213,12 @@ auto any_transform(const View& view, Model& model) {
 }
 
 template <Dice D, int Depth, class View>
-void require_of_chain_from(const View& view, Model model) {
+void require_of_chain_from(const View& view, Model& model) {
   if constexpr (Depth == 0) {
     require_agreement(SubjectOf<View>(view), model);
   } else {
     const auto next = any_transform<D[Depth]>(view, model);
-    require_of_chain_from<D, Depth - 1>(next, std::move(model));
+    require_of_chain_from<D, Depth - 1>(next, model);
   }
 }
 
@@ -229,7 +229,8 @@ void require_of_chain() {
   const auto rows = base_length<d[1]>();
   const auto columns = base_length<d[2]>();
   const auto require_from = [&](const auto& base, const Numbers& strides) {
-    require_of_chain_from<d[3], depth>(base, Model({rows, columns}, strides));
+    Model model({rows, columns}, strides);
+    require_of_chain_from<d[3], depth>(base, model);
   };
   if constexpr (d[4].below(4) < 2) {
     require_from(packed(dim<"row">(rows), dim<"column">(columns)), {columns, 1});

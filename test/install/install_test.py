@@ -71,5 +71,7 @@ class InstallTest(unittest.TestCase):
         (archive,) = (self.folder / "package").glob("*.tar.gz")
         self.call("tar", "--extract", "--strip-components=1", "--file", archive)
         self.assertTrue((self.folder / "include/pleat/tensor_description/descriptor.hpp").exists())
-        summary = self.call(self.folder / "bin/pleat", "run", "share/pleat/suites/edge.csv", "-F", "1", "--device", "cpu")
+        summary = self.call(
+            self.folder / "bin/pleat", "run", "share/pleat/suites/edge.csv", "-F", "1", "--device", "cpu"
+        )
         self.assertIn("29 verified, 0 wrong", summary)
