@@ -3,7 +3,7 @@ target_link_libraries(pleat_reduction PUBLIC pleat::pleat PRIVATE pleat_gpu)
 
 if(PLEAT_EMULATOR)
   target_sources(pleat_reduction PRIVATE emulator.cpp)
-  target_link_libraries(pleat_reduction PRIVATE pleat::emulator)
+  target_link_libraries(pleat_reduction PUBLIC pleat::emulator)
 endif()
 if(NOT PLEAT_GPU STREQUAL "none")
   target_sources(pleat_reduction PRIVATE ${PLEAT_GPU}.cpp)

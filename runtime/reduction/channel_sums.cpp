@@ -51,8 +51,18 @@ int64 useful_slices(const Pass& pass, int width, int multiprocessors) {
                   ceil_div(threads / block_threads, pass.channel.length));
 }
 
+// With room for the steps that threads take past the end.
+bool needs_wide_indices(const Pass& pass, int64 span_bytes) {
+  int64 pixels = 1;
+  for (const Extent axis : pass.pixel) pixels *= axis.length;
+  const int64 threads = pass.channel.length * pass.slices * (pass.along_channels ? 1 : block_threads);
+  return span_bytes >> 31 != 0 || pixels >> 30 != 0 || threads >> 24 != 0;
+}
+
 Pass plan_first_pass(DataType type, const TensorGeometry& tensor, int multiprocessors, std::size_t workspace_limit) {
   Pass pass{.source_type = type, .channel = {tensor.lengths[1], tensor.strides[1]}, .pixel = pixel_extents(tensor)};
+  if (tensor.span == 0) pass.pixel = {Extent{0, 0}};  // The other sizes need not fit any index.
+  if (tensor.span == 0 || pass.channel.length == 1) pass.channel.stride = 0;
   const int width = 16 / tensor.element_bytes;
   const auto most_slices = static_cast<int64>(workspace_limit / sizeof(float) / pass.channel.length);
   const auto arrange = [&](bool along_channels) {
@@ -67,6 +77,7 @@ Pass plan_first_pass(DataType type, const TensorGeometry& tensor, int multiproce
   if (channels_inside && pass.slices > std::max<int64>(most_slices, 1)) pass.slices = arrange(false);
   pass.slices = std::clamp<int64>(most_slices, 1, pass.slices);
   pass.target_type = pass.slices > 1 ? DataType::fp32 : type;
+  pass.wide = needs_wide_indices(pass, tensor.span * tensor.element_bytes);
   return pass;
 }
 
@@ -99,6 +110,7 @@ void ChannelSums::run(const void* tensor, void* sums, void* workspace, void* str
   if (first_.slices == 1) return launch_(first_, tensor, sums, stream);
   Pass second{.target_type = first_.source_type, .channel = {first_.channel.length, first_.slices}};
   second.pixel[3] = {first_.slices, 1};
+  second.wide = needs_wide_indices(second, static_cast<int64>(workspace_bytes()));
   launch_(first_, tensor, workspace, stream);
   launch_(second, workspace, sums, stream);
 }

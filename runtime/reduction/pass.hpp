@@ -23,6 +23,7 @@ struct Pass {
   // Whether the shape allows 16 bytes at a time, in the direction of the threads.
   bool vectors = false;
   int64 slices = 1;
+  bool wide = false;  // Whether it needs 64-bit indices.
 };
 
 // A build has the emulator's, a GPU's, or both.

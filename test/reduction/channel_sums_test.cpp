@@ -2,6 +2,7 @@
 #include "../../runtime/reduction/channel_sums.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <cmath>
 #include <limits>
@@ -136,6 +137,29 @@ TEST(ChannelSums, RoundAlikeAtAnyAlignment) {
     const Sample<float> sample({40, 8, 1024}, strides, [&] { return normal(random); });
     EXPECT_EQ(sample.run(unlimited, 1), sample.run(unlimited));
   }
+}
+
+// Only the pages that hold elements are touched.
+TEST(ChannelSums, ReachPastFourGibibytes) {
+#if defined(PLEAT_WITH_EMULATOR)
+  constexpr int64 images = 64, channels = 8, apart = int64{1} << 25;
+  const TensorGeometry tensor{{images, channels, 1}, {apart, 1, 1}, (images - 1) * apart + channels, sizeof(float)};
+  const std::size_t bytes = tensor.span * sizeof(float);
+  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) GTEST_SKIP() << "There is no room for 8 GiB of addresses.";
+  for (int64 i = 0; i < images * channels; ++i)
+    static_cast<float*>(memory)[i / channels * apart + i % channels] = static_cast<float>(i);
+
+  for (const std::size_t limit : {unlimited, std::size_t{0}}) {
+    const ChannelSums plan(Device("cpu"), DataType::fp32, tensor, limit);
+    std::vector<float> sums(channels), workspace(plan.workspace_bytes() / sizeof(float));
+    plan.run(memory, sums.data(), workspace.data(), nullptr);
+    for (int64 c = 0; c < channels; ++c) EXPECT_EQ(sums[c], images * c + channels * images * (images - 1) / 2);
+  }
+  munmap(memory, bytes);
+#else
+  GTEST_SKIP() << "This build has no emulator.";
+#endif
 }
 
 TEST(ChannelSums, RefuseInt8) {
