@@ -36,7 +36,7 @@ struct OnlyOn : Kernel {
   }
 };
 
-template <Name Gpu, class Atom, GemmWarps Warps>
+template <Name Gpu, class Atom, GemmWarps Warps, int DepthBytes = 64>
 void expect_convolution() {
   using T = typename Atom::Operand;
   const auto input = small_integers<T>(images * side * side * channels, 1);
@@ -57,7 +57,7 @@ void expect_convolution() {
       gemm(tensor(device_input.data(), patches),
            tensor(device_filter.data(), packed(dim<"k">(filters), dim<"reduction">(taps * taps * c))),
            tensor(output.data(), packed(dim<"pixel">(patches.length<"pixel">()), dim<"k">(multiple_of<8>(filters)))));
-  constexpr GemmConfig config{.tile = {64, 32, 64 / sizeof(T)}, .warps = Warps};
+  constexpr GemmConfig config{.tile = {64, 32, DepthBytes / sizeof(T)}, .warps = Warps};
   const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>>> kernel(problem);
   launch(kernel, kernel.blocks());
   EXPECT_EQ(output.read(), convolve_plainly(input, filter));
@@ -71,6 +71,11 @@ PRIMITIVE_TEST(Convolution, MultipliesAndAddsOnGcn5) {
 PRIMITIVE_TEST(Convolution, UsesMfmaOnCdna3) {
   RUN_ON("gfx942");
   expect_convolution<"gfx942", Mfma<float16>, {2, 1}>();
+}
+
+PRIMITIVE_TEST(Convolution, TakesDeeperTilesOnCdna4) {
+  RUN_ON("gfx950");
+  expect_convolution<"gfx950", Mfma<bfloat16>, {2, 1}, 128>();
 }
 
 PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna3) {

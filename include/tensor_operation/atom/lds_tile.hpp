@@ -10,6 +10,8 @@ namespace pleat::detail {
 // for a transposing copy, whose lanes are a vector's worth of rows apart.
 template <class T, int Rows, int Depth>
 PLEAT_HOST_DEVICE constexpr auto lds_tile() {
+  static_assert((Rows & (Rows - 1)) == 0 && (Depth & (Depth - 1)) == 0,
+                "AMD's atoms take tiles whose sides are powers of two.");
   constexpr Constant<widest_vector<T>> chunk;
   constexpr Constant<Depth / chunk> planes;
   constexpr Constant<lesser<int>(planes, 8)> period;
@@ -23,11 +25,13 @@ PLEAT_HOST_DEVICE constexpr auto lds_tile() {
 }
 
 // The part of an atom that reads such tiles. Atom::a_layout() and b_layout() are descriptors (lane, value) over the
-// base (row, k), in which a lane's values are whole chunks.
+// base (row, k), in which a lane's values are whole chunks that follow each other along k.
 template <class Atom, class T>
 struct LdsReader {
   using Operand = T;
   using Sum = Accumulator<T>;
+  // A copy that transposes finds different banks for this many lanes along the rows.
+  static constexpr int transposing_lanes = 8;
 
   PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) { return contiguous == Along::k; }
 
@@ -36,14 +40,33 @@ struct LdsReader {
     return lds_tile<T, Rows, Depth>();
   }
 
-  template <Along, class Tile>
-  PLEAT_DEVICE static auto load_a(const Tile& tile, int row, int depth, int lane) {
-    return load_fragment<widest_vector<T>>(Atom::a_layout(), tile, row, depth, lane);
+  template <Along, class Tile, class Row>
+  PLEAT_DEVICE static auto load_a(const Tile& tile, Row row, int depth, int lane) {
+    return load(Atom::a_layout(), tile, row, depth, lane);
   }
 
-  template <Along, class Tile>
-  PLEAT_DEVICE static auto load_b(const Tile& tile, int row, int depth, int lane) {
-    return load_fragment<widest_vector<T>>(Atom::b_layout(), tile, row, depth, lane);
+  template <Along, class Tile, class Row>
+  PLEAT_DEVICE static auto load_b(const Tile& tile, Row row, int depth, int lane) {
+    return load(Atom::b_layout(), tile, row, depth, lane);
+  }
+
+ private:
+  // The tile is linear over XOR, so an offset splits into the lane's part and a constant. What the constant has beyond
+  // a line of eight chunks is added, and becomes an immediate. That leaves few addresses in registers.
+  template <class Layout, class Tile, class Row>
+  PLEAT_DEVICE static auto load(Layout layout, const Tile& tile, Row row, int depth, int lane) {
+    constexpr int chunk = widest_vector<T>;
+    constexpr int line = 8 * chunk;
+    constexpr int values = Layout{}.lengths()[1];
+    const auto first = layout.base_index({lane, 0});
+    const int own = tile.view.offset({row.of_warp + first[0], first[1]});
+    Vector<T, values> fragment{};
+    PLEAT_UNROLL
+    for (int piece = 0; piece < values / chunk; ++piece) {
+      const int constant = tile.view.offset({row.of_repeat, depth + piece * chunk});
+      fragment.set_piece(piece, shared_load<chunk>(tile.data + (own ^ constant % line) + constant / line * line));
+    }
+    return fragment;
   }
 };
 

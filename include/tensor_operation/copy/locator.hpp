@@ -66,8 +66,8 @@ class ShareLocator {
   }
 
  public:
-  PLEAT_DEVICE ShareLocator(const View& view, const typename View::Indices& first) : first_(first) {
-    start(view, Iota<View::rank>{});
+  PLEAT_DEVICE ShareLocator(const View& view, const typename View::Indices& first) {
+    start(view, first, Iota<View::rank>{});
   }
 
   template <int P>
@@ -87,7 +87,8 @@ class ShareLocator {
 
  private:
   template <int... P>
-  PLEAT_DEVICE void start(const View& view, Sequence<P...>) {
+  PLEAT_DEVICE void start(const View& view, const typename View::Indices& first, Sequence<P...>) {
+    ((first_[P] = first[P]), ...);  // Copied whole, they would share a 64-bit register, and change together.
     (find_step<P>(view), ...);
     (find_shares<P>(view), ...);
   }

@@ -65,11 +65,15 @@ class TiledGemm {
     LoaderA a(gemm.a, work.m, work.first_step * k, thread_index());
     LoaderB b(gemm.b, work.n, work.first_step * k, thread_index());
     const auto fetch = [&](T* stage) {
-      a.fetch(stage);
-      b.fetch(stage + LoaderA::tile_elements);
+      a.request(stage);
+      b.request(stage + LoaderA::tile_elements);
       if constexpr (async) commit_copies();
+      keep_order();
     };
     const auto deliver = [&](T* stage) {
+      a.advance();
+      b.advance();
+      keep_order();
       a.deliver(stage);
       b.deliver(stage + LoaderA::tile_elements);
     };

@@ -4,10 +4,22 @@
 #include "../atom/fragment.hpp"
 
 namespace pleat {
+namespace detail {
+
+// The first row of an atom's piece of a tile. The compiler knows the second part.
+struct AtomRow {
+  int of_warp;
+  int of_repeat;
+
+  PLEAT_DEVICE operator int() const { return of_warp + of_repeat; }  // NOLINT(google-explicit-constructor)
+};
+
+}  // namespace detail
 
 // WarpsM by WarpsN groups of Atom::lanes threads. Their atoms lie side by side, and that pattern repeats over M by N.
 template <class Atom, int M, int N, int WarpsM, int WarpsN>
 class BlockGemm {
+  using AtomRow = detail::AtomRow;
   static constexpr int pattern_m = WarpsM * Atom::m;
   static constexpr int pattern_n = WarpsN * Atom::n;
   static_assert(M % pattern_m == 0 && N % pattern_n == 0, "A tile must be a multiple of the atom times the warps.");
@@ -38,13 +50,16 @@ class BlockGemm {
     static_assert(depth % Atom::k == 0, "A tile's k must be a multiple of the atom's.");
     PLEAT_UNROLL
     for (int k = 0; k < depth; k += Atom::k) {
-      Array<decltype(Atom::template load_a<ContiguousA>(a, 0, 0, 0)), repeats_m> rows;
-      Array<decltype(Atom::template load_b<ContiguousB>(b, 0, 0, 0)), repeats_n> columns;
+      Array<decltype(Atom::template load_a<ContiguousA>(a, AtomRow{}, 0, 0)), repeats_m> rows;
+      Array<decltype(Atom::template load_b<ContiguousB>(b, AtomRow{}, 0, 0)), repeats_n> columns;
       PLEAT_UNROLL
-      for (int i = 0; i < repeats_m; ++i) rows[i] = Atom::template load_a<ContiguousA>(a, m_ + i * pattern_m, k, lane_);
+      for (int i = 0; i < repeats_m; ++i) {
+        rows[i] = Atom::template load_a<ContiguousA>(a, AtomRow{m_, i * pattern_m}, k, lane_);
+      }
       PLEAT_UNROLL
-      for (int j = 0; j < repeats_n; ++j)
-        columns[j] = Atom::template load_b<ContiguousB>(b, n_ + j * pattern_n, k, lane_);
+      for (int j = 0; j < repeats_n; ++j) {
+        columns[j] = Atom::template load_b<ContiguousB>(b, AtomRow{n_, j * pattern_n}, k, lane_);
+      }
       PLEAT_UNROLL
       for (int i = 0; i < repeats_m; ++i) {
         PLEAT_UNROLL
@@ -65,8 +80,9 @@ class BlockGemm {
       for (int v = 0; v < values; ++v) {
         const auto at = Atom::c_layout().base_index({lane_, v});
         PLEAT_UNROLL
-        for (int i = 0; i < repeats_m; ++i)
+        for (int i = 0; i < repeats_m; ++i) {
           put(m_ + i * pattern_m + at[0], n_ + j % per_chunk * pattern_n + at[1], sums_[i][j][v]);
+        }
       }
     }
   }

@@ -2,6 +2,7 @@
 // how: the vectors, the thread map and the tile's layout all come from its analysis.
 #pragma once
 
+#include "../../utility/arch/hints.hpp"
 #include "../copy/window.hpp"
 #include "../kernel/config.hpp"
 
@@ -11,6 +12,7 @@ struct LoadPlan {
   Along contiguous;  // In shared memory.
   int lanes_along;   // The dimension along which neighbouring threads read.
   int lanes;
+  int team;  // So many of those lanes are neighbours. Teams follow each other across before they do along.
   int patch[2];
 };
 
@@ -37,7 +39,7 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
   Along contiguous = width == 1 || along == k ? Along::k : Along::row;
   if (!Atom::reads(contiguous)) contiguous = contiguous == Along::k ? Along::row : Along::k;
 
-  LoadPlan plan{contiguous, along, 0, {1, 1}};
+  LoadPlan plan{contiguous, along, 0, 0, {1, 1}};
   plan.patch[along] = width;
   const int room = lesser(each / width, tile[across]);
   if (static_cast<int>(contiguous) == across) {
@@ -49,7 +51,24 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
   // Vectors cover whole lines. Scalars take a warp's width, which leaves each thread few places across.
   const int line = lesser(tile[along] / width, threads);
   plan.lanes = width > 1 ? line : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
+  plan.team = plan.lanes;
+  if constexpr (requires { Atom::transposing_lanes; }) {
+    if (along == row && plan.patch[k] < widest_vector<typename Atom::Operand>) {
+      plan.team = lesser(plan.lanes, Atom::transposing_lanes);
+    }
+  }
   return plan;
+}
+
+template <int Along, int Lanes, int Team, int Threads>
+PLEAT_HOST_DEVICE constexpr auto loading_threads() {
+  if constexpr (Team == Lanes) {
+    return lanes_along<Along, Lanes, Threads>();
+  } else {
+    return packed(dim<"row">(Constant<Lanes>{}), dim<"k">(Constant<Threads / Lanes>{}))
+        .template unmerge<"row">(dim<"team">(Constant<Lanes / Team>{}), dim<"row">(Constant<Team>{}))
+        .template merge<"thread", "team", "k", "row">();
+  }
 }
 
 template <class Atom, class Source, int Rows, int Depth, int Threads, Along Hint, bool MayCopyAsync>
@@ -58,7 +77,7 @@ class OperandLoader {
   using Index = typename Source::View::Index;
   static constexpr LoadPlan plan = plan_load<Atom, Source>({Rows, Depth}, Threads, Hint);
   using Shape = CopyShape<Extents<Rows, Depth>, Extents<plan.patch[0], plan.patch[1]>,
-                          decltype(lanes_along<plan.lanes_along, plan.lanes, Threads>())>;
+                          decltype(loading_threads<plan.lanes_along, plan.lanes, plan.team, Threads>())>;
   using From = Window<Shape, Source>;
 
  public:
@@ -75,10 +94,10 @@ class OperandLoader {
                                 (From::width == 1 || (From::along == To::along && From::width <= To::width));
 
   PLEAT_DEVICE OperandLoader(const Source& source, int64 row, int64 k, int thread)
-      : from_(source, {static_cast<Index>(row), static_cast<Index>(k)}, thread), thread_(thread) {}
+      : from_(loop_constant(source), {static_cast<Index>(row), static_cast<Index>(k)}, thread), thread_(thread) {}
 
-  // Starts the next tile on its way to `stage`, which nobody may be reading if the copy is asynchronous.
-  PLEAT_DEVICE void fetch([[maybe_unused]] T* stage) {
+  // Starts the current tile on its way to `stage`, which nobody may be reading if the copy is asynchronous.
+  PLEAT_DEVICE void request([[maybe_unused]] T* stage) {
     if constexpr (async) {
       const To to({stage, {}}, {0, 0}, thread_);
       PLEAT_UNROLL
@@ -91,12 +110,23 @@ class OperandLoader {
     } else {
       values_ = from_.load();
     }
-    from_.template move<1>(Depth);
   }
 
-  // Ends what fetch() began, but for the wait of an asynchronous copy.
+  PLEAT_DEVICE void advance() { from_.template move<1>(Depth); }
+
+  PLEAT_DEVICE void fetch(T* stage) {
+    request(stage);
+    advance();
+  }
+
+  // Ends what request() began, but for the wait of an asynchronous copy.
   PLEAT_DEVICE void deliver([[maybe_unused]] T* stage) const {
-    if constexpr (!async) To({stage, {}}, {0, 0}, thread_).store(values_);
+    if constexpr (!async) {
+      typename From::Values values;
+      PLEAT_UNROLL
+      for (int v = 0; v < values.vector_count; ++v) values.vectors[v] = used_from_here(values_.vectors[v]);
+      To({stage, {}}, {0, 0}, thread_).store(values);
+    }
   }
 
  private:

@@ -50,6 +50,7 @@ void amdgcn_implicitarg_ptr(const void*& address) {
 }
 
 void amdgcn_s_barrier(void* /*result*/) { sync_block(); }
+void amdgcn_sched_barrier(void* /*result*/, const int& /*mask*/) {}
 void amdgcn_wave_barrier(void* /*result*/) { detail::sync_warp(); }
 void amdgcn_readfirstlane_i32(int& result, const int& value) { result = detail::warp_uniform(value); }
 

@@ -71,20 +71,16 @@ PLEAT_DEVICE uint32 lane_offset(int32 offset, bool valid, int64 displacement) {
   return bytes + immediate * element;
 }
 
-template <class T, int N>
-PLEAT_DEVICE Vector<T, N> load_vector(const T* address) {
-  static_assert(N * sizeof(T) <= 16, "An access has at most 16 bytes.");
-  Payload<N * sizeof(T)> payload;
-  __builtin_memcpy(&payload, __builtin_assume_aligned(address, sizeof(payload)), sizeof(payload));
-  return bit_cast<Vector<T, N>>(payload);
-}
+// Unlike a memcpy, this keeps its alignment when the compiler finds that an address is in the LDS.
+template <int Bytes>
+struct __attribute__((may_alias)) InMemory {
+  static_assert(Bytes <= 16, "An access has at most 16 bytes.");
+  Payload<Bytes> payload;
+};
 
-template <class T, int N>
-PLEAT_DEVICE void store_vector(T* address, Vector<T, N> values) {
-  static_assert(N * sizeof(T) <= 16, "An access has at most 16 bytes.");
-  const auto payload = bit_cast<Payload<N * sizeof(T)>>(values);
-  __builtin_memcpy(__builtin_assume_aligned(address, sizeof(payload)), &payload, sizeof(payload));
-}
+// For 64-bit offsets. Left to guess, the compiler may use flat instructions, which also wait for the LDS.
+template <int Bytes>
+using InGlobalMemory = __attribute__((address_space(1))) InMemory<Bytes>;
 
 // NVIDIA's asynchronous copies, so that a kernel can name them in a branch that it discards.
 template <int N, class T, class Index>
@@ -106,7 +102,9 @@ PLEAT_DEVICE auto global_load(Buffer<T, Index> buffer, Index offset, bool valid,
     return detail::bit_cast<Result>(detail::buffer_load<Result::bytes>(
         detail::resource_of(buffer), detail::lane_offset<T>(offset, valid, displacement)));
   } else {
-    return valid ? detail::load_vector<detail::Plain<T>, N>(buffer.data + (offset + displacement)) : Result{};
+    detail::Payload<Result::bytes> payload{};
+    if (valid) payload = ((detail::InGlobalMemory<Result::bytes>*)(buffer.data + (offset + displacement)))->payload;
+    return detail::bit_cast<Result>(payload);
   }
 }
 
@@ -114,22 +112,24 @@ PLEAT_DEVICE auto global_load(Buffer<T, Index> buffer, Index offset, bool valid,
 template <int N, class T, class Index>
 PLEAT_DEVICE void global_store(Buffer<T, Index> buffer, Index offset, bool valid, Vector<T, N> values,
                                int64 displacement = 0) {
+  const auto payload = detail::bit_cast<detail::Payload<sizeof(values)>>(values);
   if constexpr (sizeof(Index) == 4) {
-    detail::buffer_store(detail::bit_cast<detail::Payload<N * sizeof(T)>>(values), detail::resource_of(buffer),
-                         detail::lane_offset<T>(offset, valid, displacement), 0, 0);
+    detail::buffer_store(payload, detail::resource_of(buffer), detail::lane_offset<T>(offset, valid, displacement), 0,
+                         0);
   } else if (valid) {
-    detail::store_vector(buffer.data + (offset + displacement), values);
+    ((detail::InGlobalMemory<sizeof(values)>*)(buffer.data + (offset + displacement)))->payload = payload;
   }
 }
 
 template <int N, class T>
 PLEAT_DEVICE Vector<T, N> shared_load(const T* address) {
-  return detail::load_vector<T, N>(address);
+  return detail::bit_cast<Vector<T, N>>(reinterpret_cast<const detail::InMemory<N * sizeof(T)>*>(address)->payload);
 }
 
 template <int N, class T>
 PLEAT_DEVICE void shared_store(T* address, Vector<T, N> values) {
-  detail::store_vector(address, values);
+  reinterpret_cast<detail::InMemory<sizeof(values)>*>(address)->payload =
+      detail::bit_cast<detail::Payload<sizeof(values)>>(values);
 }
 
 }  // namespace pleat

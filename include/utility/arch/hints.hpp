@@ -1,0 +1,52 @@
+// Hints that keep a main loop in shape under AMD's compiler. They change no result, and elsewhere they do nothing.
+#pragma once
+
+#include "primitives.hpp"
+
+namespace pleat::detail {
+
+#if defined(PLEAT_HIP)
+
+// A copy of a value that the whole block shares. Arguments arrive in tuples of up to 16 scalar registers, which the
+// compiler would spill and restore whole. Each word of the copy has a register of its own.
+template <class T>
+PLEAT_DEVICE T loop_constant(T value) {
+  uint32 words[sizeof(T) / 4];
+  __builtin_memcpy(words, &value, sizeof(words));
+  PLEAT_UNROLL
+  for (uint32& word : words) {
+    if (!__builtin_constant_p(word)) asm("s_mov_b32 %0, %1" : "=s"(word) : "s"(word));
+  }
+  __builtin_memcpy(&value, words, sizeof(words));
+  return value;
+}
+
+// No instruction moves across this. To save registers, the compiler would wait for a load soon after it starts.
+PLEAT_DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
+
+// The same values, but nothing that depends on them moves up past a keep_order(). Packing them any sooner would wait
+// for their loads.
+template <class T, int N>
+PLEAT_DEVICE Vector<T, N> used_from_here(Vector<T, N> values) {
+  Payload<greater<int>(sizeof(values), 4)> registers = bit_cast<Payload<sizeof(values)>>(values);
+  asm volatile("" : "+v"(registers));
+  return bit_cast<Vector<T, N>>(static_cast<Payload<sizeof(values)>>(registers));
+}
+
+#else
+
+template <class T>
+PLEAT_DEVICE const T& loop_constant(const T& value) {
+  return value;
+}
+
+PLEAT_DEVICE void keep_order() {}
+
+template <class T>
+PLEAT_DEVICE const T& used_from_here(const T& values) {
+  return values;
+}
+
+#endif
+
+}  // namespace pleat::detail
