@@ -1,0 +1,13 @@
+pleat_kernels(cdna TYPES float float16 NEEDS gfx908,gfx90a,gfx942)
+pleat_kernels(cdna TYPES bfloat16 NEEDS gfx90a,gfx942)
+pleat_kernels(cdna TYPES int8 NEEDS gfx942)
+pleat_kernels(cdna1 TYPES bfloat16 int8 NEEDS gfx908,gfx90a)
+pleat_kernels(rdna3 TYPES float16 bfloat16 int8 NEEDS gfx1100)
+pleat_kernels(rdna4 TYPES float16 bfloat16 int8 NEEDS gfx1201)
+pleat_kernels(dots TYPES float NEEDS gfx906,gfx1030,gfx1100,gfx1201)
+pleat_kernels(dots TYPES float16 bfloat16 int8 NEEDS gfx906,gfx1030)
+
+block(PROPAGATE pleat_declarations pleat_families)
+  set(PLEAT_EMULATOR OFF)  # No device emulates gfx950.
+  pleat_kernels(cdna4 TYPES float float16 bfloat16 int8 NEEDS gfx950)
+endblock()

@@ -1,0 +1,48 @@
+// What AMD's families list. They differ in their atom and their tiles.
+#pragma once
+
+#include "instance.hpp"
+
+namespace pleat::detail {
+
+struct AmdTiles {
+  GemmConfig large;
+  GemmConfig small;  // For odd channels, which are mostly few, and whose addresses take more registers.
+};
+
+// Weight gradients are small and their reductions long.
+constexpr GemmConfig for_weight_gradient(GemmConfig config) {
+  config.a_lanes = config.b_lanes = Along::k;
+  config.split_k = true;
+  return config;
+}
+
+inline namespace PLEAT_BACK_END {
+
+// For channels that come in multiples of 8. The costs are estimates: none has been measured.
+template <AmdTiles Tiles, class T, class Atom>
+void list_common_shapes(const TiledKernels<T, Atom>& kernels) {
+  constexpr int bytes = sizeof(T);
+  kernels.template add<Tiles.large, Variant{.reading = Reading::channels}>(10 * bytes);
+  kernels.template add<Tiles.large, Variant{.reading = Reading::runs}>(60);
+  if constexpr (!same<T, int8>) {
+    kernels.template add<Tiles.large, Variant{.reading = Reading::pixels}>(10 * bytes);
+    kernels.template add<for_weight_gradient(Tiles.large),
+                         Variant{.role = Role::weight_gradient, .reading = Reading::channels}>(10 * bytes);
+    kernels.template add<for_weight_gradient(Tiles.large),
+                         Variant{.role = Role::weight_gradient, .reading = Reading::runs}>(60);
+  }
+}
+
+// Matrix units are worth kernels for the other shapes too.
+template <AmdTiles Tiles, class T, class Atom>
+void list_all_shapes(const TiledKernels<T, Atom>& kernels) {
+  list_common_shapes<Tiles>(kernels);
+  kernels.template add<Tiles.small, Variant{}>(200);
+  if constexpr (!same<T, int8>) {
+    kernels.template add<for_weight_gradient(Tiles.small), Variant{.role = Role::weight_gradient}>(120);
+  }
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

@@ -1,0 +1,54 @@
+"""Names a kernel of the compiled library from its symbol, as runtime/catalogue.cpp does."""
+
+import re
+from dataclasses import dataclass
+
+from .code_object import run_llvm
+
+TYPES = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "signed char": "int8"}
+ATOMS = {
+    r"Mfma<bfloat16, 8>": "mfma_k8",
+    r"Mfma<signed char, 16>": "mfma_k16",
+    r"Mfma": "mfma",
+    r"Rdna\dWmma": "wmma",
+    r"Fma|Dot<float>": "fma",
+    r"Dot": "dot",
+}
+READINGS = ["scalars", "runs", "channels", "pixels"]
+# The first members of runtime/kernel.hpp's Variant. A symbol leaves out the zeros at its end.
+VARIANT = ["role", "reading", "vector_bytes", "rank", "tma", "any_filter", "wide"]
+INSTANCE = re.compile(r"entry<Instance<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}")
+SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    type: str = ""
+    role: str = ""  # Of a matrix product: "fwd, dgrad" or "wgrad".
+    wide: bool = False  # It has 64-bit offsets.
+
+
+def identify(symbol: str) -> Identity:
+    spelled = re.sub(r"(\w+|\(anonymous namespace\))::", "", run_llvm("cxxfilt", symbol).strip())
+    if sums := SUM_PASS.search(spelled):
+        wide = sums[2] != "int"
+        name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
+        return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
+
+    instance = INSTANCE.search(spelled)
+    if instance is None:
+        kind = re.search(r"entry<(\w+)", spelled)
+        name = re.sub(r"(?<=.)(?=[A-Z])", "_", kind[1]).lower() if kind else spelled.split("(")[0]
+        return Identity(name)
+
+    element, atom, tile, members = instance.groups()
+    numbers = re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))
+    variant = dict.fromkeys(VARIANT, 0) | dict(zip(VARIANT, map(int, numbers)))
+    parts = [
+        next(name for pattern, name in ATOMS.items() if re.match(pattern, atom)),
+        tile.replace(", ", "x"),
+        "portable" if variant["any_filter"] else READINGS[variant["reading"]],
+    ]
+    wide = variant["wide"] == 1
+    return Identity("_".join(parts) + "_wide" * wide, TYPES[element], "wgrad" if variant["role"] else "fwd, dgrad", wide)

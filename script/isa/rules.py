@@ -1,0 +1,60 @@
+"""What the audit asks of a kernel."""
+
+import re
+from collections.abc import Iterator
+
+from .code_object import Instruction, Kernel
+from .loops import find_loops, kind_of, mix_of
+from .naming import Identity
+
+# The default kernel for fp16 NHWC, and the other vector instructions that it may spend on each MFMA.
+FLAGSHIP = ("gfx942", Identity("mfma_128x128x32_channels", "fp16", "fwd, dgrad"))
+MOST_VALU_PER_MFMA = 2
+
+
+def has(code: list[Instruction], pattern: str) -> bool:
+    return any(re.match(pattern, instruction.opcode) for instruction in code)
+
+
+def makes_resource_uniform(loop: list[Instruction]) -> bool:
+    """Such a loop takes one lane's resource, runs the lanes that share it, and goes round for the others."""
+    return (
+        has(loop, "v_readfirstlane")
+        and has(loop, "buffer_")
+        and has(loop, "s_cbranch_execnz")
+        and not has(loop, "s_barrier")
+    )
+
+
+def products_after_first_wait(loop: list[Instruction]) -> int:
+    """Those that the next tile's loads no longer overlap."""
+    start = next(i for i, instruction in enumerate(loop) if kind_of(instruction) == "barrier")
+    turn = loop[start:] + loop[:start]
+    first_load = next(i for i, instruction in enumerate(turn) if kind_of(instruction) == "load")
+    waits = (i for i in range(first_load, len(turn)) if re.search("vmcnt|loadcnt", turn[i].opcode + turn[i].operands))
+    mix = mix_of(turn[next(waits, len(turn)) :])
+    return mix["matrix"] + mix["fma"]
+
+
+def objections(target: str, identity: Identity, kernel: Kernel, loop: list[Instruction]) -> Iterator[str]:
+    mix = mix_of(loop)
+    if kernel.scratch_bytes > 0:
+        yield f"uses {kernel.scratch_bytes} bytes of scratch"
+    # The compiler hoists the reciprocal out of a loop, and leaves the rest of an integer division in it.
+    if has(loop, "v_(s_)?rcp|v_div_|s_swappc") or (identity.role and has(kernel.instructions, "v_rcp_iflag")):
+        yield "divides in its main loop"
+    # No buffer resource spans more than 4 GiB.
+    if has(loop, "flat_load" if identity.wide else "(flat|global)_load"):
+        yield "has a flat or global load in its main loop"
+    if any(map(makes_resource_uniform, find_loops(kernel.instructions))):
+        yield "loops to make a buffer resource uniform"
+    if not identity.role:
+        return
+
+    products = mix["matrix"] + mix["fma"]
+    if mix["barrier"] != 1 or mix["load"] == 0 or products == 0:
+        yield "has no main loop with loads, products and one barrier"
+    elif not identity.wide and (late := products_after_first_wait(loop)) > products // 8:
+        yield f"waits for its loads with {late} of {products} products still to come"
+    if (target, identity) == FLAGSHIP and mix["valu"] + mix["fma"] > MOST_VALU_PER_MFMA * mix["matrix"]:
+        yield f"has {mix['valu'] + mix['fma']} other vector instructions for {mix['matrix']} MFMA"

@@ -1,0 +1,78 @@
+// Kernels for audit_test.py. Each but the first breaks one rule.
+#include <pleat/utility/arch/hints.hpp>
+
+using namespace pleat;
+
+#define KERNEL extern "C" __attribute__((global)) void
+
+template <class Step>
+PLEAT_DEVICE void sum(Buffer<float> values, Step step) {
+  float total = 0;
+  PLEAT_NO_UNROLL
+  for (int i = thread_index(); i < values.size; i += 64) total += step(i);
+  values.data[thread_index()] = total;
+}
+
+KERNEL clean(Buffer<float> values) {
+  sum(values, [&](int i) { return global_load<1>(values, i, true)[0]; });
+}
+
+KERNEL scratch(Buffer<float> values) {
+  float table[1024]{};
+  sum(values, [&](int i) { return table[i * i % 1024] += global_load<1>(values, i, true)[0]; });
+}
+
+KERNEL division(Buffer<float> values) {
+  sum(values, [&](int i) { return global_load<1>(values, values.size / (i + 1), true)[0]; });
+}
+
+KERNEL global_pointer(Buffer<float> values) {
+  sum(values, [&](int i) { return values.data[i]; });
+}
+
+KERNEL resource_for_each_lane(Buffer<float> values) {
+  sum(values, [&](int i) { return global_load<1>(Buffer<float>{values.data + i, 1}, 0, true)[0]; });
+}
+
+// The rest pass for kernels of the library, by their symbols.
+struct GemmTile {
+  int m, n, k;
+};
+struct GemmConfig {
+  GemmTile tile;
+};
+struct Variant {
+  int role, reading;
+};
+template <class T>
+struct Mfma;
+template <class T, class Atom, GemmConfig, Variant>
+struct Instance;
+
+enum Mistake { extra_barrier, early_wait, too_many_instructions };
+
+template <class Kernel, Mistake Planted>
+__attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
+  Array<float, 4> sums{};
+  Vector<float16, 4> operand{};
+  int offset = thread_index();
+  PLEAT_NO_UNROLL
+  for (int step = 0; step < in.size; ++step) {
+    sync_block();
+    const auto next = global_load<4>(in, offset, true);
+    if (Planted == early_wait) operand = detail::used_from_here(next);
+    detail::keep_order();
+    for (int i = 0; i < 8; ++i) detail::mfma(sums, operand, operand);
+    for (int i = 0; i < (Planted == too_many_instructions ? 16 : 1); ++i) offset = offset * offset >> 1;
+    detail::keep_order();
+    operand = detail::used_from_here(next);
+    if (Planted == extra_barrier) sync_block();
+  }
+  out[thread_index()] = sums;
+}
+
+template <int M>
+using Tiled = Instance<float16, Mfma<float16>, GemmConfig{{M, 128, 32}}, Variant{0, 2}>;
+template __attribute__((global)) void entry<Tiled<32>, extra_barrier>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Tiled<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Tiled<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);
