@@ -57,7 +57,8 @@ class TiledGemm {
         return;
       }
     }
-    Store::template store<Config.vector_stores>(problem_.part(work.part), mode_, origin, stage, thread, product);
+    Store::template store<Config.vector_stores>(read_again(problem_).part(work.part), mode_, origin, stage, thread,
+                                                product);
   }
 
  private:

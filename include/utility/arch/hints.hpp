@@ -7,6 +7,15 @@ namespace pleat::detail {
 
 #if defined(PLEAT_HIP)
 
+// A kernel's argument, read anew from memory. Kept through a main loop, it would crowd the loop's own values out of the
+// scalar registers.
+template <class T>
+PLEAT_DEVICE const T& read_again(const T& argument) {
+  uint32 zero = 0;
+  asm volatile("" : "+s"(zero));
+  return (&argument)[zero];
+}
+
 // A copy of a value that the whole block shares. Arguments arrive in tuples of up to 16 scalar registers, which the
 // compiler would spill and restore whole. Each word of the copy has a register of its own.
 template <class T>
@@ -34,6 +43,11 @@ PLEAT_DEVICE Vector<T, N> used_from_here(Vector<T, N> values) {
 }
 
 #else
+
+template <class T>
+PLEAT_DEVICE const T& read_again(const T& argument) {
+  return argument;
+}
 
 template <class T>
 PLEAT_DEVICE const T& loop_constant(const T& value) {

@@ -16,7 +16,7 @@ DECLARATION = re.compile(r"^declare (?P<result>.*) @llvm\.amdgcn\.(?P<name>[\w.]
 TYPE = re.compile(r"<\d+ x \w+>|ptr addrspace\(\d\)|\b(?:void|i\d+|half|float|ptr)\b")
 GPU_ONLY_LINE = re.compile(r"^(?:target |attributes #|@llvm\.compiler\.used|@__hip_cuid|@__oclc|!llvm\.module).*$", re.M)
 # Assembly that only hides a value from the optimiser.
-COPY = re.compile(r'(?:tail )?call .* asm (?:sideeffect )?"(?:", "=v,0|s_mov_b32 \$0, \$1", "=s,s)"\((.*)\).*')
+COPY = re.compile(r'(?:tail )?call .* asm (?:sideeffect )?"(?:", "=[sv],0|s_mov_b32 \$0, \$1", "=s,s)"\((.*)\).*')
 LDS = re.compile(r"^(?P<name>@\S+) = [^=\n]*addrspace\(3\) global .*$", re.M)
 
 
