@@ -26,8 +26,8 @@ def configure(folder: Path) -> list[Source]:
     if rocm_clang.exists():
         preset = ["--preset", "hip", f"-DCMAKE_HIP_COMPILER={rocm_clang}"]
     else:
-        packages = "cmake:cmake g++:g++ ninja-build:ninja libamdhip64-dev librocprim-dev clang-22 clang-tools-22 lld-22 llvm-22"
-        subprocess.run(["bash", "-ec", f"source script/common.sh; install_missing {packages}"], cwd=ROOT, check=True)
+        install = 'source script/common.sh; install_missing "${driver_packages[@]}" "${debian_hip_packages[@]}" llvm-22'
+        subprocess.run(["bash", "-ec", install], cwd=ROOT, check=True)
         preset = ["--preset", "hip-debian"]
     options = ["-DPLEAT_DRIVER=OFF", "-DPLEAT_TESTS=OFF", "-DCMAKE_HIP_ARCHITECTURES=gfx90a"]
     subprocess.run(["cmake", *preset, "-B", folder, *options], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
