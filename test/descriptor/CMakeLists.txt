@@ -1,7 +1,8 @@
 pleat_test(descriptor_test SOURCES algebra_test.cpp divisor_test.cpp misuse_test.cpp print_test.cpp nvrtc_test.cpp)
 find_package(CUDAToolkit 12.5 QUIET)
 if(TARGET CUDA::nvrtc)
-  target_link_libraries(descriptor_test PRIVATE CUDA::nvrtc)
+  # Not CUDA::nvrtc, which would also link the GPU's driver.
+  target_link_libraries(descriptor_test PRIVATE CUDA::toolkit ${CUDA_nvrtc_LIBRARY})
   set_source_files_properties(nvrtc_test.cpp PROPERTIES COMPILE_DEFINITIONS PLEAT_WITH_NVRTC)
 endif()
 
