@@ -12,7 +12,7 @@ endif()
 
 include(kernels/families.cmake)
 pleat_kernels(portable TYPES float float16 bfloat16 int8)
-pleat_kernels(fma TYPES float)
+pleat_kernels(fma TYPES float NEEDS 75)
 pleat_kernels(mma TYPES float16 bfloat16 int8 tfloat32 tfloat32x3 NEEDS 80)
 pleat_kernels(wgmma_tma TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 pleat_kernels(wgmma_gather TYPES float16 bfloat16 tfloat32 NEEDS 90a)

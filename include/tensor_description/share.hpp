@@ -51,7 +51,7 @@ class Shares {
       offset = multiply_add<Index>(offset, other.offset, 1);
       PLEAT_UNROLL
       for (int j = 0; j != joint_count; ++j) joint[j] = multiply_add<Index>(joint[j], other.joint[j], 1);
-      valid &= other.valid;
+      valid = valid && other.valid;  // With &=, AMD keeps them in vector registers.
     }
   };
 

@@ -41,13 +41,18 @@ Splitting<Sum> splitting_of(const Problem& problem, const Launch& launch) {
   return {splits, {static_cast<Sum*>(launch.partial_sums), view}};
 }
 
+// A kernel's symbol then spells out its variant, for profilers and script/audit, and not its descriptors.
+template <class T, class Atom, GemmConfig Config, Variant V>
+struct Instance : TiledGemm<Atom, Config, decltype(problem_of<T, V>(*static_cast<const Launch*>(nullptr)))> {
+  using Instance::TiledGemm::TiledGemm;
+};
+
 inline namespace PLEAT_BACK_END {
 
 template <class T, class Atom, GemmConfig Config, Variant V>
 void launch_tiled(const Launch& arguments) {
   const auto problem = problem_of<T, V>(arguments);
-  const TiledGemm<Atom, Config, Plain<decltype(problem)>> kernel(problem,
-                                                                 splitting_of<typename Atom::Sum>(problem, arguments));
+  const Instance<T, Atom, Config, V> kernel(problem, splitting_of<typename Atom::Sum>(problem, arguments));
   launch(kernel, kernel.blocks(), arguments.stream);
 }
 

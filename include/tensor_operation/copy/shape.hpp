@@ -34,7 +34,7 @@ struct CopyShape {
   PLEAT_HOST_DEVICE static constexpr bool covers(int p = 0) {
     return p == rank || (Tile::at(p) % spacing(p) == 0 && covers(p + 1));
   }
-  static_assert(covers(), "Each of a tile's extents must be a multiple of the patch times the threads along it.");
+  static_assert(covers(0), "Each of a tile's extents must be a multiple of the patch times the threads along it.");
 
   static constexpr int elements = pitch(-1);
 
