@@ -11,15 +11,35 @@ constexpr double launch_cycles = 3500;
 constexpr double memory_latency = 900;
 constexpr double cache_bytes_per_cycle = 44;
 constexpr double stream_bytes_per_cycle = 16;
-constexpr double store_cycles_per_element = 0.06;
+constexpr double vector_store_cycles = 0.06;  // For each element.
+constexpr double scalar_store_cycles = 0.15;
 constexpr double tile_cycles = 1200;
 
-double count_of(int64 length, int piece) { return static_cast<double>(ceil_div(length, piece)); }
+double count_of(int64 length, int64 piece) { return static_cast<double>(ceil_div(length, piece)); }
+
+double step_cycles(const Kernel& kernel, const Task& task) {
+  const GemmTile& tile = kernel.config.tile;
+  const TaskAxis& last = task.axes[2];
+  const int64 gathers = task.form == Form::backward ? last.stride : std::min(last.stride, last.taps);
+  const double share_of_a =
+      kernel.variant.shifts ? std::min(1.0, static_cast<double>(gathers) / static_cast<double>(last.taps)) : 1;
+  const double rows = share_of_a * tile.m + tile.n;
+  const double gathered_rows = task.form == Form::weight_gradient ? rows : rows - tile.n;
+
+  const double multiplying = kernel.costs.product * tile.m * tile.n * tile.k / 1024;
+  const double loading = kernel.costs.element * gathered_rows * tile.k / 1024;
+  if (!kernel.specialized_warps) {
+    return std::max(multiplying + loading, rows * tile.k * operand_bytes(task.type) / cache_bytes_per_cycle);
+  }
+  // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
+  const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
+  return std::max(multiplying, rows_read + rows + loading);
+}
 
 }  // namespace
 
 GemmShape gemm_shape(const Task& task, const Schedule& schedule) {
-  const int64 pixels = task.pixels() / task.inner * schedule.inner;
+  const int64 pixels = task.pixels() / task.inner / task.positions(2) * schedule.line * schedule.inner;
   const int64 reduction = schedule.blocks * task.taps() * schedule.block_size;
   return task.form == Form::weight_gradient ? GemmShape{reduction, task.filters, pixels}
                                             : GemmShape{pixels, task.filters, reduction};
@@ -30,8 +50,8 @@ double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& s
   const GemmConfig& config = kernel.config;
   const GemmTile& tile = config.tile;
   const double parts = static_cast<double>(task.parts());
-  const double turns =
-      std::ceil(count_of(shape.m, tile.m) * count_of(shape.n, tile.n) * parts * schedule.splits / multiprocessors);
+  const double turns = std::ceil(count_of(shape.m, tile.m - schedule.longest_shift) * count_of(shape.n, tile.n) *
+                                 parts * schedule.splits / multiprocessors);
   const double resident = std::clamp<double>(turns, 1, config.min_blocks);
 
   // Phases share the filter's taps out among them.
@@ -39,13 +59,9 @@ double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& s
   const double steps = std::ceil(count_of(shape.k, tile.k) / schedule.splits) * all_taps /
                        static_cast<double>(task.taps()) / static_cast<double>(task.phases());
 
-  const int loaded_rows = task.form == Form::weight_gradient ? tile.m + tile.n : tile.m;
-  const double multiplying = kernel.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double loading = kernel.costs.element * loaded_rows * tile.k / 1024;
-  const double step = std::max({kernel.specialized_warps ? std::max(multiplying, loading) : multiplying + loading,
-                                (tile.m + tile.n) * tile.k * operand_bytes(task.type) / cache_bytes_per_cycle,
-                                memory_latency / (config.stages - 1) / resident});
-  const double ends = (tile_cycles + store_cycles_per_element * tile.m * tile.n) / resident;
+  const double step = std::max(step_cycles(kernel, task), memory_latency / (config.stages - 1) / resident);
+  const double store = kernel.variant.shifts ? scalar_store_cycles : vector_store_cycles;
+  const double ends = (tile_cycles + store * tile.m * tile.n) / resident;
   const double cycles = launch_cycles + turns * (steps * step + ends);
   if (schedule.splits == 1) return cycles;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <pleat/tensor_operation/pipeline/tma_limits.hpp>
+#include <pleat/tensor_operation/view/shifts.hpp>
 
 namespace pleat::detail {
 namespace {
@@ -44,6 +45,31 @@ const char* objection_of_tma(const Task& task, Reading reading) {
   return fits ? nullptr : "The problem has too many pixels for its boxes.";
 }
 
+int64 longest_shift(const Task& task) {
+  const TaskAxis& axis = task.axes[2];
+  if (task.form == Form::backward) return (task.taps(2) - 1) * (axis.dilation / std::gcd(axis.stride, axis.dilation));
+  return (axis.taps - 1) * axis.dilation / axis.stride;
+}
+
+// A line's trailing padding can be the next line's leading padding.
+int64 shifted_line(const Task& task) {
+  const TaskAxis& axis = task.axes[2];
+  const int64 reach = longest_shift(task);
+  const int64 leading = task.form == Form::backward ? reach - axis.pad : axis.pad;
+  const int64 trailing = axis.target + reach - leading - axis.source;
+  return task.positions(2) + reach - (axis.stride == 1 ? std::clamp<int64>(std::min(leading, trailing), 0, reach) : 0);
+}
+
+const char* objection_to_shifts(const Task& task) {
+  const TaskAxis& axis = task.axes[2];
+  const bool regular = task.form == Form::backward || axis.stride == 1 || axis.dilation == 1;
+  if (task.inner != 1 || !regular || longest_shift(task) == 0) return "No two taps read the same pixels a row apart.";
+  if (longest_shift(task) > shift_limit) return "The filter is wider than its shifts reach.";
+  const bool fits = task.pixels() / task.positions(2) * shifted_line(task) <= int64{1} << 30 &&
+                    shifted_line(task) * axis.stride <= 1 << 29;
+  return fits ? nullptr : "The problem has too many pixels for its shifts.";
+}
+
 // Blocks of up to 64 channels keep what neighbouring taps share in the cache.
 int64 block_of_runs(const Task& task) {
   int64 size = std::min<int64>(task.channels, 64);
@@ -58,9 +84,9 @@ const char* objection_to(const Kernel& kernel, const Task& task) {
   if (task.batch == 0 && !variant.any_filter) return "The batch is empty.";
   if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
   if (variant.reading == Reading::scalars) return nullptr;
+  const bool gradient = task.form == Form::weight_gradient;
   if (variant.reading != Reading::runs) {
     const int64 width = variant.vector_bytes / operand_bytes(task.type);
-    const bool gradient = task.form == Form::weight_gradient;
     if (!has_vectors(task.source, task.channels, task.inner, variant.reading, width) ||
         (gradient && !has_vectors(task.target, task.filters, task.inner, variant.reading, width))) {
       return variant.reading == Reading::channels
@@ -69,17 +95,24 @@ const char* objection_to(const Kernel& kernel, const Task& task) {
     }
   }
   if (variant.tma) return objection_of_tma(task, variant.reading);
-  if (variant.reading != Reading::channels && task.channels % run_length != 0)
+  if (variant.reading != Reading::channels &&
+      (task.channels % run_length != 0 || (gradient && task.filters % run_length != 0)))
     return "A group's channels are not a multiple of 8.";
-  return nullptr;
+  return variant.shifts ? objection_to_shifts(task) : nullptr;
 }
 
 Schedule schedule_for(const Kernel& kernel, const Task& task) {
   const Variant& variant = kernel.variant;
-  Schedule schedule{.blocks = 1, .block_size = task.channels, .inner = task.inner, .rows = {}};
+  Schedule schedule{
+      .blocks = 1, .block_size = task.channels, .inner = task.inner, .line = task.positions(2), .rows = {}};
   if (variant.tma) {
     schedule.block_size = round_up(task.channels, line_elements(task));
     if (variant.reading == Reading::pixels) schedule.inner = round_up(task.inner, line_elements(task));
+  } else if (variant.shifts) {
+    schedule.block_size = line_elements(task);
+    schedule.blocks = ceil_div(task.channels, schedule.block_size);
+    schedule.line = shifted_line(task);
+    schedule.longest_shift = longest_shift(task);
   } else if (variant.reading == Reading::scalars) {
     if (task.filter.c != 1) schedule.block_size = 1;  // The filter's own order.
     schedule.blocks = task.channels / schedule.block_size;

@@ -27,6 +27,7 @@ struct Variant {
   bool tma = false;         // The copy engine reads the source.
   bool any_filter = false;  // It reads the filter through its strides. Others need plain rows.
   bool wide = false;        // 64-bit indices.
+  bool shifts = false;      // Taps along the last axis share their gathers.
 };
 
 // A correlation's filter as plain rows: (part, k, reduction).
@@ -42,6 +43,8 @@ struct Schedule {
   int64 blocks = 1;
   int64 block_size = 1;
   int64 inner = 1;  // The task's, or that padded to the copy engine's boxes.
+  int64 line = 1;   // The last axis's positions, and room for any shifts.
+  int64 longest_shift = 0;
   FilterRows rows;
   int splits = 1;
 };

@@ -15,8 +15,12 @@ void pack_filter(const Launch& arguments) {
   const LaunchViews<T, Variant{.any_filter = true}> views(arguments);
   const auto problem = views.correlation();
   const auto rows = views.filter_rows(static_cast<T*>(arguments.result));
-  const PackFilter<Plain<decltype(problem)>, Plain<decltype(rows)>> kernel(problem, rows);
-  launch(kernel, kernel.blocks(), arguments.stream);
+  const auto pack = [&]<Along Lanes>() {
+    const PackFilter<Lanes, Plain<decltype(problem)>, Plain<decltype(rows)>> kernel(problem, rows);
+    launch(kernel, kernel.blocks(), arguments.stream);
+  };
+  const FilterStrides& strides = arguments.task.filter;
+  strides.k < strides.c ? pack.template operator()<Along::row>() : pack.template operator()<Along::k>();
 }
 
 template <class T, Role R>

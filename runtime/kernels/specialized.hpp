@@ -46,16 +46,18 @@ struct HopperKernels {
   KernelList& list;
 
   // The tile's k is one line of the swizzle. Stages take all the shared memory that they can, up to `kibibytes`.
-  static constexpr GemmConfig config(int m, int n, int loader_groups, bool split_k, int kibibytes = 200) {
+  static constexpr GemmConfig config(int m, int n, int loader_groups, bool split_k, int kibibytes = 198) {
+    // Among four warpgroups, none starts with the registers that one product of 256 columns names.
+    const int across = n == 256 && loader_groups == 2 ? 2 : 1;
     return {.tile = {m, n, tma_line_bytes / sizeof(Operand)},
-            .warps = {m % 128 == 0 ? 2 : m / 64, 1},
+            .warps = {m % 128 == 0 ? 2 / across : m / 64, across},
             .stages = lesser(kibibytes * 1024 / ((m + n) * tma_line_bytes), 8),
             .loader_groups = loader_groups,
             .split_k = split_k};
   }
 
   static constexpr GemmConfig gradient_config(int m, int n, int loader_groups) {
-    GemmConfig result = config(m, n, loader_groups, true);
+    GemmConfig result = config(m, n, loader_groups, true, loader_groups == 1 ? 198 : 128);
     result.a_lanes = result.b_lanes = Along::k;
     result.vector_stores = VectorStores::none;
     return result;
@@ -68,7 +70,7 @@ struct HopperKernels {
                     .math = math_of<Operand>,
                     .variant = V,
                     .config = Config,
-                    .costs = {0.28F * sizeof(Operand), element_cost},
+                    .costs = {0.25F * sizeof(Operand), element_cost},
                     .specialized_warps = true,
                     .launch = launch_hopper<Operand, with_stores_for(Config, V.reading), V>});
   }

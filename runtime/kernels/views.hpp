@@ -37,7 +37,7 @@ class LaunchViews<T, V, Sequence<Axis...>> {
   }
 
   [[nodiscard]] auto weight_gradient() const {
-    constexpr int filter_run = along_channels ? vector : 1;
+    constexpr int filter_run = channel_run;
     const auto gradient = activations<true, filter_run>(static_cast<const T*>(launch_.filter), task_.target,
                                                         task_.filters, &TaskAxis::target);
     return weight_gradient_of(source(), gradient, filter(static_cast<T*>(launch_.result)), sizes<filter_run>(),
@@ -106,7 +106,7 @@ class LaunchViews<T, V, Sequence<Axis...>> {
     if constexpr (along_channels && !V.tma) {
       return ChannelBlocks<Constant<1>, Plain<decltype(size)>>{1_c, size};
     } else {
-      return ChannelBlocks<Index, Plain<decltype(size)>, V.tma || V.reading == Reading::scalars>{
+      return ChannelBlocks<Index, Plain<decltype(size)>, V.tma || V.shifts || V.reading == Reading::scalars>{
           number(schedule_.blocks), size};
     }
   }
@@ -129,8 +129,13 @@ class LaunchViews<T, V, Sequence<Axis...>> {
   [[nodiscard]] auto phases_along() const {
     using Phased = PhasedAxis<AxisLabel<A>, Index>;
     const TaskAxis& axis = task_.axes[A];
-    return (task_.form == Form::backward ? Phased::backward : Phased::forward)(
+    const Phased phased = (task_.form == Form::backward ? Phased::backward : Phased::forward)(
         number(axis.target), number(axis.taps), number(axis.stride), number(axis.dilation), number(axis.pad));
+    if constexpr (V.shifts && A == 2) {
+      return ShiftedAxis<AxisLabel<A>>(phased, number(schedule_.line), number(schedule_.longest_shift));
+    } else {
+      return phased;
+    }
   }
 
   template <class Filter>

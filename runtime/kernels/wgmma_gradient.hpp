@@ -22,7 +22,7 @@ void wgmma_gradient(KernelList& list) {
     kernels.template add<Kernels::gradient_config(128, 256, 1), channels>(0);
     kernels.template add<Kernels::gradient_config(128, 128, 1), channels>(0);
     kernels.template add<Kernels::gradient_config(192, 64, 1), channels>(0);
-    kernels.template add<Kernels::gradient_config(128, 128, 1),
+    kernels.template add<Kernels::gradient_config(128, 128, 2),
                          Variant{.role = role, .reading = Reading::pixels, .vector_bytes = 8, .rank = 0}>(40);
   }
 }

@@ -13,13 +13,14 @@ void wgmma_tma(KernelList& list) {
   constexpr Variant channels{.reading = Reading::channels, .tma = true};
   kernels.template add<Kernels::config(128, 256, 1, false), channels>(0);
   kernels.template add<Kernels::config(128, 128, 1, true), channels>(0);
-  kernels.template add<Kernels::config(256, 64, 1, false, 160), channels>(0);
+  kernels.template add<Kernels::config(256, 64, 1, false), channels>(0);
+  kernels.template add<Kernels::config(192, 128, 1, false), channels>(0);
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant pixels{.reading = Reading::pixels, .rank = 2, .tma = true};
     kernels.template add<Kernels::config(128, 256, 1, false), pixels>(0);
     kernels.template add<Kernels::config(128, 128, 1, false), pixels>(0);
-    kernels.template add<Kernels::config(256, 64, 1, false, 160), pixels>(0);
+    kernels.template add<Kernels::config(256, 64, 1, false), pixels>(0);
   }
 }
 

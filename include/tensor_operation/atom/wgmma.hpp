@@ -87,10 +87,12 @@ class WarpgroupSums {
     }
   }
 
+  // A tile that is contiguous along k may start at any row, since the swizzle acts on addresses. Others start at a
+  // slab.
   template <class Tile>
   PLEAT_DEVICE static uint64 operand(const Tile& tile, int row) {
     constexpr int slab_bytes = Atom::m * 128;
-    return wgmma_operand(tile.data + row / Atom::m * (slab_bytes / sizeof(T)), slab_bytes, 8 * 128);
+    return wgmma_operand(tile.data + row * (128 / int{sizeof(T)}), slab_bytes, 8 * 128);
   }
 
   PLEAT_DEVICE void pin() {

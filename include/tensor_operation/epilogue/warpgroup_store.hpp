@@ -22,15 +22,16 @@ class WarpgroupStore {
 
   template <VectorStores Vectors, class AnyGemm, class Index>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin) const {
-    if constexpr (Vectors != VectorStores::none && sizeof(typename AnyGemm::C::Element) == 2) {
+    if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
       if (gemm.epilogue.is_identity()) {
         in_store_mode<Vectors, typename AnyGemm::C>(
             mode, [&]<int Along, int Width>() { store_rounded<Along, Width>(gemm.c, origin); });
         return;
       }
-      if constexpr (same<typename AnyGemm::Epilogue, NoEpilogue>) return;
     }
-    Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this);
+    if constexpr (sizeof(typename AnyGemm::C::Element) != 2 || !same<typename AnyGemm::Epilogue, NoEpilogue>) {
+      Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this);
+    }
   }
 
   template <class Matrix, class Index>

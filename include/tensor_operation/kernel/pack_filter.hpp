@@ -7,14 +7,21 @@
 namespace pleat::detail {
 
 // The target has the dimensions (part, k, reduction). Where it is longer than a part's reduction, it gets zeros.
-template <class Problem, class Target>
+// Neighbouring threads read along Lanes, which should be the dimension with the shorter stride.
+template <Along Lanes, class Problem, class Target>
 class PackFilter {
-  static constexpr int rows = 8;
-  static constexpr int columns = 256;
+ public:
+  static constexpr int threads = 256;
+
+ private:
+  // Each thread takes several rows, since finding a column costs several divisions.
+  static constexpr int rows = Lanes == Along::k ? 8 : 64;
+  static constexpr int columns = Lanes == Along::k ? threads : 64;
+  using Patch = Choose<Lanes == Along::k, Extents<rows, 1>, Extents<1, 4>>;
+  using Shape = CopyShape<Extents<rows, columns>, Patch,
+                          decltype(lanes_along<static_cast<int>(Lanes), Lanes == Along::k ? threads : 16, threads>())>;
 
  public:
-  static constexpr int threads = columns;
-
   PLEAT_HOST_DEVICE PackFilter(const Problem& problem, const Target& target)
       : problem_(problem),
         target_(target),
@@ -24,9 +31,6 @@ class PackFilter {
   [[nodiscard]] PLEAT_HOST_DEVICE int blocks() const { return order_.lengths()[0]; }
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
-    // A thread keeps to one column, since finding a column takes several divisions.
-    using Shape = CopyShape<Extents<rows, columns>, Extents<rows, 1>, decltype(lanes_along<1, columns, threads>())>;
-    release_next_kernel();
     const auto at = order_.base_index({block_index()});
     const auto from = problem_.filter_part(at[2]);
     const auto to = target_.seen_as(target_.view.template freeze<"part">(at[2]));

@@ -7,6 +7,7 @@
 #include "../pipeline/feeds.hpp"
 #include "../pipeline/stage_ring.hpp"
 #include "../scheduler/tile_grid.hpp"
+#include "../view/shifts.hpp"
 
 namespace pleat::detail {
 
@@ -36,17 +37,26 @@ class SpecializedGemm {
       ((FeedA::delivery == Delivery::copy_engine ? m : 0) + (FeedB::delivery == Delivery::copy_engine ? n : 0)) * k *
       sizeof(T);
 
+  // A shifted product reads a little past its tile of A. That spoils the tile's last rows, so the next tile redoes
+  // them.
+  static constexpr bool shifted = requires { requires Problem::shifted; };
+  static constexpr int a_elements = (m + (shifted ? shift_limit : 0)) * k;
+
   // Shared memory holds the stages, then each multiplier's staging for its stores, then the ring's barriers.
-  static constexpr int stage_elements = (m + n) * k;
+  static constexpr int stage_elements = a_elements + n * k;
   static constexpr int staging_start = Config.stages * stage_elements * sizeof(T);
   static constexpr int ring_start = staging_start + multipliers * Store::shared_bytes;
 
-  // Loaders hand the registers that they can spare to the multipliers.
+  // Warpgroups start with even shares of the registers. Then loaders take what they need, and multipliers the rest.
+  static constexpr int gathered =
+      ((FeedA::delivery == Delivery::stores ? m : 0) + (FeedB::delivery == Delivery::stores ? n : 0)) * k /
+      (loaders * Atom::lanes);
   static constexpr int even_share = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;
-  static constexpr int loader_registers = stores ? 120 : copies ? 88 : multipliers > 2 ? 32 : 40;
+  static constexpr int all_shares = even_share * (loaders + multipliers);
+  static constexpr int most_for_loaders = (all_shares - multipliers * (slabs * columns / 2 + 40)) / loaders;
+  static constexpr int loader_registers = lesser(stores ? 64 + gathered : copies ? 88 : 40, most_for_loaders) / 8 * 8;
   static constexpr int multiplier_registers =
-      lesser(even_share + (even_share - loader_registers) * loaders / multipliers / 8 * 8, 240);
-  static constexpr bool trades_registers = even_share < slabs * columns / 2 + 64 && loader_registers < even_share;
+      lesser((all_shares - loaders * loader_registers) / multipliers / 8 * 8, 240);
 
  public:
   static constexpr int threads = (loaders + multipliers) * Atom::lanes;
@@ -59,7 +69,7 @@ class SpecializedGemm {
       : a_(a),
         b_(b),
         problem_(problem),
-        grid_(problem, splitting.splits),
+        grid_(problem, splitting.splits, overlap(problem)),
         partials_(splitting.partials),
         mode_(choose_store_mode(problem)) {}
 
@@ -80,37 +90,70 @@ class SpecializedGemm {
     await_previous_kernel();
 
     if (group < loaders) {
-      if constexpr (trades_registers) lower_registers<loader_registers>();
+      take_registers<loader_registers>();
       if (stores || copies || thread_index() == 0) load(reinterpret_cast<T*>(shared), ring);
     } else {
-      if constexpr (trades_registers) raise_registers<multiplier_registers>();
+      take_registers<multiplier_registers>();
       multiply(shared, ring, group - loaders);
     }
   }
 
  private:
+  template <int Count>
+  PLEAT_DEVICE static void take_registers() {
+    if constexpr (Count < even_share) lower_registers<Count>();
+    if constexpr (Count > even_share) raise_registers<Count>();
+  }
+
+  PLEAT_HOST_DEVICE static int overlap([[maybe_unused]] const Problem& problem) {
+    if constexpr (shifted) return problem.longest_shift();
+    return 0;
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto walk_of([[maybe_unused]] int part) const {
+    if constexpr (shifted) {
+      return problem_.shifts(part);
+    } else {
+      return NoShifts{};
+    }
+  }
+
+  // Each gather takes the next stage's place for A. With shifts that lags behind the ring, so it is free by then too.
+  PLEAT_DEVICE static int next_place(int place, const Ring& ring) {
+    return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
+  }
+
   PLEAT_DEVICE void load(T* stages, Ring ring) const {
     const int thread = thread_index();
+    int place = 0;
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
       const auto gemm = problem_.part(work.part);
+      auto walk = walk_of(work.part);
       typename FeedA::Cursor a(a_, gemm.a, work.m, work.first_step * k, thread);
       typename FeedB::Cursor b(b_, gemm.b, work.n, work.first_step * k, thread);
+
+      const auto step = [&](bool gathers) {
+        ring.await_empty();
+        if (engine_bytes > 0 && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
+        b.fill(stages + ring.stage() * stage_elements + a_elements, ring.full());
+        if (gathers) {
+          place = next_place(place, ring);
+          a.fill(stages + place * stage_elements, ring.full());
+          a.advance(1);
+          if constexpr (stores) fence_async_proxy();
+        }
+        if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
+        if constexpr (stores) mbarrier_arrive(ring.full());
+        b.advance(walk.advance());
+        ring.advance();
+      };
       PLEAT_NO_UNROLL
       for (Index left = grid_.steps(work, gemm.k()); left > 0; --left) {
         a.prefetch();
         b.prefetch();
-        ring.await_empty();
-        T* stage = stages + ring.stage() * stage_elements;
-        if (engine_bytes > 0 && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
-        b.fill(stage + m * k, ring.full());
-        a.fill(stage, ring.full());
-        if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
-        if constexpr (stores) {
-          fence_async_proxy();
-          mbarrier_arrive(ring.full());
-        }
-        ring.advance();
+        step(true);
+        while (!walk.gathers_now()) step(false);
       }
     }
     if constexpr (copies) {
@@ -126,24 +169,31 @@ class SpecializedGemm {
                            .base_index({group});
     const int row = place[0] * slabs * Atom::m;
     const int column = place[1] * columns;
+    T* stages = reinterpret_cast<T*>(shared);
     Sums sums;
+    int place_of_a = 0;
 
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
-      const Index steps = grid_.steps(work, problem_.part(work.part).k());
+      auto walk = walk_of(work.part);
+      const Index steps = walk.steps(grid_.steps(work, problem_.part(work.part).k()));
       sums.clear();
       PLEAT_NO_UNROLL
       for (Index step = 0; step < steps; ++step) {
-        T* stage = reinterpret_cast<T*>(shared) + ring.stage() * stage_elements;
+        if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
         ring.await_full();
         if constexpr (copies) fence_async_proxy();
         sums.template multiply<FeedA::contiguous, FeedB::contiguous>(
-            shared_tensor(stage, Atom::template tile<m, k, FeedA::contiguous>()), row,
-            shared_tensor(stage + m * k, Atom::template tile<n, k, FeedB::contiguous>()), column);
+            shared_tensor(stages + place_of_a * stage_elements, Atom::template tile<m, k, FeedA::contiguous>()),
+            row + walk.shift(),
+            shared_tensor(stages + ring.stage() * stage_elements + a_elements,
+                          Atom::template tile<n, k, FeedB::contiguous>()),
+            column);
         // With this step's product under way, the last one's stage can go back.
         sums.template await<1>();
         if (step > 0 && thread % 32 == 0) ring.release_previous();
         ring.advance();
+        walk.advance();
       }
       sums.template await<0>();
       if (steps > 0 && thread % 32 == 0) ring.release_previous();
@@ -155,9 +205,19 @@ class SpecializedGemm {
         if (Config.split_k && partials_.data != nullptr) {
           if constexpr (Config.split_k) store.store_partial_sums(partials_.matrix(work.split, work.part), origin);
         } else {
-          store.template store<Config.vector_stores>(problem_.part(work.part), mode_, origin);
+          store.template store<Config.vector_stores>(results_of(work), mode_, origin);
         }
       }
+    }
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto results_of(const TileWork<Index>& work) const {
+    const auto whole = problem_.part(work.part);
+    if constexpr (shifted) {
+      const auto sound = whole.c.view.template slice<"pixel">(0_c, lesser(whole.m(), work.m + grid_.row_step()));
+      return gemm(whole.a, whole.b, whole.c.seen_as(sound), whole.epilogue);
+    } else {
+      return whole;
     }
   }
 

@@ -34,6 +34,8 @@ struct ThreadFeed {
       loader_.deliver(stage);
     }
 
+    PLEAT_DEVICE void advance(int /*tiles*/) {}  // Each fetch moves on by one.
+
    private:
     Loader loader_;
   };
@@ -64,8 +66,9 @@ struct TmaFeed {
       PLEAT_UNROLL
       for (int row = 0; row < Rows; row += box_rows)
         boxes_.template load<Contiguous>(stage + row * Depth, full, view_, row_ + row, k_);
-      k_ += Depth;
     }
+
+    PLEAT_DEVICE void advance(int tiles) { k_ += tiles * Depth; }
 
    private:
     const Boxes& boxes_;

@@ -24,12 +24,13 @@ struct TileWork {
 template <int M, int N, int K, class Index>
 class TileGrid {
  public:
-  // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty.
+  // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty. Tiles overlap by
+  // `overlap` rows.
   template <class Problem>
-  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits) : splits_(splits) {
+  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits, int overlap = 0) : row_step_(M - overlap) {
     const auto first = problem.part(0);
     require_consistent(first);
-    const int64 rows = ceil_div(int64{first.m()}, M);
+    const int64 rows = ceil_div(int64{first.m()}, row_step_);
     const int64 columns = ceil_div(int64{first.n()}, N);
     const int64 count = checked_product(checked_product(rows, columns), int64{problem.parts()} * splits);
     if (count >> 31 != 0) refuse("A problem must have fewer than 2^31 tiles", nullptr, count, int64{1} << 31);
@@ -38,11 +39,11 @@ class TileGrid {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE int size() const { return order_.lengths()[0]; }
-  [[nodiscard]] PLEAT_HOST_DEVICE int splits() const { return splits_; }
+  [[nodiscard]] PLEAT_HOST_DEVICE int row_step() const { return row_step_; }
 
   [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
     const auto at = order_.base_index({tile});
-    return {at[0], at[2], Index{at[1]} * M, Index{at[3]} * N, at[0] * steps_};
+    return {at[0], at[2], Index{at[1]} * row_step_, Index{at[3]} * N, at[0] * steps_};
   }
 
   // Zero or less if this split has nothing to add.
@@ -53,7 +54,7 @@ class TileGrid {
  private:
   decltype(tile_order(1, 1, 1, 1)) order_{};
   Index steps_ = 0;
-  int splits_;
+  int row_step_;
 };
 
 template <class AnyGemm>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gemm.hpp"
-#include "phases.hpp"
+#include "shifts.hpp"
 
 namespace pleat::detail {
 
@@ -96,6 +96,13 @@ struct Correlation {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto footprints() const { return footprints_of(axes); }
+
+  // With a ShiftedAxis, A holds only the taps that are gathered.
+  static constexpr bool shifted = (is_shifted<Axes> || ...);
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int longest_shift() const { return get<sizeof...(Axes) - 1>(axes).reach(); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto shifts(int index) const {
+    return get<sizeof...(Axes) - 1>(views_of(index, Iota<sizeof...(Axes)>{}).axes).walk;
+  }
 
   // B alone.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto filter_part(int index) const {

@@ -50,7 +50,23 @@ template <int N, class T, class Index>
 PLEAT_DEVICE void global_store(Buffer<T, Index> buffer, Index offset, bool valid, Vector<T, N> values,
                                int64 displacement = 0) {
   static_assert(values.bytes <= 16, "An access has at most 16 bytes.");
-  if (valid) *reinterpret_cast<Vector<T, N>*>(buffer.data + offset + displacement) = values;
+  T* address = buffer.data + offset + displacement;
+  const auto& w = values.words;
+#define PLEAT_STORE(instruction, ...)                                                                                  \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %1, 0; @p st.global" instruction "; }" ::"l"(address), "r"(int{valid}), \
+               __VA_ARGS__)
+  if constexpr (values.bytes == 16) {
+    PLEAT_STORE(".v4.b32 [%0], {%2, %3, %4, %5}", "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]));
+  } else if constexpr (values.bytes == 8) {
+    PLEAT_STORE(".v2.b32 [%0], {%2, %3}", "r"(w[0]), "r"(w[1]));
+  } else if constexpr (values.bytes == 4) {
+    PLEAT_STORE(".b32 [%0], %2", "r"(w[0]));
+  } else if constexpr (values.bytes == 2) {
+    PLEAT_STORE(".b16 [%0], %2", "h"(w[0]));
+  } else {
+    PLEAT_STORE(".b8 [%0], %2", "r"(uint32{w[0]}));
+  }
+#undef PLEAT_STORE
 }
 
 template <int N, class T>

@@ -1,0 +1,31 @@
+// Hopper's kernels in which the taps along the last axis share one gather.
+#pragma once
+
+#include "specialized.hpp"
+
+namespace pleat::detail {
+inline namespace PLEAT_BACK_END {
+
+template <class Operand>
+void wgmma_shifts(KernelList& list) {
+  using Kernels = HopperKernels<Operand>;
+  const Kernels kernels{list};
+  constexpr Variant shifts{.reading = Reading::runs, .rank = 2, .shifts = true};
+  constexpr auto config = [](int m, int n, int loader_groups, int kibibytes) {
+    GemmConfig result = Kernels::config(m, n, loader_groups, false, kibibytes);
+    result.vector_stores = VectorStores::none;  // The room for shifts leaves no vector aligned.
+    return result;
+  };
+  kernels.template add<config(128, 256, 1, 192), shifts>(90);
+  kernels.template add<config(128, 128, 2, 160), shifts>(90);
+  kernels.template add<config(256, 64, 2, 160), shifts>(85);
+  if constexpr (sizeof(Operand) == 2) {
+    kernels.template add<config(192, 128, 2, 160), shifts>(85);
+    kernels.template add<config(256, 128, 2, 144), shifts>(85);
+    kernels.template add<config(128, 256, 2, 192),
+                         Variant{.reading = Reading::runs, .vector_bytes = 2, .rank = 2, .shifts = true}>(85);
+  }
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

@@ -1,0 +1,17 @@
+if(NOT PLEAT_DRIVER)
+  pleat_skipped_test(convolution_test "These tests need the driver's harness.")
+  return()
+endif()
+
+add_library(convolution_support STATIC support.cpp)
+target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock)
+
+pleat_test(convolution_test SOURCES promise_test.cpp random_test.cpp refusal_test.cpp LIBRARIES convolution_support LABELS emulator)
+pleat_test(edge_test SOURCES edge_test.cpp LIBRARIES convolution_support pleat_input LABELS slow)
+
+if(PLEAT_EMULATOR)
+  target_sources(convolution_test PRIVATE emulated_test.cpp planted_fault_test.cpp templates_test.cpp)
+endif()
+if(PLEAT_GPU STREQUAL "cuda")
+  add_subdirectory(cuda)
+endif()

@@ -1,0 +1,2 @@
+pleat_test(convolution_cuda_test SOURCES ../templates_test.cpp stream_test.cpp LIBRARIES convolution_support pleat_gpu)
+pleat_gpu_sources(../templates_test.cpp NEEDS 90a)

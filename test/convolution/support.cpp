@@ -1,0 +1,73 @@
+#include "support.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+namespace pleat::test {
+
+std::vector<std::string> device_names() {
+  std::vector<std::string> names{"gpu"};
+  for (const Device& device : Device::all()) {
+    if (device.kind() == Device::Kind::emulator) names.push_back(device.spelling());
+  }
+  return names;
+}
+
+void OnEachDevice::SetUp() {
+  if (GetParam() != "gpu") {
+    device_ = Device(GetParam());
+  } else if (emulated()) {
+    GTEST_SKIP() << "There is no GPU.";
+  }
+}
+
+std::vector<Plan> OnEachDevice::plans_of_each_kernel(const Convolution& problem, PlanOptions options) const {
+  std::vector<KernelVerdict> covered;
+  if (emulated() && GetParam() != "cpu")
+    covered = consider_kernels(problem, Device(GetParam() == "cpu:sm_90a" ? "cpu:sm_80" : "cpu"), options);
+
+  std::vector<Plan> plans;
+  for (const KernelVerdict& verdict : consider_kernels(problem, device_, options)) {
+    if (!verdict.objection.empty() || std::ranges::count(covered, verdict.kernel, &KernelVerdict::kernel) > 0) continue;
+    options.kernel = verdict.kernel;
+    plans.emplace_back(problem, device_, options);
+  }
+  return plans;
+}
+
+std::string name_test(const testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, ':', '_');
+  return name;
+}
+
+Convolution square(std::int64_t n, std::int64_t c, std::int64_t k, std::int64_t image, std::int64_t filter,
+                   DataType type, Layout layout) {
+  const Axis axis{.input = image, .filter = filter, .pad_left = filter / 2};
+  return {.batch = n,
+          .in_channels = c,
+          .out_channels = k,
+          .axes = {axis, axis},
+          .type = type,
+          .input = layout,
+          .filter = layout,
+          .output = layout};
+}
+
+std::string describe(const Convolution& problem, const PlanOptions& options) {
+  std::ostringstream text;
+  text << "direction " << static_cast<int>(options.direction) << ", type " << static_cast<int>(problem.type)
+       << ", math " << static_cast<int>(problem.math) << ", groups " << problem.groups
+       << (problem.transposed ? ", transposed" : "");
+  for (const Axis& axis : problem.axes) {
+    text << ", axis (stride " << axis.stride << ", dilation " << axis.dilation << ", pads " << axis.pad_left << " "
+         << axis.pad_right << ")";
+  }
+  const Geometry geometry = geometry_of(problem);
+  for (const TensorGeometry& tensor : {geometry.input, geometry.filter, geometry.output}) {
+    text << ", " << testing::PrintToString(tensor.lengths) << " by " << testing::PrintToString(tensor.strides);
+  }
+  return text.str();
+}
+
+}  // namespace pleat::test

@@ -1,0 +1,59 @@
+// What the tests of the compiled library share.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <pleat/runtime/plan.hpp>
+#include <string>
+#include <vector>
+
+#include "driver/harness/trial.hpp"
+
+namespace pleat::test {
+
+inline constexpr Direction gemm_directions[] = {Direction::forward, Direction::data_gradient,
+                                                Direction::weight_gradient};
+
+struct Precision {
+  const char* name;
+  DataType type;
+  Math math = Math::fp32;
+};
+
+inline constexpr Precision precisions[] = {{"fp32", DataType::fp32},
+                                           {"tf32", DataType::fp32, Math::tf32},
+                                           {"tf32x3", DataType::fp32, Math::tf32x3},
+                                           {"fp16", DataType::fp16},
+                                           {"bf16", DataType::bf16},
+                                           {"int8", DataType::int8}};
+
+// "gpu", and each emulated target.
+std::vector<std::string> device_names();
+
+// A test for each device. The GPU's says that it skipped if there is none.
+class OnEachDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] bool emulated() const { return device_.kind() == Device::Kind::emulator; }
+
+  // Those that can run the problem. On the emulator, it leaves out those that a simpler target has too.
+  [[nodiscard]] std::vector<Plan> plans_of_each_kernel(const Convolution& problem, PlanOptions options) const;
+
+ private:
+  Device device_{"auto"};
+};
+
+std::string name_test(const testing::TestParamInfo<std::string>& info);
+
+#define PLEAT_TEST_ON_EACH_DEVICE(Suite) \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(device_names()), name_test)
+
+// Batch, channels in and out, then a square image and filter with "same" padding.
+Convolution square(std::int64_t n, std::int64_t c, std::int64_t k, std::int64_t image, std::int64_t filter,
+                   DataType type = DataType::fp16, Layout layout = Layout::nhwc);
+
+std::string describe(const Convolution& problem, const PlanOptions& options);
+
+}  // namespace pleat::test
