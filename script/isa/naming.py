@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from .code_object import run_llvm
+from .compiling import ROOT
 
 TYPES = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "signed char": "int8"}
 ATOMS = {
@@ -14,9 +16,6 @@ ATOMS = {
     r"Fma|Dot<float>": "fma",
     r"Dot": "dot",
 }
-READINGS = ["scalars", "runs", "channels", "pixels"]
-# The first members of runtime/kernel.hpp's Variant. A symbol leaves out the zeros at its end.
-VARIANT = ["role", "reading", "vector_bytes", "rank", "tma", "any_filter", "wide"]
 INSTANCE = re.compile(r"entry<Instance<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
@@ -27,6 +26,13 @@ class Identity:
     type: str = ""
     role: str = ""  # Of a matrix product: "fwd, dgrad" or "wgrad".
     wide: bool = False  # It has 64-bit offsets.
+
+
+def members_of(declaration: str) -> list[str]:
+    """Of a struct or an enumeration in runtime/kernel.hpp. A symbol has only their positions."""
+    code = re.sub(r"//.*", "", (ROOT / "runtime/kernel.hpp").read_text())
+    body = code.split(declaration + " {")[1].split("};")[0]
+    return re.findall(r"(\w+)(?: =[^;]*;|,)", body)
 
 
 def identify(symbol: str) -> Identity:
@@ -44,11 +50,14 @@ def identify(symbol: str) -> Identity:
 
     element, atom, tile, members = instance.groups()
     numbers = re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))
-    variant = dict.fromkeys(VARIANT, 0) | dict(zip(VARIANT, map(int, numbers)))
+    # A symbol leaves out the zeros at the end.
+    variant = dict(zip_longest(members_of("struct Variant"), map(int, numbers), fillvalue=0))
     parts = [
         next(name for pattern, name in ATOMS.items() if re.match(pattern, atom)),
         tile.replace(", ", "x"),
-        "portable" if variant["any_filter"] else READINGS[variant["reading"]],
+        "portable" if variant["any_filter"] else members_of("enum class Reading")[variant["reading"]],
     ]
     wide = variant["wide"] == 1
-    return Identity("_".join(parts) + "_wide" * wide, TYPES[element], "wgrad" if variant["role"] else "fwd, dgrad", wide)
+    return Identity(
+        "_".join(parts) + "_wide" * wide, TYPES[element], "wgrad" if variant["role"] else "fwd, dgrad", wide
+    )

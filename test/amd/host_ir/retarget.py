@@ -14,9 +14,13 @@ from pathlib import Path
 
 DECLARATION = re.compile(r"^declare (?P<result>.*) @llvm\.amdgcn\.(?P<name>[\w.]+)\((?P<parameters>.*)\).*$", re.M)
 TYPE = re.compile(r"<\d+ x \w+>|ptr addrspace\(\d\)|\b(?:void|i\d+|half|float|ptr)\b")
-GPU_ONLY_LINE = re.compile(r"^(?:target |attributes #|@llvm\.compiler\.used|@__hip_cuid|@__oclc|!llvm\.module).*$", re.M)
+GPU_ONLY_LINE = re.compile(
+    r"^(?:target |attributes #|@llvm\.compiler\.used|@__hip_cuid|@__oclc|!llvm\.module).*$", re.M
+)
 # Assembly that only hides a value from the optimiser.
-COPY = re.compile(r'(?:tail )?call .* asm (?:sideeffect )?"(?:", "=[sv],0|s_mov_b32 \$0, \$1", "=s,s)"\((.*)\).*')
+COPY = re.compile(
+    r'(?:tail )?call .*?(<.*>|i\d+) asm (?:sideeffect )?"(?:", "=[sv],0|s_mov_b32 \$0, \$1", "=s,s)"\(.*?(\S+)\), !srcloc.*'
+)
 LDS = re.compile(r"^(?P<name>@\S+) = [^=\n]*addrspace\(3\) global .*$", re.M)
 
 
@@ -47,7 +51,7 @@ def retarget(ir: str, target: str) -> str:
 
     ir = GPU_ONLY_LINE.sub("", ir)
     ir = re.sub(r' #\d+| syncscope\("[^"]*"\)', "", ir)
-    ir = COPY.sub(r"freeze \1", ir)
+    ir = COPY.sub(r"freeze \1 \2", ir)
 
     for name in LDS.findall(ir):
         ir = re.sub(rf"^{re.escape(name)} = .*$", "", ir, flags=re.M).replace(name, "@amdgcn_lds")
