@@ -9,6 +9,7 @@ namespace pleat::detail {
 namespace {
 
 constexpr int64 most_narrow_bytes = (int64{1} << 31) - 1;
+constexpr int64 most_blocks = (int64{1} << 31) - 1;
 
 // The task for the fewest equal slices of the batch that 32-bit indices can take. The whole, if none can.
 Task sliced(const Task& whole) {
@@ -82,9 +83,14 @@ class Planner {
       return;
     }
 
-    const int64 tiles =
-        ceil_div(shape.m, kernel.config.tile.m) * ceil_div(shape.n, kernel.config.tile.n) * task.parts();
-    const int64 most = std::min(affordable, shape.k / kernel.config.tile.k / 2);
+    const GemmTile& tile = kernel.config.tile;
+    const int64 rows = ceil_div(shape.m, tile.m - trial.longest_shift);
+    if (rows > most_blocks / task.parts() / ceil_div(shape.n, tile.n)) {
+      strategy.objection = "The problem has more tiles than a grid has blocks.";
+      return;
+    }
+    const int64 tiles = rows * ceil_div(shape.n, tile.n) * task.parts();
+    const int64 most = std::min(affordable, shape.k / tile.k / 2);
     double best = estimate_cycles(kernel, task, trial, multiprocessors_);
     // The candidates are the splits that just fill some number of waves.
     for (int waves = 1; waves <= 8 && most > 1; ++waves) {

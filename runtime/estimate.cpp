@@ -17,6 +17,16 @@ constexpr double tile_cycles = 1200;
 
 double count_of(int64 length, int64 piece) { return static_cast<double>(ceil_div(length, piece)); }
 
+// Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines each load touches.
+double scatter(const Kernel& kernel, const Task& task) {
+  if (kernel.variant.reading == Reading::channels || kernel.variant.reading == Reading::pixels) return 1;
+  const int64 stride = task.form == Form::backward ? 1 : task.axes[2].stride;
+  const double apart = static_cast<double>(task.inner > 1  ? task.source.i
+                                           : task.rank > 0 ? task.source.axes[2] * stride
+                                                           : task.source.n);
+  return std::clamp(apart * operand_bytes(task.type) / 8, 1.0, 6.0);
+}
+
 double step_cycles(const Kernel& kernel, const Task& task) {
   const GemmTile& tile = kernel.config.tile;
   const TaskAxis& last = task.axes[2];
@@ -27,7 +37,7 @@ double step_cycles(const Kernel& kernel, const Task& task) {
   const double gathered_rows = task.form == Form::weight_gradient ? rows : rows - tile.n;
 
   const double multiplying = kernel.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double loading = kernel.costs.element * gathered_rows * tile.k / 1024;
+  const double loading = kernel.costs.element * scatter(kernel, task) * gathered_rows * tile.k / 1024;
   if (!kernel.specialized_warps) {
     return std::max(multiplying + loading, rows * tile.k * operand_bytes(task.type) / cache_bytes_per_cycle);
   }

@@ -45,6 +45,10 @@ const Strategy& choose(const std::vector<Strategy>& ranked, const Device& device
   if (found == ranked.end()) {
     reject("The device ", device.spelling(), " has no kernel named '", name, "' for this type and direction.");
   }
+  if (name.empty() && found->objection != nullptr) {
+    const auto widest = std::ranges::find_if(ranked, [](const Strategy& s) { return s.kernel->variant.wide; });
+    reject("No kernel can run this problem. ", widest->objection);
+  }
   if (found->objection != nullptr)
     reject("The kernel ", found->kernel->name, " cannot run this problem. ", found->objection);
   return *found;

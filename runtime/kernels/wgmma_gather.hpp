@@ -13,17 +13,13 @@ void wgmma_gather(KernelList& list) {
   const Kernels kernels{list};
   constexpr Variant runs{.reading = Reading::runs, .rank = 2};
   kernels.template add<Kernels::config(128, 256, 2, false, 144), runs>(75);
-  kernels.template add<Kernels::config(128, 128, 2, true, 128), Variant{.reading = Reading::runs}>(90);
+  kernels.template add<Kernels::config(128, 128, 2, true, 128), Variant{.reading = Reading::runs}>(110);
   kernels.template add<Kernels::config(256, 64, 2, false, 120), Variant{.rank = 2}>(200);
 
   if constexpr (sizeof(Operand) == 2) {
-    kernels.template add<Kernels::config(192, 128, 2, false, 120), runs>(85);
     constexpr Variant pixels{.reading = Reading::pixels, .vector_bytes = 8, .rank = 0};
     kernels.template add<Kernels::config(128, 256, 1, false), pixels>(60);
-    kernels.template add<Kernels::config(128, 128, 1, false), pixels>(55);
-    constexpr Variant pixels2{.reading = Reading::pixels, .vector_bytes = 8, .rank = 1};
-    kernels.template add<Kernels::config(128, 256, 2, false, 144), pixels2>(60);
-    kernels.template add<Kernels::config(128, 128, 2, false, 160), pixels2>(55);
+    kernels.template add<Kernels::config(128, 128, 2, false, 160), pixels>(30);
   }
 }
 

@@ -19,12 +19,6 @@ void wgmma_shifts(KernelList& list) {
   kernels.template add<config(128, 256, 1, 192), shifts>(90);
   kernels.template add<config(128, 128, 2, 160), shifts>(90);
   kernels.template add<config(256, 64, 2, 160), shifts>(85);
-  if constexpr (sizeof(Operand) == 2) {
-    kernels.template add<config(192, 128, 2, 160), shifts>(85);
-    kernels.template add<config(256, 128, 2, 144), shifts>(85);
-    kernels.template add<config(128, 256, 2, 192),
-                         Variant{.reading = Reading::runs, .vector_bytes = 2, .rank = 2, .shifts = true}>(85);
-  }
 }
 
 }  // namespace PLEAT_BACK_END

@@ -30,6 +30,7 @@ TEST(Refusals, OfProblemsAndOptions) {
        "would be empty: the dilated filter, 9, must fit in the padded input, 7"},
       {[](auto& p, auto&) { p.transposed = true, p.axes[0].pad_left = 6; }, "would be empty: the padding, 7,"},
       {[](auto& p, auto&) { p.batch = 1L << 60; }, "overflows 64-bit"},
+      {[](auto& p, auto&) { p.batch = 1L << 40, p.input = Layout::chwn; }, "more tiles than a grid has blocks"},
       {[](auto& p, auto&) { p.axes[0].dilation = 1L << 62; }, "overflows 64-bit"},
       {[](auto& p, auto&) { p.input = Format(Shape{1, 2}); }, "has 2 strides, but needs one for each of its 4"},
       {[](auto& p, auto&) { p.input = Format(Shape{200, -1, 40, 8}); }, "input is -1, but must not be negative"},
