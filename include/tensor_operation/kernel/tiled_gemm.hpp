@@ -95,8 +95,7 @@ class TiledGemm {
       sync_block();
       fetch(ring + filling);
       product.template multiply<LoaderA::contiguous, LoaderB::contiguous>(
-          typename LoaderA::Tile{ring + reading, {}},
-          typename LoaderB::Tile{ring + reading + LoaderA::tile_elements, {}});
+          LoaderA::tile_at(ring + reading), LoaderB::tile_at(ring + reading + LoaderA::tile_elements));
       deliver(ring + filling);
       filling = reading;
       reading = reading == (stages - 1) * stage_elements ? 0 : reading + stage_elements;

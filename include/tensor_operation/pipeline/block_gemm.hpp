@@ -1,6 +1,7 @@
 // A block's product of two tiles in shared memory, summed in registers.
 #pragma once
 
+#include "../../utility/arch/hints.hpp"
 #include "../atom/fragment.hpp"
 
 namespace pleat {
@@ -72,7 +73,7 @@ class BlockGemm {
   template <class Put>
   PLEAT_DEVICE void deposit(int chunk, const Put& put) const {
     constexpr int per_chunk = chunk_columns / pattern_n;
-    // A test for each column, since registers cannot be indexed.
+    // A test for each column, since registers cannot be indexed. The hint keeps clang 15 from merging the branches.
     PLEAT_UNROLL
     for (int j = 0; j < repeats_n; ++j) {
       if (j / per_chunk != chunk) continue;
@@ -81,7 +82,8 @@ class BlockGemm {
         const auto at = Atom::c_layout().base_index({lane_, v});
         PLEAT_UNROLL
         for (int i = 0; i < repeats_m; ++i) {
-          put(m_ + i * pattern_m + at[0], n_ + j % per_chunk * pattern_n + at[1], sums_[i][j][v]);
+          put(m_ + i * pattern_m + at[0], n_ + j % per_chunk * pattern_n + at[1],
+              detail::used_from_here(sums_[i][j][v]));
         }
       }
     }

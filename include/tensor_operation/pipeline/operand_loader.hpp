@@ -93,13 +93,18 @@ class OperandLoader {
   static constexpr bool async = MayCopyAsync && same<typename Source::Element, T> && From::width * sizeof(T) >= 4 &&
                                 (From::width == 1 || (From::along == To::along && From::width <= To::width));
 
+  PLEAT_DEVICE static Tile tile_at(T* stage) {
+    constexpr typename Tile::View view{};  // clang 15 crashes on building it in place.
+    return {stage, view};
+  }
+
   PLEAT_DEVICE OperandLoader(const Source& source, int64 row, int64 k, int thread)
       : from_(loop_constant(source), {static_cast<Index>(row), static_cast<Index>(k)}, thread), thread_(thread) {}
 
   // Starts the current tile on its way to `stage`, which nobody may be reading if the copy is asynchronous.
   PLEAT_DEVICE void request([[maybe_unused]] T* stage) {
     if constexpr (async) {
-      const To to({stage, {}}, {0, 0}, thread_);
+      const To to(tile_at(stage), {0, 0}, thread_);
       PLEAT_UNROLL
       for (int v = 0; v < From::Values::vector_count; ++v) {
         const int element = From::Values::element(v, 0);
@@ -122,10 +127,10 @@ class OperandLoader {
   // Ends what request() began, but for the wait of an asynchronous copy.
   PLEAT_DEVICE void deliver([[maybe_unused]] T* stage) const {
     if constexpr (!async) {
-      typename From::Values values;
+      typename From::Values values;  // Packing them any sooner would wait for their loads.
       PLEAT_UNROLL
       for (int v = 0; v < values.vector_count; ++v) values.vectors[v] = used_from_here(values_.vectors[v]);
-      To({stage, {}}, {0, 0}, thread_).store(values);
+      To(tile_at(stage), {0, 0}, thread_).store(values);
     }
   }
 

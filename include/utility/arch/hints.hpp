@@ -24,7 +24,7 @@ PLEAT_DEVICE T loop_constant(T value) {
   __builtin_memcpy(words, &value, sizeof(words));
   PLEAT_UNROLL
   for (uint32& word : words) {
-    if (!__builtin_constant_p(word)) asm("s_mov_b32 %0, %1" : "=s"(word) : "s"(word));
+    if (!__builtin_constant_p(word)) asm("s_mov_b32 %0, %1" : "=s"(word) : "s"(warp_uniform(word)));
   }
   __builtin_memcpy(&value, words, sizeof(words));
   return value;
@@ -33,13 +33,12 @@ PLEAT_DEVICE T loop_constant(T value) {
 // No instruction moves across this. To save registers, the compiler would wait for a load soon after it starts.
 PLEAT_DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
 
-// The same values, but nothing that depends on them moves up past a keep_order(). Packing them any sooner would wait
-// for their loads.
-template <class T, int N>
-PLEAT_DEVICE Vector<T, N> used_from_here(Vector<T, N> values) {
+// The same values, but in registers by now, and nothing that depends on them moves up past a keep_order().
+template <class T>
+PLEAT_DEVICE T used_from_here(T values) {
   Payload<greater<int>(sizeof(values), 4)> registers = bit_cast<Payload<sizeof(values)>>(values);
   asm volatile("" : "+v"(registers));
-  return bit_cast<Vector<T, N>>(static_cast<Payload<sizeof(values)>>(registers));
+  return bit_cast<T>(static_cast<Payload<sizeof(values)>>(registers));
 }
 
 #else
