@@ -63,7 +63,7 @@ std::optional<std::string> to_utf8(std::string& bytes, const char* encoding, std
   return left == 0 ? std::optional(std::move(converted)) : std::nullopt;
 }
 
-std::string decode(std::string bytes) {
+std::string decode(std::string& bytes) {
   if (const char* encoding = wide_encoding(bytes)) {
     if (auto decoded = to_utf8(bytes, encoding)) return std::move(*decoded);
     refuse("It starts as {} text, but is damaged or cut off.", encoding);
@@ -102,7 +102,7 @@ std::string read_plain_text(std::istream& stream) {
   std::string bytes = read_bytes(stream);
   if (bytes.starts_with("PK\3\4")) refuse("It is a spreadsheet or another zip archive. Save it as CSV.");
   if (bytes.starts_with("\x1f\x8b")) refuse("It is compressed. Pipe it through gunzip into `pleat run -`.");
-  std::string all = decode(std::move(bytes));
+  std::string all = decode(bytes);
   for (const char* line_end : {"\r\r\n", "\r\n", "\r"}) replace_all(all, line_end, "\n");
   refuse_long_lines(all);
   for (const char* invisible : {"\ufeff", "\u200b", "\x1a"}) replace_all(all, invisible, "");

@@ -65,7 +65,7 @@ inline std::string to_string(const Outline& view) {
   }
   std::vector<int> visible(view.axes.size());
   std::ranges::transform(view.axes, visible.begin(), &Outline::Axis::dimension);
-  std::string text = "(" + detail::list_text(view, visible, true) + ")";
+  std::string text = std::string("(").append(detail::list_text(view, visible, true)).append(")");
   for (const Outline::Transform& transform : view.transforms) {
     std::string line = transform.name;
     line.resize(name_width, ' ');
