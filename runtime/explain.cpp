@@ -8,8 +8,8 @@ namespace pleat {
 namespace detail {
 namespace {
 
-// Kernels' views differ only in what their types promise. So the variant that promises nothing shows any kernel's
-// values, and the analysis finds the vectors again from those.
+// Kernels' views differ in what their types promise, and on Hopper in some padding. So the variant that promises
+// nothing stands in for all, with their values, and the analysis finds the vectors again from those.
 template <Role R, bool AnyFilter, int Rank>
 GemmOutline outline_views(const Launch& launch) {
   const auto problem =
