@@ -23,6 +23,7 @@ std::string name_of(const Kernel& kernel) {
                               variant.any_filter ? "portable" : readings[static_cast<int>(variant.reading)]);
   if (variant.vector_bytes != 16) name += sentence(variant.vector_bytes, "b");
   if (variant.rank != 3) name += sentence("_", variant.rank, "d");
+  if (variant.tap_columns) name += "_columns";
   if (variant.shifts) name += "_shifts";
   if (variant.tma) name += "_tma";
   if (variant.wide) name += "_wide";

@@ -65,6 +65,16 @@ class Planner {
     strategy.cycles = estimate_packing_cycles(strategy.packed_filter_bytes, multiprocessors_);
   }
 
+  // Where gathering sets the pace, tiles of fewer rows are faster, and can fill the last wave.
+  [[nodiscard]] int balanced_rows(const Strategy& strategy, int64 m, int64 tiles_across) const {
+    const Variant& variant = strategy.kernel->variant;
+    const int most = strategy.schedule.tile_rows;
+    const bool gathers = variant.reading == Reading::runs || variant.reading == Reading::scalars;
+    if (!strategy.kernel->specialized_warps || !gathers || variant.role != Role::correlation) return most;
+    const int64 room = round_up(ceil_div(m, most) * tiles_across, multiprocessors_);
+    return static_cast<int>(std::min<int64>(most, round_up(ceil_div(m, room / tiles_across), 8)));
+  }
+
   void choose_splits(Strategy& strategy) const {
     const Kernel& kernel = *strategy.kernel;
     const Task& task = strategy.task;
@@ -84,14 +94,15 @@ class Planner {
     }
 
     const GemmTile& tile = kernel.config.tile;
-    const int64 rows = ceil_div(shape.m, tile.m - trial.longest_shift);
+    const int64 rows = ceil_div(shape.m, trial.tile_rows);
     if (rows > most_blocks / task.parts() / ceil_div(shape.n, tile.n)) {
       strategy.objection = "The problem has more tiles than a grid has blocks.";
       return;
     }
     const int64 tiles = rows * ceil_div(shape.n, tile.n) * task.parts();
     const int64 most = std::min(affordable, shape.k / tile.k / 2);
-    double best = estimate_cycles(kernel, task, trial, multiprocessors_);
+    strategy.schedule.tile_rows = balanced_rows(strategy, shape.m, tiles / std::max<int64>(rows, 1));
+    double best = estimate_cycles(kernel, task, strategy.schedule, multiprocessors_);
     // The candidates are the splits that just fill some number of waves.
     for (int waves = 1; waves <= 8 && most > 1; ++waves) {
       trial.splits = static_cast<int>(std::clamp<int64>(int64{waves} * multiprocessors_ / tiles, 1, most));

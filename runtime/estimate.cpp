@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <pleat/tensor_operation/pipeline/tma_limits.hpp>
 
 namespace pleat::detail {
 namespace {
@@ -27,14 +28,14 @@ double scatter(const Kernel& kernel, const Task& task) {
   return std::clamp(apart * operand_bytes(task.type) / 8, 1.0, 6.0);
 }
 
-double step_cycles(const Kernel& kernel, const Task& task) {
+double step_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule) {
   const GemmTile& tile = kernel.config.tile;
   const TaskAxis& last = task.axes[2];
   const int64 gathers = task.form == Form::backward ? last.stride : std::min(last.stride, last.taps);
   const double share_of_a =
       kernel.variant.shifts ? std::min(1.0, static_cast<double>(gathers) / static_cast<double>(last.taps)) : 1;
   const double rows = share_of_a * tile.m + tile.n;
-  const double gathered_rows = task.form == Form::weight_gradient ? rows : rows - tile.n;
+  const double gathered_rows = task.form == Form::weight_gradient ? rows : share_of_a * schedule.tile_rows;
 
   const double multiplying = kernel.costs.product * tile.m * tile.n * tile.k / 1024;
   const double loading = kernel.costs.element * scatter(kernel, task) * gathered_rows * tile.k / 1024;
@@ -43,14 +44,15 @@ double step_cycles(const Kernel& kernel, const Task& task) {
   }
   // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
   const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
-  return std::max(multiplying, rows_read + rows + loading);
+  const double used = 1.0 * tile.k * operand_bytes(task.type) / tma_line_bytes;
+  return std::max(multiplying, used * rows_read + rows + loading);
 }
 
 }  // namespace
 
 GemmShape gemm_shape(const Task& task, const Schedule& schedule) {
   const int64 pixels = task.pixels() / task.inner / task.positions(2) * schedule.line * schedule.inner;
-  const int64 reduction = schedule.blocks * task.taps() * schedule.block_size;
+  const int64 reduction = schedule.blocks * schedule.taps * schedule.block_size;
   return task.form == Form::weight_gradient ? GemmShape{reduction, task.filters, pixels}
                                             : GemmShape{pixels, task.filters, reduction};
 }
@@ -60,18 +62,19 @@ double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& s
   const GemmConfig& config = kernel.config;
   const GemmTile& tile = config.tile;
   const double parts = static_cast<double>(task.parts());
-  const double turns = std::ceil(count_of(shape.m, tile.m - schedule.longest_shift) * count_of(shape.n, tile.n) *
-                                 parts * schedule.splits / multiprocessors);
+  const double turns = std::ceil(count_of(shape.m, schedule.tile_rows) * count_of(shape.n, tile.n) * parts *
+                                 schedule.splits / multiprocessors);
   const double resident = std::clamp<double>(turns, 1, config.min_blocks);
 
+  const int64 depth = kernel.variant.tap_columns ? schedule.block_size : tile.k;
   // Phases share the filter's taps out among them.
   const double all_taps = static_cast<double>(task.axes[0].taps * task.axes[1].taps * task.axes[2].taps);
-  const double steps = std::ceil(count_of(shape.k, tile.k) / schedule.splits) * all_taps /
+  const double steps = std::ceil(count_of(shape.k, depth) / schedule.splits) * all_taps /
                        static_cast<double>(task.taps()) / static_cast<double>(task.phases());
 
-  const double step = std::max(step_cycles(kernel, task), memory_latency / (config.stages - 1) / resident);
-  const double store = kernel.variant.shifts ? scalar_store_cycles : vector_store_cycles;
-  const double ends = (tile_cycles + store * tile.m * tile.n) / resident;
+  const double step = std::max(step_cycles(kernel, task, schedule), memory_latency / (config.stages - 1) / resident);
+  const double store = kernel.variant.shifts && !kernel.variant.tap_columns ? scalar_store_cycles : vector_store_cycles;
+  const double ends = (tile_cycles + store * schedule.tile_rows * tile.n) / resident;
   const double cycles = launch_cycles + turns * (steps * step + ends);
   if (schedule.splits == 1) return cycles;
 

@@ -26,14 +26,16 @@ Execution::Execution(const Strategy& chosen, const std::vector<Strategy>& ranked
   // A stand-in runs on the chosen kernel's filter rows and scratch memory, so its own objections do not count.
   for (const Strategy& other : ranked) {
     const Variant& variant = other.kernel->variant;
-    if (variant.reading != Reading::scalars || variant.wide || variant.rank < chosen.task.rank) continue;
+    if (variant.reading != Reading::scalars || variant.wide || variant.shifts || variant.rank < chosen.task.rank)
+      continue;
     const bool fits = gradient ? other.kernel->config.split_k : !variant.any_filter;
     if (fits && for_any_source_ == nullptr) for_any_source_ = other.kernel;
     if (variant.any_filter && for_any_filter_ == nullptr) for_any_filter_ = other.kernel;
   }
   for (const Kernel& kernel : kernels_of(device)) {
     if (kernel.type != chosen.task.type) continue;
-    if (kernel.variant.role == Role::pack_filter) packer_ = &kernel;
+    if (kernel.variant.role == Role::pack_filter && kernel.variant.tap_columns == chosen.kernel->variant.tap_columns)
+      packer_ = &kernel;
     if (kernel.variant.role == (gradient ? Role::reduce_weight_gradient : Role::reduce_correlation)) reducer_ = &kernel;
   }
 }
@@ -81,7 +83,10 @@ void Execution::run(const Operands& operands, void* stream) const {
 
   const Kernel& kernel = kernel_for(source, filter);
   const bool splits = strategy_.partial_sums_bytes > 0 && kernel.config.split_k;
-  if (&kernel != strategy_.kernel) schedule.inner = task.inner;
+  if (&kernel != strategy_.kernel) {
+    schedule.inner = task.inner;
+    schedule.tile_rows = kernel.config.tile.m;
+  }
 
   Launch launch{task,
                 schedule,

@@ -65,7 +65,7 @@ const char* objection_to_shifts(const Task& task) {
   const bool regular = task.form == Form::backward || axis.stride == 1 || axis.dilation == 1;
   if (task.inner != 1 || !regular || longest_shift(task) == 0) return "No two taps read the same pixels a row apart.";
   if (longest_shift(task) > shift_limit) return "The filter is wider than its shifts reach.";
-  const bool fits = task.pixels() / task.positions(2) * shifted_line(task) <= int64{1} << 30 &&
+  const bool fits = task.pixels() / task.positions(2) * (shifted_line(task) + 8) <= int64{1} << 30 &&
                     shifted_line(task) * axis.stride <= 1 << 29;
   return fits ? nullptr : "The problem has too many pixels for its shifts.";
 }
@@ -83,7 +83,9 @@ const char* objection_to(const Kernel& kernel, const Task& task) {
   const Variant& variant = kernel.variant;
   if (task.batch == 0 && !variant.any_filter) return "The batch is empty.";
   if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
-  if (variant.reading == Reading::scalars) return nullptr;
+  if (variant.tap_columns && task.channels * task.taps(1) > tap_column_length)
+    return "A column of taps has more than 32 elements.";
+  if (variant.reading == Reading::scalars) return variant.shifts ? objection_to_shifts(task) : nullptr;
   const bool gradient = task.form == Form::weight_gradient;
   if (variant.reading != Reading::runs) {
     const int64 width = variant.vector_bytes / operand_bytes(task.type);
@@ -103,11 +105,21 @@ const char* objection_to(const Kernel& kernel, const Task& task) {
 
 Schedule schedule_for(const Kernel& kernel, const Task& task) {
   const Variant& variant = kernel.variant;
-  Schedule schedule{
-      .blocks = 1, .block_size = task.channels, .inner = task.inner, .line = task.positions(2), .rows = {}};
+  Schedule schedule{.blocks = 1,
+                    .block_size = task.channels,
+                    .taps = task.taps(),
+                    .inner = task.inner,
+                    .line = task.positions(2),
+                    .rows = {}};
   if (variant.tma) {
     schedule.block_size = round_up(task.channels, line_elements(task));
     if (variant.reading == Reading::pixels) schedule.inner = round_up(task.inner, line_elements(task));
+  } else if (variant.tap_columns) {
+    schedule.block_size = line_elements(task);
+    schedule.taps = task.taps(2);
+    // The result outweighs the source, so lines and tiles stay aligned to its vectors.
+    schedule.line = round_up(shifted_line(task), 8);
+    schedule.longest_shift = shift_limit;
   } else if (variant.shifts) {
     schedule.block_size = line_elements(task);
     schedule.blocks = ceil_div(task.channels, schedule.block_size);
@@ -120,12 +132,13 @@ Schedule schedule_for(const Kernel& kernel, const Task& task) {
     schedule.block_size = block_of_runs(task);
     schedule.blocks = task.channels / schedule.block_size;
   }
+  schedule.tile_rows = kernel.config.tile.m - static_cast<int>(schedule.longest_shift);
   return schedule;
 }
 
 std::optional<FilterRows> rows_in_place(const Task& task, const Schedule& schedule) {
   const bool padded = schedule.blocks * schedule.block_size != task.channels;
-  if (task.phases() > 1 || (padded && task.taps() > 1)) return std::nullopt;
+  if (task.phases() > 1 || (padded && task.taps() > 1) || schedule.taps != task.taps()) return std::nullopt;
 
   // Each digit of the reduction, innermost first, must step over all those before it.
   int64 length = 1;
@@ -144,7 +157,7 @@ std::optional<FilterRows> rows_in_place(const Task& task, const Schedule& schedu
 }
 
 FilterRows packed_rows(const Task& task, const Schedule& schedule) {
-  const int64 length = round_up(schedule.blocks * task.taps() * schedule.block_size, 16 / operand_bytes(task.type));
+  const int64 length = round_up(schedule.blocks * schedule.taps * schedule.block_size, 16 / operand_bytes(task.type));
   return {length, length, length * task.filters};
 }
 

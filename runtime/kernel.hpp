@@ -18,16 +18,18 @@ enum class Reading {
 };
 
 inline constexpr int run_length = 8;
+inline constexpr int tap_column_length = 32;
 
 struct Variant {
   Role role = Role::correlation;
   Reading reading = Reading::scalars;
   int vector_bytes = 16;
-  int rank = 3;             // The most axes.
-  bool tma = false;         // The copy engine reads the source.
-  bool any_filter = false;  // It reads the filter through its strides. Others need plain rows.
-  bool wide = false;        // 64-bit indices.
-  bool shifts = false;      // Taps along the last axis share their gathers.
+  int rank = 3;              // The most axes.
+  bool tma = false;          // The copy engine reads the source.
+  bool any_filter = false;   // It reads the filter through its strides. Others need plain rows.
+  bool wide = false;         // 64-bit indices.
+  bool shifts = false;       // Taps along the last axis share their gathers.
+  bool tap_columns = false;  // A step takes all the channels of a column of taps.
 };
 
 // A correlation's filter as plain rows: (part, k, reduction).
@@ -42,11 +44,13 @@ struct Schedule {
   // The reduction runs over (block, taps, channel in the block).
   int64 blocks = 1;
   int64 block_size = 1;
+  int64 taps = 1;   // With tap columns, only those across.
   int64 inner = 1;  // The task's, or that padded to the copy engine's boxes.
   int64 line = 1;   // The last axis's positions, and room for any shifts.
   int64 longest_shift = 0;
   FilterRows rows;
   int splits = 1;
+  int tile_rows = 0;  // Those of the result that one tile takes.
 };
 
 struct Launch {

@@ -19,13 +19,13 @@ void mma(KernelList& list) {
                                             triple                    ? "mma_tf32x3"
                                             : same<Operand, tfloat32> ? "mma_tf32"
                                                                       : "mma",
-                                            0.5F * bytes * (triple ? 3 : 1)};
+                                            0.6F * bytes * (triple ? 3.5F : 1)};
 
   constexpr GemmConfig vectors{
       .tile = {128, 128, k}, .warps = {4, 2}, .stages = 4, .min_blocks = triple ? 1 : 2, .split_k = true};
   constexpr GemmConfig gather{.tile = {128, 64, 32}, .warps = {4, 2}, .stages = 3, .min_blocks = 2};
   kernels.template add<vectors, Variant{.reading = Reading::channels}>(10 * bytes);
-  kernels.template add<gather, Variant{}>(120);
+  kernels.template add<gather, Variant{}>(220);
   if constexpr (bytes == 2) kernels.template add<vectors, Variant{.reading = Reading::pixels}>(10 * bytes);
 
   if constexpr (bytes > 1) {

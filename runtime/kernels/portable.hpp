@@ -2,26 +2,12 @@
 #pragma once
 
 #include <pleat/tensor_operation/atom/fma.hpp>
-#include <pleat/tensor_operation/kernel/pack_filter.hpp>
 #include <pleat/tensor_operation/kernel/reduce_splits.hpp>
 
-#include "instance.hpp"
+#include "packer.hpp"
 
 namespace pleat::detail {
 inline namespace PLEAT_BACK_END {
-
-template <class T>
-void pack_filter(const Launch& arguments) {
-  const LaunchViews<T, Variant{.any_filter = true}> views(arguments);
-  const auto problem = views.correlation();
-  const auto rows = views.filter_rows(static_cast<T*>(arguments.result));
-  const auto pack = [&]<Along Lanes>() {
-    const PackFilter<Lanes, Plain<decltype(problem)>, Plain<decltype(rows)>> kernel(problem, rows);
-    launch(kernel, kernel.blocks(), arguments.stream);
-  };
-  const FilterStrides& strides = arguments.task.filter;
-  strides.k < strides.c ? pack.template operator()<Along::row>() : pack.template operator()<Along::k>();
-}
 
 template <class T, Role R>
 void reduce_splits(const Launch& arguments) {
@@ -44,7 +30,7 @@ void portable(KernelList& list) {
   kernels.template add<forward, Variant{.any_filter = true, .wide = true}>(800);
   // Stands in for a faster kernel when a pointer is not aligned to its vectors, and can read that kernel's filter rows.
   kernels.template add<forward, Variant{}>(350);
-  add_step(Role::pack_filter, pack_filter<Choose<same<T, bfloat16>, float16, T>>);
+  add_packer<T, Variant{}>(list);
   add_step(Role::reduce_correlation, reduce_splits<T, Role::reduce_correlation>);
 
   if constexpr (!same<T, int8>) {

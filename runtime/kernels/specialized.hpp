@@ -22,7 +22,7 @@ void launch_hopper(const Launch& arguments) {
     if constexpr (!V.tma) {
       return thread_feed<Atom, Config, Rows, Hint>(source);
     } else if constexpr (V.reading == Reading::pixels) {
-      return tiled_feed<Atom, Rows, tile.k, contiguous>(source);
+      return tiled_feed<Atom, Rows, tile.k, contiguous, !Patches>(source);
     } else {
       auto footprints = problem.footprints();
       for (Footprint& axis : footprints) axis = Patches ? axis : Footprint{0, axis.places, 1};
@@ -30,14 +30,15 @@ void launch_hopper(const Launch& arguments) {
     }
   };
   const auto launch_with = [&](const auto& b) {
-    launch_specialized<Atom, Config>(
-        problem, activation_feed.template operator()<tile.m, Config.a_lanes, true>(first.a), b,
-        splitting_of<float>(problem, arguments), arguments.multiprocessors, arguments.stream);
+    launch_specialized<Atom, Config>(problem,
+                                     activation_feed.template operator()<tile.m, Config.a_lanes, true>(first.a), b,
+                                     splitting_of<float>(problem, arguments), arguments.schedule.tile_rows,
+                                     arguments.multiprocessors, arguments.stream);
   };
   if constexpr (gradient) {
     launch_with(activation_feed.template operator()<tile.n, Config.b_lanes, false>(first.b));
   } else {
-    launch_with(tiled_feed<Atom, tile.n, tile.k, Along::k>(first.b));
+    launch_with(tiled_feed<Atom, tile.n, tma_line_bytes / sizeof(Operand), Along::k>(first.b));
   }
 }
 

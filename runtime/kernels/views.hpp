@@ -1,6 +1,7 @@
 // A launch's tensors as descriptors. Their types carry what the kernel's variant promises, and all else is dynamic.
 #pragma once
 
+#include <pleat/tensor_operation/pipeline/tma_limits.hpp>
 #include <pleat/tensor_operation/view/convolution_problems.hpp>
 
 #include "../kernel.hpp"
@@ -102,8 +103,12 @@ class LaunchViews<T, V, Sequence<Axis...>> {
   }
 
   [[nodiscard]] auto order() const {
-    const auto size = divisor(number<channel_run>(schedule_.block_size));
-    if constexpr (along_channels && !V.tma) {
+    [[maybe_unused]] const auto size = divisor(number<channel_run>(schedule_.block_size));
+    if constexpr (V.tap_columns) {
+      // The copy engine reads a whole line of the packed filter for each column.
+      constexpr int length = V.any_filter ? tma_line_bytes / sizeof(T) : tap_column_length;
+      return TapColumns<length, DivisorOf<Index>>{divisor(number(task_.channels))};
+    } else if constexpr (along_channels && !V.tma) {
       return ChannelBlocks<Constant<1>, Plain<decltype(size)>>{1_c, size};
     } else {
       return ChannelBlocks<Index, Plain<decltype(size)>, V.tma || V.shifts || V.reading == Reading::scalars>{

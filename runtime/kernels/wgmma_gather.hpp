@@ -14,7 +14,7 @@ void wgmma_gather(KernelList& list) {
   constexpr Variant runs{.reading = Reading::runs, .rank = 2};
   kernels.template add<Kernels::config(128, 256, 2, false, 144), runs>(75);
   kernels.template add<Kernels::config(128, 128, 2, true, 128), Variant{.reading = Reading::runs}>(110);
-  kernels.template add<Kernels::config(256, 64, 2, false, 120), Variant{.rank = 2}>(200);
+  kernels.template add<Kernels::config(256, 64, 2, false, 120), Variant{.rank = 2}>(sizeof(Operand) == 2 ? 200 : 150);
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant pixels{.reading = Reading::pixels, .vector_bytes = 8, .rank = 0};

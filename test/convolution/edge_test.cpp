@@ -1,6 +1,7 @@
 // Every kernel that applies is exact on suites/edge.csv, in three directions and three layouts.
 #include <fstream>
 #include <iterator>
+#include <set>
 
 #include "driver/input/problem_list.hpp"
 #include "support.hpp"
@@ -17,20 +18,50 @@ class EdgeList : public OnEachDevice {
     int runs = 0;
     for (const driver::Entry& row : rows) {
       Convolution problem = row.job.value().problem;
-      problem.type = precision.type;
-      problem.math = precision.math;
-      for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn}) {
-        problem.input = problem.filter = problem.output = layout;
-        for (const Direction direction : gemm_directions) {
-          if (problem.type != DataType::int8 || direction == Direction::forward)
-            runs += expect_exact(problem, {.direction = direction});
-        }
-      }
+      for_each_form(problem, precision, [&](const PlanOptions& options) { runs += expect_exact(problem, options); });
     }
     if (runs == 0) GTEST_SKIP() << "This target has no kernels of its own for " << precision.name << ".";
   }
 
+  // The list has few round numbers, which the fastest kernels need. These problems have several tiles each way.
+  void expect_each_kernel_exact(const Precision& precision) {
+    const Axis same{.input = 6, .filter = 3, .pad_left = 1};
+    const Axis strided{.input = 9, .filter = 3, .stride = 2, .pad_left = 1};
+    const Axis plane{.input = 14};
+    const Axis wide{.input = 32, .filter = 7, .stride = 2, .pad_left = 3};
+    const Convolution problems[] = {
+        {.batch = 8, .in_channels = 128, .out_channels = 128, .groups = 2, .axes = {same, strided}},
+        {.batch = 3, .in_channels = 72, .out_channels = 264, .axes = {plane, plane}},
+        {.batch = 8, .in_channels = 8, .out_channels = 72, .axes = {strided, same}},
+        {.batch = 2, .in_channels = 3, .out_channels = 8, .axes = {wide, wide}}};
+    std::set<std::pair<std::string, bool>> listed, applied;
+    for (Convolution problem : problems) {
+      for_each_form(problem, precision, [&](const PlanOptions& options) {
+        for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
+          const std::pair kernel(verdict.kernel, options.direction == Direction::weight_gradient);
+          listed.insert(kernel);
+          if (verdict.objection.empty()) applied.insert(kernel);
+        }
+        expect_exact(problem, options);
+      });
+    }
+    EXPECT_EQ(applied, listed) << "Some kernel takes none of these problems.";
+  }
+
  private:
+  template <class Test>
+  static void for_each_form(Convolution& problem, const Precision& precision, const Test& test) {
+    problem.type = precision.type;
+    problem.math = precision.math;
+    for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn}) {
+      problem.input = problem.filter = problem.output = layout;
+      for (const Direction direction : gemm_directions) {
+        if (problem.type != DataType::int8 || direction == Direction::forward)
+          test(PlanOptions{.direction = direction});
+      }
+    }
+  }
+
   int expect_exact(const Convolution& problem, const PlanOptions& options) {
     std::vector<Plan> plans = plans_of_each_kernel(problem, options);
     // The fp32 kernels also serve tf32, and have their own test.
@@ -50,6 +81,10 @@ TEST_P(EdgeList, Tf32x3) { expect_exact(precisions[2]); }
 TEST_P(EdgeList, Fp16) { expect_exact(precisions[3]); }
 TEST_P(EdgeList, Bf16) { expect_exact(precisions[4]); }
 TEST_P(EdgeList, Int8) { expect_exact(precisions[5]); }
+
+TEST_P(EdgeList, AndRoundProblemsReachEachKernel) {
+  for (const Precision& precision : precisions) expect_each_kernel_exact(precision);
+}
 
 PLEAT_TEST_ON_EACH_DEVICE(EdgeList);
 

@@ -19,8 +19,15 @@ struct Wgmma {
 
   template <int Rows, int Depth, Along Contiguous>
   PLEAT_HOST_DEVICE static constexpr auto tile() {
-    static_assert(Depth * sizeof(T) == 128, "With Wgmma, a tile's k must be 128 bytes.");
-    return detail::swizzled_tile<T, Rows, Depth, Contiguous>();
+    constexpr int line = 128 / sizeof(T);
+    static_assert(Depth == line || (Depth < line && Contiguous == Along::k),
+                  "With Wgmma, a tile's k must be 128 bytes.");
+    constexpr auto whole = detail::swizzled_tile<T, Rows, line, Contiguous>();
+    if constexpr (Depth == line) {
+      return whole;
+    } else {
+      return whole.template slice<"k">(0_c, Constant<Depth>{});
+    }
   }
 };
 

@@ -8,16 +8,21 @@ namespace pleat {
 namespace detail {
 inline namespace PLEAT_BACK_END {
 
-template <class Atom, int Rows, int Depth, Along Contiguous, class Source>
+// One box can take all of a tile's rows only if k is contiguous, and the rows walk a single dimension.
+template <class Atom, int Rows, Along Contiguous, bool RowsWalkOne = true>
+inline constexpr int box_rows =
+    Contiguous == Along::k && RowsWalkOne ? Rows : tma_line_bytes / sizeof(typename Atom::Operand);
+
+template <class Atom, int Rows, int Depth, Along Contiguous, bool RowsWalkOne = true, class Source>
 auto tiled_feed(const Source& source) {
-  using Feed = TmaFeed<TiledBoxes, Source, Rows, Depth, Contiguous>;
+  using Feed = TmaFeed<TiledBoxes, Rows, Depth, Contiguous, box_rows<Atom, Rows, Contiguous, RowsWalkOne>>;
   return Feed{{encode_tensor_map(TiledBoxes::shape<typename Atom::Operand, Contiguous>(source.view, Feed::box_lines),
                                  source.data)}};
 }
 
 template <class Atom, int Rows, int Depth, Along Contiguous, class Source>
 auto im2col_feed(const Source& source, const Array<Footprint, 3>& footprints, bool deep) {
-  using Feed = TmaFeed<Im2colBoxes, Source, Rows, Depth, Contiguous>;
+  using Feed = TmaFeed<Im2colBoxes, Rows, Depth, Contiguous, box_rows<Atom, Rows, Contiguous>>;
   const TensorMapShape shape =
       Im2colBoxes::shape<typename Atom::Operand>(source.view, Feed::box_lines, footprints, deep);
   return Feed{{encode_tensor_map(shape, source.data),
@@ -32,8 +37,8 @@ auto thread_feed(const Source& /*source*/) {
 
 template <class Atom, GemmConfig Config, class Problem, class FeedA, class FeedB>
 void launch_specialized(const Problem& problem, const FeedA& a, const FeedB& b, const Splitting<float>& splitting,
-                        int multiprocessors, void* stream) {
-  const SpecializedGemm<Atom, Config, Problem, FeedA, FeedB> kernel(problem, a, b, splitting);
+                        int rows, int multiprocessors, void* stream) {
+  const SpecializedGemm<Atom, Config, Problem, FeedA, FeedB> kernel(problem, a, b, splitting, rows);
   launch(kernel, kernel.blocks(multiprocessors), stream);
 }
 
@@ -51,7 +56,7 @@ void launch_gemm(const Problem& problem, void* stream = nullptr) {
   detail::launch_specialized<Atom, Config>(problem,
                                            detail::thread_feed<Atom, Config, Config.tile.m, Config.a_lanes>(first.a),
                                            detail::thread_feed<Atom, Config, Config.tile.n, Config.b_lanes>(first.b),
-                                           {}, detail::multiprocessor_count(), stream);
+                                           {}, Config.tile.m, detail::multiprocessor_count(), stream);
 }
 
 }  // namespace PLEAT_BACK_END

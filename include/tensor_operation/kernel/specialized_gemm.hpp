@@ -4,10 +4,9 @@
 
 #include "../epilogue/partial_sums.hpp"
 #include "../epilogue/warpgroup_store.hpp"
-#include "../pipeline/feeds.hpp"
 #include "../pipeline/stage_ring.hpp"
 #include "../scheduler/tile_grid.hpp"
-#include "../view/shifts.hpp"
+#include "specialized_budget.hpp"
 
 namespace pleat::detail {
 
@@ -34,42 +33,28 @@ class SpecializedGemm {
   static constexpr bool stores = uses(Delivery::stores);
   static constexpr bool copies = uses(Delivery::async_copies);
   static constexpr int engine_bytes =
-      ((FeedA::delivery == Delivery::copy_engine ? m : 0) + (FeedB::delivery == Delivery::copy_engine ? n : 0)) * k *
-      sizeof(T);
+      ((FeedA::delivery == Delivery::copy_engine ? m : 0) + (FeedB::delivery == Delivery::copy_engine ? n : 0)) *
+      tma_line_bytes;
 
-  // A shifted product reads a little past its tile of A. That spoils the tile's last rows, so the next tile redoes
-  // them.
   static constexpr bool shifted = requires { requires Problem::shifted; };
-  static constexpr int a_elements = (m + (shifted ? shift_limit : 0)) * k;
-
-  // Shared memory holds the stages, then each multiplier's staging for its stores, then the ring's barriers.
-  static constexpr int stage_elements = a_elements + n * k;
-  static constexpr int staging_start = Config.stages * stage_elements * sizeof(T);
-  static constexpr int ring_start = staging_start + multipliers * Store::shared_bytes;
-
-  // Warpgroups start with even shares of the registers. Then loaders take what they need, and multipliers the rest.
-  static constexpr int gathered =
-      ((FeedA::delivery == Delivery::stores ? m : 0) + (FeedB::delivery == Delivery::stores ? n : 0)) * k /
-      (loaders * Atom::lanes);
-  static constexpr int even_share = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;
-  static constexpr int all_shares = even_share * (loaders + multipliers);
-  static constexpr int most_for_loaders = (all_shares - multipliers * (slabs * columns / 2 + 40)) / loaders;
-  static constexpr int loader_registers = lesser(stores ? 64 + gathered : copies ? 88 : 40, most_for_loaders) / 8 * 8;
-  static constexpr int multiplier_registers =
-      lesser((all_shares - loaders * loader_registers) / multipliers / 8 * 8, 240);
+  static constexpr bool short_tiles = FeedA::delivery == Delivery::stores && requires { Problem::shifted; };
+  using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;
+  using Registers = RegisterShares<Config, FeedA::delivery, FeedB::delivery>;
 
  public:
   static constexpr int threads = (loaders + multipliers) * Atom::lanes;
   static constexpr int min_blocks = Config.min_blocks;
-  static constexpr int shared_bytes = ring_start + Ring::shared_bytes;
+  static constexpr int shared_bytes = Places::ring_start + Ring::shared_bytes;
   static constexpr bool starts_early = true;
 
+  // A correlation can take fewer `rows` in each tile. With shifts it must, since they spoil the last ones. A gather
+  // gains from it where that fills idle multiprocessors. Vector stores along m need a multiple of 8.
   PLEAT_HOST_DEVICE SpecializedGemm(const Problem& problem, const FeedA& a, const FeedB& b,
-                                    const Splitting<float>& splitting = {})
+                                    const Splitting<float>& splitting, int rows)
       : a_(a),
         b_(b),
         problem_(problem),
-        grid_(problem, splitting.splits, overlap(problem)),
+        grid_(problem, splitting.splits, rows),
         partials_(splitting.partials),
         mode_(choose_store_mode(problem)) {}
 
@@ -82,32 +67,40 @@ class SpecializedGemm {
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const int group = warp_uniform(divide(thread_index(), Constant<Atom::lanes>{}));
-    const Ring ring(shared + ring_start);
-    if (thread_index() == 0)
-      ring.initialize((int{stores} + int{copies}) * loaders * Atom::lanes + int{engine_bytes > 0}, multipliers * 4);
+    const Places places(shared);
+    const Ring ring(places.ring());
+    constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{engine_bytes > 0};
+    if (thread_index() == 0) ring.initialize(fillers, multipliers * 4);
     sync_block();
     release_next_kernel();
     await_previous_kernel();
 
     if (group < loaders) {
-      take_registers<loader_registers>();
-      if (stores || copies || thread_index() == 0) load(reinterpret_cast<T*>(shared), ring);
+      Registers::take_a_loaders();
+      if (stores || copies || thread_index() == 0) load(places, ring);
     } else {
-      take_registers<multiplier_registers>();
-      multiply(shared, ring, group - loaders);
+      Registers::take_a_multipliers();
+      multiply(places, ring, group - loaders);
     }
   }
 
  private:
-  template <int Count>
-  PLEAT_DEVICE static void take_registers() {
-    if constexpr (Count < even_share) lower_registers<Count>();
-    if constexpr (Count > even_share) raise_registers<Count>();
+  // The rows of a matrix up to the end of this tile's.
+  template <class Matrix>
+  [[nodiscard]] PLEAT_DEVICE static auto cut_off(const Matrix& matrix, [[maybe_unused]] Index end) {
+    if constexpr (short_tiles) {
+      return matrix.seen_as(matrix.view.template slice<"pixel">(0_c, lesser(matrix.view.lengths()[0], end)));
+    } else {
+      return matrix;
+    }
   }
 
-  PLEAT_HOST_DEVICE static int overlap([[maybe_unused]] const Problem& problem) {
-    if constexpr (shifted) return problem.longest_shift();
-    return 0;
+  [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
+    const auto whole = problem_.part(work.part);
+    Index end = work.m + grid_.row_step();
+    const auto c = cut_off(whole.c, end);
+    if constexpr (shifted) end += problem_.longest_shift();
+    return gemm(cut_off(whole.a, end), whole.b, c, whole.epilogue);
   }
 
   [[nodiscard]] PLEAT_DEVICE auto walk_of([[maybe_unused]] int part) const {
@@ -118,42 +111,42 @@ class SpecializedGemm {
     }
   }
 
-  // Each gather takes the next stage's place for A. With shifts that lags behind the ring, so it is free by then too.
+  // A has a place for each stage, and takes them no faster. So when a stage is empty, the next place is free too.
   PLEAT_DEVICE static int next_place(int place, const Ring& ring) {
     return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
   }
 
-  PLEAT_DEVICE void load(T* stages, Ring ring) const {
+  PLEAT_DEVICE void load(const Places& places, Ring ring) const {
     const int thread = thread_index();
     int place = 0;
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
-      const auto gemm = problem_.part(work.part);
+      const auto gemm = gemm_of(work);
       auto walk = walk_of(work.part);
-      typename FeedA::Cursor a(a_, gemm.a, work.m, work.first_step * k, thread);
-      typename FeedB::Cursor b(b_, gemm.b, work.n, work.first_step * k, thread);
-
-      const auto step = [&](bool gathers) {
+      typename FeedA::template Cursor<decltype(gemm.a)> a(a_, gemm.a, work.m, work.first_step * k, thread);
+      typename FeedB::template Cursor<decltype(gemm.b)> b(b_, gemm.b, work.n, work.first_step * k, thread);
+      const auto step = [&](const auto& fill_a) {
         ring.await_empty();
         if (engine_bytes > 0 && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
-        b.fill(stages + ring.stage() * stage_elements + a_elements, ring.full());
-        if (gathers) {
-          place = next_place(place, ring);
-          a.fill(stages + place * stage_elements, ring.full());
-          a.advance(1);
-          if constexpr (stores) fence_async_proxy();
-        }
+        b.fill(places.b(ring.stage()), ring.full());
+        fill_a();
         if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
         if constexpr (stores) mbarrier_arrive(ring.full());
         b.advance(walk.advance());
         ring.advance();
       };
+
       PLEAT_NO_UNROLL
       for (Index left = grid_.steps(work, gemm.k()); left > 0; --left) {
         a.prefetch();
         b.prefetch();
-        step(true);
-        while (!walk.gathers_now()) step(false);
+        step([&] {
+          place = next_place(place, ring);
+          a.fill(places.a(place), ring.full());
+          a.advance(1);
+          if constexpr (stores) fence_async_proxy();
+        });
+        while (!walk.gathers_now()) step([] {});
       }
     }
     if constexpr (copies) {
@@ -162,14 +155,13 @@ class SpecializedGemm {
     }
   }
 
-  PLEAT_DEVICE void multiply(char* shared, Ring ring, int group) const {
+  PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
     const int thread = thread_index() & (Atom::lanes - 1);
     const auto place = packed(dim<"m">(Constant<Config.warps.m>{}), dim<"n">(Constant<Config.warps.n>{}))
                            .template merge<"group", "m", "n">()
                            .base_index({group});
     const int row = place[0] * slabs * Atom::m;
     const int column = place[1] * columns;
-    T* stages = reinterpret_cast<T*>(shared);
     Sums sums;
     int place_of_a = 0;
 
@@ -184,11 +176,8 @@ class SpecializedGemm {
         ring.await_full();
         if constexpr (copies) fence_async_proxy();
         sums.template multiply<FeedA::contiguous, FeedB::contiguous>(
-            shared_tensor(stages + place_of_a * stage_elements, Atom::template tile<m, k, FeedA::contiguous>()),
-            row + walk.shift(),
-            shared_tensor(stages + ring.stage() * stage_elements + a_elements,
-                          Atom::template tile<n, k, FeedB::contiguous>()),
-            column);
+            shared_tensor(places.a(place_of_a), Atom::template tile<m, k, FeedA::contiguous>()), row + walk.shift(),
+            shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, FeedB::contiguous>()), column);
         // With this step's product under way, the last one's stage can go back.
         sums.template await<1>();
         if (step > 0 && thread % 32 == 0) ring.release_previous();
@@ -200,24 +189,14 @@ class SpecializedGemm {
 
       PLEAT_NO_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
-        const Store store(sums, slab, shared + staging_start + group * Store::shared_bytes, 1 + group, thread);
+        const Store store(sums, slab, places.staging(group), 1 + group, thread);
         const Array<Index, 2> origin{work.m + row + slab * Atom::m, work.n + column};
         if (Config.split_k && partials_.data != nullptr) {
           if constexpr (Config.split_k) store.store_partial_sums(partials_.matrix(work.split, work.part), origin);
         } else {
-          store.template store<Config.vector_stores>(results_of(work), mode_, origin);
+          store.template store<Config.vector_stores>(gemm_of(work), mode_, origin);
         }
       }
-    }
-  }
-
-  [[nodiscard]] PLEAT_DEVICE auto results_of(const TileWork<Index>& work) const {
-    const auto whole = problem_.part(work.part);
-    if constexpr (shifted) {
-      const auto sound = whole.c.view.template slice<"pixel">(0_c, lesser(whole.m(), work.m + grid_.row_step()));
-      return gemm(whole.a, whole.b, whole.c.seen_as(sound), whole.epilogue);
-    } else {
-      return whole;
     }
   }
 

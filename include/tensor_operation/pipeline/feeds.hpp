@@ -1,7 +1,7 @@
 // The ways in which an operand reaches a stage of the warp-specialised kernel.
 //
-// A feed lives in the kernel's arguments, and has a Cursor that walks one tile's reduction. prefetch() may run before
-// the stage is empty. fill() then writes the stage, or starts to.
+// A feed lives in the kernel's arguments, and has a Cursor that walks one tile's reduction, in the source or a Part of
+// it. prefetch() may run before the stage is empty. fill() then writes the stage, or starts to.
 #pragma once
 
 #include "../../utility/arch/tensor_map.hpp"
@@ -16,13 +16,18 @@ enum class Delivery { stores, async_copies, copy_engine };
 // The loaders' threads copy, so any view will do.
 template <class Atom, class Source, int Rows, int Depth, int Threads, Along Hint>
 struct ThreadFeed {
-  using Loader = OperandLoader<Atom, Source, Rows, Depth, Threads, Hint, true>;
-  static constexpr Delivery delivery = Loader::async ? Delivery::async_copies : Delivery::stores;
-  static constexpr Along contiguous = Loader::contiguous;
+  template <class Part>
+  using LoaderOf = OperandLoader<Atom, Part, Rows, Depth, Threads, Hint, true>;
+  static constexpr Delivery delivery = LoaderOf<Source>::async ? Delivery::async_copies : Delivery::stores;
+  static constexpr Along contiguous = LoaderOf<Source>::contiguous;
 
+  template <class Part>
   class Cursor {
+    using Loader = LoaderOf<Part>;
+    static_assert(Loader::contiguous == contiguous && Loader::async == (delivery == Delivery::async_copies));
+
    public:
-    PLEAT_DEVICE Cursor(const ThreadFeed& /*feed*/, const Source& source, int64 row, int64 k, int thread)
+    PLEAT_DEVICE Cursor(const ThreadFeed& /*feed*/, const Part& source, int64 row, int64 k, int thread)
         : loader_(source, row, k, thread) {}
 
     PLEAT_DEVICE void prefetch() {
@@ -43,19 +48,19 @@ struct ThreadFeed {
 
 // The copy engine moves boxes of the view's base descriptor, and the view says where each starts. So within a box, each
 // of the view's two dimensions must walk one of the base's, and padding must lie outside the base.
-template <class Boxes, class Source, int Rows, int Depth, Along Contiguous>
+template <class Boxes, int Rows, int Depth, Along Contiguous, int BoxRows>
 struct TmaFeed {
   static constexpr Delivery delivery = Delivery::copy_engine;
   static constexpr Along contiguous = Contiguous;
   // A box's lines run along the contiguous dimension.
-  static constexpr int box_rows = Contiguous == Along::k ? Rows : tma_line_bytes / sizeof(typename Source::Element);
-  static constexpr int box_lines = Contiguous == Along::k ? Rows : Depth;
+  static constexpr int box_lines = Contiguous == Along::k ? BoxRows : Depth;
 
   Boxes boxes;
 
+  template <class Part>
   class Cursor {
    public:
-    PLEAT_DEVICE Cursor(const TmaFeed& feed, const Source& source, int row, int k, int thread)
+    PLEAT_DEVICE Cursor(const TmaFeed& feed, const Part& source, int row, int k, int thread)
         : boxes_(feed.boxes), view_(source.view), row_(row), k_(k), issues_(thread == 0) {}
 
     PLEAT_DEVICE void prefetch() {}
@@ -64,15 +69,16 @@ struct TmaFeed {
     PLEAT_DEVICE void fill(T* stage, uint64* full) {
       if (!issues_) return;
       PLEAT_UNROLL
-      for (int row = 0; row < Rows; row += box_rows)
+      for (int row = 0; row < Rows; row += BoxRows) {
         boxes_.template load<Contiguous>(stage + row * Depth, full, view_, row_ + row, k_);
+      }
     }
 
     PLEAT_DEVICE void advance(int tiles) { k_ += tiles * Depth; }
 
    private:
     const Boxes& boxes_;
-    typename Source::View view_;
+    typename Part::View view_;
     int row_;
     int k_;
     bool issues_;
@@ -110,9 +116,16 @@ struct TiledBoxes {
     TensorMapShape shape = base_shape<Operand>(view, order);
 
     const auto first = view.base_index({0, 0});
-    const auto next_line = Contiguous == Along::k ? view.base_index({1, 0}) : view.base_index({0, 1});
+    const auto line = [&](int number) {
+      return Contiguous == Along::k ? view.base_index({number, 0}) : view.base_index({0, number});
+    };
+    const auto next = line(1);
+    const auto last = line(lines - 1);
     for (int i = 1; i < rank; ++i) {
-      if (next_line[order[i]] != first[order[i]]) shape.box[i] = lines;
+      const int walked = last[order[i]] - first[order[i]];
+      if (next[order[i]] != first[order[i]]) shape.box[i] = lines;
+      if (walked != shape.box[i] - 1)
+        refuse("A box must lie along one dimension of its tensor", nullptr, walked, shape.box[i] - 1);
     }
     return shape;
   }

@@ -24,10 +24,9 @@ struct TileWork {
 template <int M, int N, int K, class Index>
 class TileGrid {
  public:
-  // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty. Tiles overlap by
-  // `overlap` rows.
+  // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty. A tile takes `row_step` rows.
   template <class Problem>
-  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits, int overlap = 0) : row_step_(M - overlap) {
+  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits, int row_step = M) : row_step_(row_step) {
     const auto first = problem.part(0);
     require_consistent(first);
     const int64 rows = ceil_div(int64{first.m()}, row_step_);

@@ -77,6 +77,7 @@ PLEAT_HOST_DEVICE constexpr auto slide_over(const View& view, const Axis& axis, 
 
 // (pixel, reduction): what the filter meets at each output pixel.
 template <class View, class Blocks, class... Axes>
+  requires requires { Blocks::pads; }
 PLEAT_HOST_DEVICE constexpr auto patch_matrix(const View& source, const Blocks& order, const Axes&... axes) {
   return slide_over(in_blocks(source, order), axes...)
       .template merge<"pixel", "n", Axes::Label::name..., "i">()
@@ -90,6 +91,35 @@ PLEAT_HOST_DEVICE constexpr auto filter_matrix(const View& filter, const Blocks&
   return in_blocks(filter, order)
       .template merge<"reduction", "c_block", Labels::name..., "c">()
       .template reorder<"k", "reduction">();
+}
+
+// With few channels, one tap would fill little of a step. So in two dimensions, a step takes a whole column of taps
+// instead: the reduction runs over (tap across, tap down, channel), with the last two padded to Size together.
+template <int Size, class Channels>
+struct TapColumns {
+  Channels channels;
+
+  template <class Down, class Across, class View>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto reduction_of(const View& view) const {
+    const auto column = view.template slice<"c">(0_c, channels).template merge<"c", Down::name, "c">();
+    return column.template pad<"c">(0_c, Size - column.template length<"c">())
+        .template slice<"c">(0_c, Constant<Size>{})
+        .template merge<"reduction", Across::name, "c">();
+  }
+};
+
+template <class View, int Size, class Channels, class Down, class Across>
+PLEAT_HOST_DEVICE constexpr auto patch_matrix(const View& source, const TapColumns<Size, Channels>& order,
+                                              const Down& down, const Across& across) {
+  return order
+      .template reduction_of<typename Down::TapLabel, typename Across::TapLabel>(slide_over(source, down, across))
+      .template merge<"pixel", "n", Down::Label::name, Across::Label::name, "i">()
+      .template reorder<"pixel", "reduction">();
+}
+
+template <class... Labels, class View, int Size, class Channels>
+PLEAT_HOST_DEVICE constexpr auto filter_matrix(const View& filter, const TapColumns<Size, Channels>& order) {
+  return order.template reduction_of<Labels...>(filter).template reorder<"k", "reduction">();
 }
 
 // (pixel, c)
