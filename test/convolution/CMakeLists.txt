@@ -4,10 +4,11 @@ if(NOT PLEAT_DRIVER)
 endif()
 
 add_library(convolution_support STATIC support.cpp)
-target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock)
+target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock PRIVATE pleat_input)
+target_compile_definitions(convolution_support PRIVATE PLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 pleat_test(convolution_test SOURCES promise_test.cpp random_test.cpp refusal_test.cpp LIBRARIES convolution_support LABELS emulator)
-pleat_test(edge_test SOURCES edge_test.cpp LIBRARIES convolution_support pleat_input LABELS slow)
+pleat_test(suite_test SOURCES edge_test.cpp large_test.cpp LIBRARIES convolution_support LABELS slow)
 
 if(PLEAT_EMULATOR)
   target_sources(convolution_test PRIVATE emulated_test.cpp planted_fault_test.cpp templates_test.cpp)

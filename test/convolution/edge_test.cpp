@@ -1,9 +1,10 @@
 // Every kernel that applies is exact on suites/edge.csv, in three directions and three layouts.
-#include <fstream>
-#include <iterator>
+//
+// All of that takes the emulator an hour of one core. So unless PLEAT_WHOLE_EDGE_LIST is set, it takes each row and
+// direction in one layout and on one kernel, in turn.
+#include <cstdlib>
 #include <set>
 
-#include "driver/input/problem_list.hpp"
 #include "support.hpp"
 
 namespace pleat::test {
@@ -12,13 +13,16 @@ namespace {
 class EdgeList : public OnEachDevice {
  protected:
   void expect_exact(const Precision& precision) {
-    std::ifstream file(PLEAT_SOURCE_DIR "/suites/edge.csv");
-    const auto rows = driver::read_problem_list(std::string(std::istreambuf_iterator<char>(file), {}), {});
+    auto rows = read_suite("edge.csv");
     ASSERT_GE(rows.size(), 29);
+    const bool whole = !emulated() || std::getenv("PLEAT_WHOLE_EDGE_LIST") != nullptr;
     int runs = 0;
-    for (const driver::Entry& row : rows) {
-      Convolution problem = row.job.value().problem;
-      for_each_form(problem, precision, [&](const PlanOptions& options) { runs += expect_exact(problem, options); });
+    for (NamedProblem& row : rows) {
+      Convolution& problem = row.problem;
+      const auto layout = static_cast<Layout>((++turn_ + static_cast<int>(precision.type)) % 3);
+      for_each_form(problem, precision, [&](const PlanOptions& options) {
+        if (whole || problem.input.layout == layout) runs += expect_exact(problem, options, whole);
+      });
     }
     if (runs == 0) GTEST_SKIP() << "This target has no kernels of its own for " << precision.name << ".";
   }
@@ -42,13 +46,15 @@ class EdgeList : public OnEachDevice {
           listed.insert(kernel);
           if (verdict.objection.empty()) applied.insert(kernel);
         }
-        expect_exact(problem, options);
+        expect_exact(problem, options, true);
       });
     }
     EXPECT_EQ(applied, listed) << "Some kernel takes none of these problems.";
   }
 
  private:
+  int turn_ = 0;
+
   template <class Test>
   static void for_each_form(Convolution& problem, const Precision& precision, const Test& test) {
     problem.type = precision.type;
@@ -62,12 +68,13 @@ class EdgeList : public OnEachDevice {
     }
   }
 
-  int expect_exact(const Convolution& problem, const PlanOptions& options) {
+  int expect_exact(const Convolution& problem, const PlanOptions& options, bool each_kernel) {
     std::vector<Plan> plans = plans_of_each_kernel(problem, options);
     // The fp32 kernels also serve tf32, and have their own test.
     if (problem.math != Math::fp32)
       std::erase_if(plans, [](const Plan& plan) { return plan.kernel().find("tf32") == std::string::npos; });
     if (plans.empty()) return 0;
+    if (!each_kernel) plans = {plans[turn_ % plans.size()]};
     driver::Trial trial(problem, device(), options);
     for (const Plan& plan : plans)
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);

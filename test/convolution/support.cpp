@@ -1,7 +1,11 @@
 #include "support.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <iterator>
 #include <sstream>
+
+#include "driver/input/problem_list.hpp"
 
 namespace pleat::test {
 
@@ -52,6 +56,16 @@ Convolution square(std::int64_t n, std::int64_t c, std::int64_t k, std::int64_t 
           .input = layout,
           .filter = layout,
           .output = layout};
+}
+
+std::vector<NamedProblem> read_suite(const std::string& file) {
+  std::ifstream stream(PLEAT_SOURCE_DIR "/suites/" + file);
+  std::vector<NamedProblem> problems;
+  for (const driver::Entry& row :
+       driver::read_problem_list(std::string(std::istreambuf_iterator<char>(stream), {}), {})) {
+    problems.push_back({row.job.value().name, row.job.value().problem});
+  }
+  return problems;
 }
 
 std::string describe(const Convolution& problem, const PlanOptions& options) {

@@ -54,6 +54,14 @@ std::string name_test(const testing::TestParamInfo<std::string>& info);
 Convolution square(std::int64_t n, std::int64_t c, std::int64_t k, std::int64_t image, std::int64_t filter,
                    DataType type = DataType::fp16, Layout layout = Layout::nhwc);
 
+struct NamedProblem {
+  std::string name;
+  Convolution problem;
+};
+
+// A file in suites/.
+std::vector<NamedProblem> read_suite(const std::string& file);
+
 std::string describe(const Convolution& problem, const PlanOptions& options);
 
 }  // namespace pleat::test
