@@ -2,7 +2,9 @@
 
 // These loops take most of an emulated kernel's time, and touch only the emulator's own arrays. No clone fuses
 // multiplications with additions, so results do not depend on the processor.
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(__clang__)  // It takes only one of the two.
+#define PLEAT_HOT __attribute__((target_clones("avx2", "default")))
+#elif defined(__x86_64__)
 #define PLEAT_HOT __attribute__((no_sanitize("address", "undefined"), target_clones("avx2", "default")))
 #else
 #define PLEAT_HOT __attribute__((no_sanitize("address", "undefined")))

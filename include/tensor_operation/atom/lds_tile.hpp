@@ -51,6 +51,9 @@ struct LdsReader {
   }
 
  private:
+  friend Atom;
+  LdsReader() = default;
+
   // The tile is linear over XOR, so an offset splits into the lane's part and a constant. What the constant has beyond
   // a line of eight chunks is added, and becomes an immediate. That leaves few addresses in registers.
   template <class Layout, class Tile, class Row>

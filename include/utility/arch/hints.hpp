@@ -43,6 +43,7 @@ PLEAT_DEVICE T used_from_here(T values) {
 
 #else
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter)
 template <class T>
 PLEAT_DEVICE const T& read_again(const T& argument) {
   return argument;
@@ -59,6 +60,7 @@ template <class T>
 PLEAT_DEVICE const T& used_from_here(const T& values) {
   return values;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 #endif
 
