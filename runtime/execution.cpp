@@ -9,7 +9,8 @@ bool is_aligned(const void* pointer, int bytes) { return reinterpret_cast<std::u
 
 template <class Void>
 Void* advanced(Void* pointer, int64 bytes) {
-  return pointer == nullptr ? nullptr : static_cast<char*>(const_cast<void*>(pointer)) + bytes;
+  using Byte = Choose<same<Void, void>, char, const char>;
+  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
 }
 
 }  // namespace

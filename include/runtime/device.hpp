@@ -13,9 +13,9 @@ class Device {
  public:
   enum class Kind { emulator, cuda, hip };
 
-  // "auto" (a GPU, else "cpu"), "cuda[:N]", "hip[:N]", "cpu" (the portable kernels, emulated) or a target's own kernels,
-  // emulated, such as "cpu:sm_90a". Throws invalid_argument for another spelling, and no_device, with the reason, for a
-  // device that is not there.
+  // "auto" (a GPU, else "cpu"), "cuda[:N]", "hip[:N]", "cpu" (the portable kernels, emulated) or a target's own
+  // kernels, emulated, such as "cpu:sm_90a". Throws invalid_argument for another spelling, and no_device, with the
+  // reason, for a device that is not there.
   explicit Device(std::string_view spelling = "auto");
 
   // The GPUs, then the emulated targets.

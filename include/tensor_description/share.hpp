@@ -78,16 +78,21 @@ class Shares {
  private:
   template <int P, int... Id>
   PLEAT_HOST_DEVICE static constexpr void collect(const View& view, const typename Graph::Indices& all,
-                                                  const typename Graph::Indices& zero, Share& share, int& j, Sequence<Id...>) {
-    (((joint >> Id & 1) != 0 ? void(share.joint[j++] = multiply_add<Index>(all[Id], zero[Id], 1 - View::rank)) : void()), ...);
-    ((share.valid &= (own<P> >> Id & 1) == 0 || within<Index>(all[Id], value_of(view.graph.template length<Id>()))), ...);
+                                                  const typename Graph::Indices& zero, Share& share, int& j,
+                                                  Sequence<Id...>) {
+    (((joint >> Id & 1) != 0 ? void(share.joint[j++] = multiply_add<Index>(all[Id], zero[Id], 1 - View::rank))
+                             : void()),
+     ...);
+    ((share.valid &= (own<P> >> Id & 1) == 0 || within<Index>(all[Id], value_of(view.graph.template length<Id>()))),
+     ...);
   }
 
   template <int... Id>
   PLEAT_HOST_DEVICE static constexpr bool check(const View& view, const Share& total, Sequence<Id...>) {
     bool valid = total.valid;
     int j = 0;
-    ((valid &= (joint >> Id & 1) == 0 || within<Index>(total.joint[j++], value_of(view.graph.template length<Id>()))), ...);
+    ((valid &= (joint >> Id & 1) == 0 || within<Index>(total.joint[j++], value_of(view.graph.template length<Id>()))),
+     ...);
     return valid;
   }
 };

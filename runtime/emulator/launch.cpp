@@ -91,7 +91,7 @@ std::string kernel_name(const Grid& grid) {
     name = name.substr(at + lead.size());
     name.remove_suffix(1);
   }
-  return text(name.substr(0, longest), name.size() > longest ? "..." : "");
+  return sentence(name.substr(0, longest), name.size() > longest ? "..." : "");
 }
 
 void check_limits(const Grid& grid, const Target& target) {
@@ -136,7 +136,8 @@ class Launch {
     try {
       block.run(index, std::rotl(options_.seed, 32) + index);
     } catch (const Error& error) {
-      throw Error(error.kind(), text("Kernel ", kernel_name(grid_), " failed in block ", index, ". ", error.what()));
+      throw Error(error.kind(),
+                  sentence("Kernel ", kernel_name(grid_), " failed in block ", index, ". ", error.what()));
     }
   }
 

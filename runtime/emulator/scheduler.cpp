@@ -41,7 +41,7 @@ void Scheduler::run_body() {
   try {
     body_();
   } catch (const std::exception& error) {
-    failure_ = text("Thread ", thread_, " ", error.what());
+    failure_ = sentence("Thread ", thread_, " ", error.what());
   }
 }
 
@@ -133,8 +133,8 @@ std::string Scheduler::describe_deadlock() const {
     const char* const reason = threads_[first]->waits_at;
     int end = first + 1;
     while (end < thread_count_ && threads_[end]->waits_at == reason) ++end;
-    report += end == first + 1 ? text(" ", first) : text(" ", first, "-", end - 1);
-    report += reason == nullptr ? " ended" : text(" at ", reason);
+    report += end == first + 1 ? sentence(" ", first) : sentence(" ", first, "-", end - 1);
+    report += reason == nullptr ? " ended" : sentence(" at ", reason);
     report += end == thread_count_ ? "." : ",";
     first = end;
   }

@@ -12,9 +12,9 @@ const Target& find_target(std::string_view name) {
   std::string names;
   for (const Target& target : known_targets) {
     if (target.name == name) return target;
-    names += text(names.empty() ? "" : ", ", target.name);
+    names += sentence(names.empty() ? "" : ", ", target.name);
   }
-  throw Error(Error::Kind::invalid_argument, text("The emulator has no target '", name, "', only ", names, "."));
+  throw Error(Error::Kind::invalid_argument, sentence("The emulator has no target '", name, "', only ", names, "."));
 }
 
 void reject_instruction() { fault("runs a matrix instruction that no target has for these operands."); }

@@ -43,7 +43,7 @@ Splitting<Sum> splitting_of(const Problem& problem, const Launch& launch) {
 
 // A kernel's symbol then spells out its variant, for profilers and script/audit, and not its descriptors.
 template <class T, class Atom, GemmConfig Config, Variant V>
-struct Instance : TiledGemm<Atom, Config, decltype(problem_of<T, V>(*static_cast<const Launch*>(nullptr)))> {
+struct Instance : TiledGemm<Atom, Config, decltype(problem_of<T, V>(some<Launch>()))> {
   using Instance::TiledGemm::TiledGemm;
 };
 

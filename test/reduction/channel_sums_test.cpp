@@ -86,6 +86,7 @@ struct Sample {
     for (const float& word : workspace) EXPECT_EQ(std::isnan(word), &word == &workspace.back());
     EXPECT_TRUE(std::isnan(convert<float>(results.back())));
     std::vector<float> wide;
+    wide.reserve(sums.size());
     for (std::size_t c = 0; c < sums.size(); ++c) wide.push_back(convert<float>(results[c]));
     return wide;
   }
@@ -96,6 +97,7 @@ void expect_exact(const Shape& lengths, const Shape& strides) {
   std::minstd_rand random(1);
   const Sample<T> sample(lengths, strides, [&] { return static_cast<int>(random() % 7) - 3; });
   std::vector<float> expected;
+  expected.reserve(sample.sums.size());
   for (const double sum : sample.sums) expected.push_back(convert<float>(convert<T>(static_cast<float>(sum))));
   for (const std::size_t limit : {unlimited, sizeof(float) * lengths[1] * 2, std::size_t{0}}) {
     EXPECT_EQ(sample.run(limit), expected) << sizeof(T) << "-byte elements, in a workspace of " << limit;

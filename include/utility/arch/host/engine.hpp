@@ -57,8 +57,8 @@ void mbarrier_wait(uint64* barrier, int parity);
 void fence_async_proxy();
 
 // `shift` is null for a tiled map.
-void tma_load(void* shared, const TensorMap& map, uint64* barrier, int rank, const int* at, const uint16* shift);
-void tma_store(const void* shared, const TensorMap& map, int rank, const int* at);
+void tma_load(void* shared, const TensorMap& encoded, uint64* barrier, int rank, const int* at, const uint16* shift);
+void tma_store(const void* shared, const TensorMap& encoded, int rank, const int* at);
 void commit_tma_stores();
 void await_tma_stores(int pending);
 
