@@ -40,6 +40,7 @@ class OnDevice {
 };
 
 const Strategy& choose(const std::vector<Strategy>& ranked, const Device& device, const std::string& name) {
+  if (ranked.empty()) reject("This build has no kernels of this type for the device ", device.spelling(), ".");
   const auto found =
       std::ranges::find_if(ranked, [&](const Strategy& s) { return name.empty() || s.kernel->name == name; });
   if (found == ranked.end()) {

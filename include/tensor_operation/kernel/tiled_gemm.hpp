@@ -44,7 +44,7 @@ class TiledGemm {
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const int thread = thread_index();
-    const TileWork<Index> work = grid_[block_index()];
+    const TileWork<Index> work = loop_constant(grid_[block_index()]);
     Product product(thread);
     multiply(problem_.part(work.part), work, reinterpret_cast<T*>(shared), product);
 
@@ -57,8 +57,8 @@ class TiledGemm {
         return;
       }
     }
-    Store::template store<Config.vector_stores>(read_again(problem_).part(work.part), mode_, origin, stage, thread,
-                                                product);
+    Store::template store<Config.vector_stores>(read_again(problem_).part(work.part), read_again(mode_), origin, stage,
+                                                thread, product);
   }
 
  private:
@@ -90,7 +90,7 @@ class TiledGemm {
     // nothing.
     int reading = 0;
     PLEAT_NO_UNROLL
-    for (Index left = grid_.steps(work, gemm.k()); left > 0; --left) {
+    for (Index left = read_again(grid_).steps(work, gemm.k()); left > 0; --left) {
       if constexpr (async) await_copies<stages - 2>();
       sync_block();
       fetch(ring + filling);
