@@ -53,6 +53,9 @@ void amdgcn_s_barrier(void* /*result*/) { sync_block(); }
 void amdgcn_sched_barrier(void* /*result*/, const int& /*mask*/) {}
 void amdgcn_wave_barrier(void* /*result*/) { detail::sync_warp(); }
 void amdgcn_readfirstlane_i32(int& result, const int& value) { result = detail::warp_uniform(value); }
+void amdgcn_readfirstlane_i64(int (&result)[2], const int (&value)[2]) {
+  for (int half = 0; half < 2; ++half) result[half] = detail::warp_uniform(value[half]);
+}
 
 #define BUFFER_INSTRUCTIONS(type, bytes)                                                                             \
   void amdgcn_raw_buffer_load_##type(void* result, const Resource& resource, const uint32& lane_offset,              \
