@@ -24,7 +24,9 @@ template <AmdTiles Tiles, class T, class Atom>
 void list_common_shapes(const TiledKernels<T, Atom>& kernels) {
   constexpr int bytes = sizeof(T);
   kernels.template add<Tiles.large, Variant{.reading = Reading::channels}>(10 * bytes);
-  kernels.template add<Tiles.large, Variant{.reading = Reading::runs}>(60);
+  // Each byte of a gather waits in a register of its own, and a large tile of int8 has too many.
+  constexpr GemmConfig gather = same<T, int8> ? Tiles.small : Tiles.large;
+  kernels.template add<gather, Variant{.reading = Reading::runs}>(60);
   if constexpr (!same<T, int8>) {
     kernels.template add<Tiles.large, Variant{.reading = Reading::pixels}>(10 * bytes);
     kernels.template add<for_weight_gradient(Tiles.large),

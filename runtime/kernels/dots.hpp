@@ -12,8 +12,9 @@ inline namespace PLEAT_BACK_END {
 template <class T>
 void dots(KernelList& list) {
   using Atom = Dot<Choose<same<T, bfloat16>, float, T>>;
-  constexpr GemmConfig config{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true};
-  list_common_shapes<AmdTiles{config, config}>(TiledKernels<T, Atom>{
+  constexpr GemmConfig small{.tile = {64, 128, 4 * Atom::k}, .warps = {2, 4}};
+  constexpr GemmConfig large{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true};
+  list_common_shapes<AmdTiles{large, small}>(TiledKernels<T, Atom>{
       list, same<typename Atom::Operand, float> ? "fma" : "dot", 2.0F * sizeof(typename Atom::Operand)});
 }
 

@@ -1,7 +1,7 @@
 // Every kernel that applies is exact on suites/edge.csv, in three directions and three layouts.
 //
 // All of that takes the emulator an hour of one core. So unless PLEAT_WHOLE_EDGE_LIST is set, it takes each row and
-// direction in one layout and on one kernel, in turn.
+// direction in one layout and on one kernel, in turn, and the two longest rows only forward in fp16.
 #include <cstdlib>
 #include <set>
 
@@ -21,7 +21,9 @@ class EdgeList : public OnEachDevice {
       Convolution& problem = row.problem;
       const auto layout = static_cast<Layout>((++turn_ + static_cast<int>(precision.type)) % 3);
       for_each_form(problem, precision, [&](const PlanOptions& options) {
-        if (whole || problem.input.layout == layout) runs += expect_exact(problem, options, whole);
+        const bool affordable =
+            !row.name.ends_with("70000") || (problem.type == DataType::fp16 && options.direction == Direction::forward);
+        if (whole || (problem.input.layout == layout && affordable)) runs += expect_exact(problem, options, whole);
       });
     }
     if (runs == 0) GTEST_SKIP() << "This target has no kernels of its own for " << precision.name << ".";
