@@ -20,7 +20,7 @@ class Descriptor {
 
   template <class T>
   Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, const T& value) {
-    return set_array(name, type, 1, &value);
+    return set_array(name, type, 1, static_cast<const void*>(&value));
   }
   Descriptor& set(cudnnBackendAttributeName_t name, std::int64_t value) { return set(name, CUDNN_TYPE_INT64, value); }
   Descriptor& set(cudnnBackendAttributeName_t name, std::span<const std::int64_t> values) {

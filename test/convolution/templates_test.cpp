@@ -79,6 +79,14 @@ void weight_gradient_chwn(const Operands& operands, void* stream) {
       stream);
 }
 
+// A 1x1 convolution of 40 pixels, from 24 channels to 20. B has `k` of them.
+void plain_gemm(const Operands& operands, int k) {
+  const auto matrix = [](int rows, int columns) { return packed(dim<"row">(rows), dim<"column">(columns)); };
+  launch_gemm<Fma<float>, GemmConfig{.tile = {64, 32, 8}, .vector_stores = VectorStores::none}>(
+      gemm(reading<float>(operands.input, matrix(40, 24)), reading<float>(operands.filter, matrix(20, k)),
+           tensor(static_cast<float*>(operands.result), matrix(40, 20))));
+}
+
 void mismatched_output() {
   const auto x = packed(dim<"n">(1), dim<"c">(1), dim<"w">(8));
   const auto w = packed(dim<"k">(1), dim<"c">(1), dim<"w">(3));
@@ -97,6 +105,12 @@ TEST_F(Templates, DataGradientWithDynamicShapes) {
 
 TEST_F(Templates, WeightGradientWithStaticShapes) {
   expect_exact(awkward(DataType::bf16, Layout::chwn), Direction::weight_gradient, weight_gradient_chwn);
+}
+
+TEST_F(Templates, APlainGemmNeedsOneK) {
+  expect_exact(square(40, 24, 20, 1, 1, DataType::fp32), Direction::forward,
+               [](const Operands& operands, void* /*stream*/) { plain_gemm(operands, 24); });
+  EXPECT_THROW(plain_gemm({}, 23), Error);
 }
 
 TEST_F(Templates, RefuseAnOutputOfTheWrongLength) { EXPECT_THROW(mismatched_output(), Error); }

@@ -36,6 +36,7 @@ class SpecializedGemm {
       ((FeedA::delivery == Delivery::copy_engine ? m : 0) + (FeedB::delivery == Delivery::copy_engine ? n : 0)) *
       tma_line_bytes;
 
+  // Only a correlation has the member `shifted`, and so only its tiles can be short.
   static constexpr bool shifted = requires { requires Problem::shifted; };
   static constexpr bool short_tiles = FeedA::delivery == Delivery::stores && requires { Problem::shifted; };
   using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;

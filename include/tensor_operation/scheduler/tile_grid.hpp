@@ -29,6 +29,10 @@ class TileGrid {
   PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits, int row_step = M) : row_step_(row_step) {
     const auto first = problem.part(0);
     require_consistent(first);
+    // A convolution pads either operand's reduction as it likes. In a plain Gemm, a difference is a mistake.
+    const int64 k_of_b = first.b.view.lengths()[1];
+    if (same<Problem, PartOf<Problem>> && k_of_b != first.k())
+      refuse("A and B must have the same k", nullptr, first.k(), k_of_b);
     const int64 rows = ceil_div(int64{first.m()}, row_step_);
     const int64 columns = ceil_div(int64{first.n()}, N);
     const int64 count = checked_product(checked_product(rows, columns), int64{problem.parts()} * splits);
