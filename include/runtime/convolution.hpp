@@ -6,14 +6,9 @@
 #include <vector>
 
 #include "../utility/error.hpp"
+#include "types.hpp"
 
 namespace pleat {
-
-// Sums are fp32, or int32 for int8. The output has the input's type, or int32 for int8. So has the bias.
-enum class DataType { fp32, fp16, bf16, int8 };
-
-// The least precision that fp32 products may have. A device without tf32 multiplies in fp32.
-enum class Math { fp32, tf32, tf32x3 };
 
 // Each also names its forms of other ranks. A filter's layout reads N as its first dimension.
 enum class Layout { nchw, nhwc, chwn };

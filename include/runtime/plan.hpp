@@ -14,17 +14,6 @@ namespace pleat {
 
 enum class Direction { forward, data_gradient, weight_gradient, bias_gradient };
 
-enum class Activation { none, relu, gelu, silu };
-
-// The forward pass writes activation(alpha * convolution + beta * residual + bias), rounded once. With int8, alpha and
-// beta are whole numbers and the activation is none or relu.
-struct Fusion {
-  float alpha = 1;
-  float beta = 0;  // With 0, the residual is not read.
-  bool bias = false;
-  Activation activation = Activation::none;
-};
-
 struct PlanOptions {
   Direction direction = Direction::forward;
   Fusion fusion{};
@@ -33,6 +22,10 @@ struct PlanOptions {
   bool prepared_filter = false;
   // A name from consider_kernels(). Empty lets Pleat choose.
   std::string kernel{};
+  // Compiles a kernel for this very shape, which takes some seconds unless it is in the cache.
+  bool specialize = false;
+  // The folder of your tuning records and compiled kernels. Empty means PLEAT_DB, or else the XDG cache folder.
+  std::string db{};
 };
 
 // Device pointers, each aligned at least to its element.

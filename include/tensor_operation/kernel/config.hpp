@@ -13,11 +13,15 @@ struct GemmTile {
   int m;
   int n;
   int k;
+
+  bool operator==(const GemmTile&) const = default;
 };
 
 struct GemmWarps {
   int m;
   int n;
+
+  bool operator==(const GemmWarps&) const = default;
 };
 
 struct GemmConfig {

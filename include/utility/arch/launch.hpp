@@ -14,6 +14,7 @@
 #pragma once
 
 #include "compiler.hpp"
+#include "tensor_map.hpp"
 
 #if defined(PLEAT_CUDA)
 #include "nvidia/launch.hpp"
@@ -22,3 +23,27 @@
 #else
 #include "host/launch.hpp"
 #endif
+
+namespace pleat::detail {
+inline namespace PLEAT_BACK_END {
+
+// The copy engine takes its maps only from a kernel's arguments.
+template <class Kernel>
+struct WithMaps : Kernel {
+  TensorMaps maps;
+
+  PLEAT_DEVICE void operator()(char* shared) const { Kernel::operator()(shared, maps); }
+};
+
+// For a kernel that is called as kernel(shared, maps). A shape of rank 0 gets no map.
+template <class Kernel, class Shapes>
+void launch_with_maps(const Kernel& kernel, const Shapes& shapes, Array<const void*, 2> data, int blocks, void* stream) {
+  WithMaps<Kernel> whole{kernel, {}};
+  for (int i = 0; i < data.size; ++i) {
+    if (shapes[i].rank > 0) whole.maps[i] = encode_tensor_map(shapes[i], data[i]);
+  }
+  launch(whole, blocks, stream);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

@@ -27,4 +27,7 @@ struct alignas(128) TensorMap {
   uint64 opaque[16];
 };
 
+// One for each operand of a product.
+using TensorMaps = Array<TensorMap, 2>;
+
 }  // namespace pleat::detail

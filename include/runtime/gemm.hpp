@@ -1,0 +1,38 @@
+// Matrix products, as BLAS has them but row-major: C = alpha * op(A) * op(B) + beta * C.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "device.hpp"
+#include "types.hpp"
+
+namespace pleat {
+
+// Where a row-major matrix lies, in elements.
+struct MatrixLayout {
+  bool transposed = false;        // It is stored as the transpose of what is multiplied.
+  std::int64_t offset = 0;        // From its pointer to its first element.
+  std::int64_t leading = 0;       // Between stored rows. 0 means no gaps.
+  std::int64_t batch_stride = -1;  // -1 means that each matrix follows the last. With 0, all share one.
+};
+
+// op(A) is m by k, op(B) is k by n, and C is m by n.
+struct MatrixProduct {
+  std::int64_t m = 1;
+  std::int64_t n = 1;
+  std::int64_t k = 1;
+  std::int64_t batch = 1;
+  DataType type = DataType::fp32;  // Not int8.
+  Math math = Math::fp32;
+  MatrixLayout a{};
+  MatrixLayout b{};
+  MatrixLayout c{};
+  float alpha = 1;
+  float beta = 0;  // With 0, the old C is not read.
+};
+
+}  // namespace pleat
