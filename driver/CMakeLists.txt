@@ -9,3 +9,5 @@ add_executable(pleat_driver batch.cpp data_files.cpp explain.cpp main.cpp outcom
 set_target_properties(pleat_driver PROPERTIES OUTPUT_NAME pleat)
 target_compile_definitions(pleat_driver PRIVATE PLEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pleat_driver PRIVATE pleat_harness pleat_input pleat_peer nlohmann_json::nlohmann_json)
+add_subdirectory(operations)
+add_subdirectory(tune)

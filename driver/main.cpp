@@ -13,9 +13,11 @@
 #include "input/flag_table.hpp"
 #include "input/plain_text.hpp"
 #include "input/strings.hpp"
+#include "operations/command.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "output/help.hpp"
+#include "tune/command.hpp"
 
 namespace pleat::driver {
 namespace {
@@ -90,7 +92,7 @@ ExitStatus dispatch(Words words) {
   const std::string& command = words.front();
   if (command == "help" ||
       std::ranges::any_of(words, [](const auto& word) { return word == "--help" || word == "-h"; })) {
-    print(help());
+    print(help() + operations_help());
     return ExitStatus::success;
   }
   if (command == "--version") {
@@ -101,11 +103,12 @@ ExitStatus dispatch(Words words) {
   if (command == "explain") return explain_one(words.subspan(1));
   if (command == "devices") return list_devices(words.subspan(1));
   if (is_convolution_word(command)) return run_one(words);
-  constexpr const char* commands = "conv, convfp16, convbfp16, convint8, run, explain and devices";
-  if (command == "tune" || command == "gemm" || command == "gemv" || command == "elementwise") {
-    refuse("`pleat {}` is not supported in this version, which has {}.", command, commands);
-  }
-  refuse("{} is not a command: Pleat has {}.", quote(command), commands);
+  if (command == "tune") return tune(words.subspan(1));
+  if (command == "gemm" || command == "gemv" || command == "elementwise") return run_operation(words);
+  refuse(
+      "{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, run, tune, explain, gemm, gemv, elementwise "
+      "and devices.",
+      quote(command));
 }
 
 ExitStatus run_command(Words words) {

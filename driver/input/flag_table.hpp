@@ -66,6 +66,8 @@ inline constexpr Flag running_flags[] = {
     {0, "kernel", "NAME", "force one kernel; `all` runs each that applies"},
     {'s', "search", "0|1", "on a GPU, time each kernel that applies and use the fastest (0)"},
     {0, "workspace-limit", "N", "the most bytes of scratch memory that a kernel may use"},
+    {0, "specialize", "", "compile a kernel for this very shape"},
+    {0, "db", "DIR", "the folder of your tuning records (PLEAT_DB, else the XDG cache folder)"},
     {0, "dry-run", "", "validate and choose a kernel, but allocate and run nothing"},
     {0, "json", "", "write only JSON Lines to standard output"},
     {'h', "help", "", "show this"},

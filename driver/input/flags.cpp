@@ -53,9 +53,6 @@ Flags::Flags(std::span<const std::string> words, std::string* operand) {
     const std::string& word = words[i];
     const Flag* flag = flag_spelled(word);
     if (flag == nullptr) {
-      if (const std::string name = word.substr(0, word.find('=')); name == "--specialize" || name == "--db") {
-        refuse("{} is not supported: this version runs only its built-in kernels, with no tuning store.", name);
-      }
       if (word.size() > 1 && word[0] == '-') refuse("{} is not a flag. `pleat --help` lists them.", quote(word));
       if (operand == nullptr) refuse("{} is a stray word: it is neither a flag nor a flag's value.", quote(word));
       *std::exchange(operand, nullptr) = word;

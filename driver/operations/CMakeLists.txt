@@ -1,0 +1,1 @@
+target_sources(pleat_driver PRIVATE command.cpp)

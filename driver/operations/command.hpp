@@ -1,0 +1,17 @@
+// pleat gemm, gemv and elementwise.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "driver/batch.hpp"
+
+namespace pleat::driver {
+
+// The first word names the operation.
+ExitStatus run_operation(std::span<const std::string> words);
+
+// Their sections of --help.
+std::string operations_help();
+
+}  // namespace pleat::driver
