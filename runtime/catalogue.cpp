@@ -15,13 +15,27 @@ bool runs_on(const std::string& needs, const std::string& architecture) {
   return needs.ends_with("a") ? architecture == "sm_" + needs : std::stoi(architecture.substr(3)) >= std::stoi(needs);
 }
 
+std::string name_of(Role role, Reading reading, int bytes) {
+  constexpr const char* of_activations[] = {"scalars", "runs", "channels", "pixels"};
+  constexpr const char* of_matrices[] = {"scalars", "runs", "k", "rows"};
+  const std::string name = (role == Role::product ? of_matrices : of_activations)[static_cast<int>(reading)];
+  return has_vectors(reading) && bytes != 16 ? sentence(name, bytes, "b") : name;
+}
+
+}  // namespace
+
 std::string name_of(const Kernel& kernel) {
   const Variant& variant = kernel.variant;
   const GemmTile& tile = kernel.config.tile;
-  constexpr const char* readings[] = {"scalars", "runs", "channels", "pixels"};
-  std::string name = sentence(kernel.atom, "_", tile.m, "x", tile.n, "x", tile.k, "_",
-                              variant.any_filter ? "portable" : readings[static_cast<int>(variant.reading)]);
-  if (variant.vector_bytes != 16) name += sentence(variant.vector_bytes, "b");
+  std::string name = sentence(kernel.atom, "_", tile.m, "x", tile.n, "x", tile.k, "_");
+  if (variant.any_filter && kernel.planner == nullptr) {
+    name += "portable";
+  } else if (variant.role == Role::product && variant.tma) {
+    name += "either";
+  } else {
+    name += name_of(variant.role, variant.reading, variant.vector_bytes);
+    if (variant.partner != variant.reading) name += "_" + name_of(variant.role, variant.partner, variant.partner_bytes);
+  }
   if (variant.rank != 3) name += sentence("_", variant.rank, "d");
   if (variant.tap_columns) name += "_columns";
   if (variant.shifts) name += "_shifts";
@@ -29,8 +43,6 @@ std::string name_of(const Kernel& kernel) {
   if (variant.wide) name += "_wide";
   return name;
 }
-
-}  // namespace
 
 const KernelList& kernels_of(const Device& device) {
   static std::mutex mutex;

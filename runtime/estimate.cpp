@@ -7,15 +7,6 @@
 namespace pleat::detail {
 namespace {
 
-// An H100's, in cycles of one multiprocessor.
-constexpr double launch_cycles = 3500;
-constexpr double memory_latency = 900;
-constexpr double cache_bytes_per_cycle = 44;
-constexpr double stream_bytes_per_cycle = 16;
-constexpr double vector_store_cycles = 0.06;  // For each element.
-constexpr double scalar_store_cycles = 0.15;
-constexpr double tile_cycles = 1200;
-
 double count_of(int64 length, int64 piece) { return static_cast<double>(ceil_div(length, piece)); }
 
 // Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines each load touches.
@@ -28,19 +19,20 @@ double scatter(const Kernel& kernel, const Task& task) {
   return std::clamp(apart * operand_bytes(task.type) / 8, 1.0, 6.0);
 }
 
-double step_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule) {
+double step_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule, const Machine& machine) {
   const GemmTile& tile = kernel.config.tile;
   const TaskAxis& last = task.axes[2];
   const int64 gathers = task.form == Form::backward ? last.stride : std::min(last.stride, last.taps);
   const double share_of_a =
       kernel.variant.shifts ? std::min(1.0, static_cast<double>(gathers) / static_cast<double>(last.taps)) : 1;
   const double rows = share_of_a * tile.m + tile.n;
-  const double gathered_rows = task.form == Form::weight_gradient ? rows : share_of_a * schedule.tile_rows;
+  const double gathered_rows =
+      task.form != Form::forward && task.form != Form::backward ? rows : share_of_a * schedule.tile_rows;
 
   const double multiplying = kernel.costs.product * tile.m * tile.n * tile.k / 1024;
   const double loading = kernel.costs.element * scatter(kernel, task) * gathered_rows * tile.k / 1024;
   if (!kernel.specialized_warps) {
-    return std::max(multiplying + loading, rows * tile.k * operand_bytes(task.type) / cache_bytes_per_cycle);
+    return std::max(multiplying + loading, rows * tile.k * operand_bytes(task.type) / machine.cache_bytes_per_cycle);
   }
   // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
   const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
@@ -57,34 +49,37 @@ GemmShape gemm_shape(const Task& task, const Schedule& schedule) {
                                             : GemmShape{pixels, task.filters, reduction};
 }
 
-double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule, int multiprocessors) {
+double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule, const Machine& machine) {
   const GemmShape shape = gemm_shape(task, schedule);
   const GemmConfig& config = kernel.config;
   const GemmTile& tile = config.tile;
   const double parts = static_cast<double>(task.parts());
   const double turns = std::ceil(count_of(shape.m, schedule.tile_rows) * count_of(shape.n, tile.n) * parts *
-                                 schedule.splits / multiprocessors);
+                                 schedule.splits / machine.multiprocessors);
   const double resident = std::clamp<double>(turns, 1, config.min_blocks);
 
-  const int64 depth = kernel.variant.tap_columns ? schedule.block_size : tile.k;
   // Phases share the filter's taps out among them.
   const double all_taps = static_cast<double>(task.axes[0].taps * task.axes[1].taps * task.axes[2].taps);
-  const double steps = std::ceil(count_of(shape.k, depth) / schedule.splits) * all_taps /
+  const double steps = std::ceil(count_of(shape.k, tile.k) / schedule.splits) * all_taps /
                        static_cast<double>(task.taps()) / static_cast<double>(task.phases());
 
-  const double step = std::max(step_cycles(kernel, task, schedule), memory_latency / (config.stages - 1) / resident);
-  const double store = kernel.variant.shifts && !kernel.variant.tap_columns ? scalar_store_cycles : vector_store_cycles;
-  const double ends = (tile_cycles + store * schedule.tile_rows * tile.n) / resident;
-  const double cycles = launch_cycles + turns * (steps * step + ends);
+  const double step =
+      std::max(step_cycles(kernel, task, schedule, machine), machine.memory_latency / (config.stages - 1) / resident);
+  const double store = config.vector_stores == VectorStores::none && kernel.variant.shifts
+                           ? machine.scalar_store_cycles
+                           : machine.vector_store_cycles;
+  const double ends = (machine.tile_cycles + store * schedule.tile_rows * tile.n) / resident;
+  const double cycles = machine.launch_cycles + turns * (steps * step + ends);
   if (schedule.splits == 1) return cycles;
 
   const double partial_bytes =
       4.0 * schedule.splits * parts * static_cast<double>(shape.m) * static_cast<double>(shape.n);
-  return cycles + launch_cycles + 2 * partial_bytes / stream_bytes_per_cycle / multiprocessors;
+  return cycles + machine.launch_cycles + 2 * partial_bytes / machine.stream_bytes_per_cycle / machine.multiprocessors;
 }
 
-double estimate_packing_cycles(int64 bytes, int multiprocessors) {
-  return launch_cycles + 2 * static_cast<double>(bytes) / stream_bytes_per_cycle / multiprocessors;
+double estimate_packing_cycles(int64 bytes, const Machine& machine) {
+  return machine.launch_cycles +
+         2 * static_cast<double>(bytes) / machine.stream_bytes_per_cycle / machine.multiprocessors;
 }
 
 }  // namespace pleat::detail

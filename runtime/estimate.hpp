@@ -2,8 +2,13 @@
 #pragma once
 
 #include "kernel.hpp"
+#include "tuning/cost_model.hpp"
 
 namespace pleat::detail {
+
+struct Machine : CostModel {
+  int multiprocessors;
+};
 
 // The matrix product of one part.
 struct GemmShape {
@@ -15,8 +20,8 @@ struct GemmShape {
 GemmShape gemm_shape(const Task& task, const Schedule& schedule);
 
 // In cycles, with the reduction of the schedule's splits.
-double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule, int multiprocessors);
+double estimate_cycles(const Kernel& kernel, const Task& task, const Schedule& schedule, const Machine& machine);
 
-double estimate_packing_cycles(int64 bytes, int multiprocessors);
+double estimate_packing_cycles(int64 bytes, const Machine& machine);
 
 }  // namespace pleat::detail

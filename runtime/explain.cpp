@@ -2,7 +2,7 @@
 #include <pleat/runtime/explain.hpp>
 
 #include "choice.hpp"
-#include "kernels/views.hpp"
+#include "kernels/problems.hpp"
 
 namespace pleat {
 namespace detail {
@@ -11,22 +11,21 @@ namespace {
 // Kernels' views differ in what their types promise, and on Hopper in some padding. So the variant that promises
 // nothing stands in for all, with their values, and the analysis finds the vectors again from those.
 template <Role R, bool AnyFilter, int Rank>
-GemmOutline outline_views(const Launch& launch) {
-  const auto problem =
-      problem_of<float, Variant{.role = R, .rank = Rank, .any_filter = AnyFilter, .wide = true}>(launch);
+GemmOutline outline_views(const Work& work) {
+  const auto problem = problem_of<float, Variant{.role = R, .rank = Rank, .any_filter = AnyFilter, .wide = true}>(work);
   const auto part = problem.part(0);
-  const int operand_vector = 16 / operand_bytes(launch.task.type);
+  const int operand_vector = 16 / operand_bytes(work.task.type);
   return {.a = {"", outline(part.a.view, operand_vector)},
           .b = {"", outline(part.b.view, operand_vector)},
-          .c = {"", outline(part.c.view, 16 / result_bytes(launch.task.type))},
+          .c = {"", outline(part.c.view, 16 / result_bytes(work.task.type))},
           .parts = problem.parts()};
 }
 
 template <int Rank>
-GemmOutline outline_views(const Variant& variant, const Launch& launch) {
-  if (variant.role == Role::weight_gradient) return outline_views<Role::weight_gradient, true, Rank>(launch);
-  return variant.any_filter ? outline_views<Role::correlation, true, Rank>(launch)
-                            : outline_views<Role::correlation, false, Rank>(launch);
+GemmOutline outline_views(const Variant& variant, const Work& work) {
+  if (variant.role == Role::weight_gradient) return outline_views<Role::weight_gradient, true, Rank>(work);
+  return variant.any_filter ? outline_views<Role::correlation, true, Rank>(work)
+                            : outline_views<Role::correlation, false, Rank>(work);
 }
 
 // A kernel serves every problem, so some of its transforms change nothing in this one.
@@ -70,12 +69,12 @@ void name_matrices(GemmOutline& gemm, Direction direction, bool transposed) {
 GemmOutline outline_gemm(const Strategy& strategy) {
   Schedule schedule = strategy.schedule;
   schedule.inner = strategy.task.inner;  // Without the padding to the copy engine's boxes.
-  const Fusion none;
-  const Launch launch{strategy.task, schedule, none};
-  const Variant& variant = strategy.kernel->variant;
-  GemmOutline gemm = strategy.task.rank <= 1   ? outline_views<1>(variant, launch)
-                     : strategy.task.rank == 2 ? outline_views<2>(variant, launch)
-                                               : outline_views<3>(variant, launch);
+  const Work work{strategy.task, schedule, {}};
+  Variant variant = strategy.kernel->variant;
+  variant.any_filter |= !schedule.rows.plain;
+  GemmOutline gemm = strategy.task.rank <= 1   ? outline_views<1>(variant, work)
+                     : strategy.task.rank == 2 ? outline_views<2>(variant, work)
+                                               : outline_views<3>(variant, work);
   for (Figure* matrix : {&gemm.a, &gemm.b, &gemm.c}) drop_identities(matrix->view);
   gemm.splits = schedule.splits;
   gemm.batch_slices = strategy.slices;
@@ -91,9 +90,12 @@ Explanation explain(const Convolution& problem, const Device& device, const Plan
   Explanation explanation{plan.kernel(), plan.workspace_bytes(), {}, {}};
   if (options.direction == Direction::bias_gradient) return explanation;
 
-  const auto ranked = detail::rank_strategies(problem, geometry_of(problem), device, options);
+  const auto ranked =
+      detail::Planner(detail::task_of(problem, geometry_of(problem), options.direction), device,
+                      {3500, 900, 44, 16, 0.06, 0.15, 1200}, options.workspace_limit, options.prepared_filter)
+          .ranked();
   const auto& chosen = *std::ranges::find(ranked, plan.kernel(), [](const auto& each) { return each.kernel->name; });
-  if (problem.batch > 0) {
+  if (problem.batch > 0 && chosen.kernel->planner == nullptr) {
     detail::name_matrices(explanation.gemm.emplace(detail::outline_gemm(chosen)), options.direction,
                           problem.transposed);
   }

@@ -17,7 +17,64 @@ bool has_vectors(const ActivationStrides& strides, int64 channels, int64 inner, 
   return strides.i == 1 && std::gcd(std::gcd(outer, strides.c), inner) % width == 0;
 }
 
-const char* objection_of_im2col(const Task& task) {
+// Each of the dimensions that it is given, innermost first, must step over all those before it.
+struct Chain {
+  int64 step;
+  int64 length = 1;
+  bool holds = true;
+
+  void add(int64 count, int64 stride) {
+    holds &= count == 1 || stride == step * length;
+    length *= count;
+  }
+};
+
+bool has_vectors_across_lines(const Task& task, int64 width) {
+  Chain plane{1};
+  plane.add(task.inner, task.target.i);
+  for (int a = 2; a >= 0; --a) plane.add(task.axes[a].target, task.target.axes[a]);
+  return plane.holds && std::gcd(plane.length, std::gcd(task.target.n, task.target.c)) % width == 0;
+}
+
+const char* objection_to_reading(const Task& task, const Variant& variant, bool partner) {
+  const Reading reading = partner ? variant.partner : variant.reading;
+  const int64 channels = partner ? task.filters : task.channels;
+  const int64 width = (partner ? variant.partner_bytes : variant.vector_bytes) / operand_bytes(task.type);
+  const bool planes = partner && reading == Reading::pixels && !variant.tma;
+  if (detail::has_vectors(reading) &&
+      !(planes ? has_vectors_across_lines(task, width)
+               : has_vectors(partner ? task.target : task.source, channels, task.inner, reading, width))) {
+    return reading == Reading::channels ? "The activations have no whole, aligned vectors along their channels."
+                                        : "The activations have no whole, aligned vectors along their pixels.";
+  }
+  const bool needs_runs = reading == Reading::runs || (reading == Reading::pixels && !variant.tma && !planes);
+  return needs_runs && channels % run_length != 0 ? "A group's channels are not a multiple of 8." : nullptr;
+}
+
+const char* objection_to_product(const Kernel& kernel, const Task& task) {
+  const Variant& variant = kernel.variant;
+  const int64 width = variant.vector_bytes / operand_bytes(task.type);
+  const auto fits = [&](Reading reading, int64 rows, int64 row_stride, int64 k_stride, int64 batch_stride) {
+    const bool along_k = k_stride == 1 && std::gcd(row_stride, batch_stride) % width == 0;
+    const bool along_rows = row_stride == 1 && std::gcd(k_stride, batch_stride) % width == 0;
+    if (variant.tma) return along_k || (along_rows && operand_bytes(task.type) == 2);
+    if (reading == Reading::channels) return along_k && task.channels % width == 0;
+    return reading == Reading::scalars || (along_rows && rows % width == 0);
+  };
+  if (task.channels == 0 && !variant.any_filter) return "The reduction is empty.";
+  return fits(variant.reading, task.batch, task.source.n, task.source.c, task.source.g) &&
+                 fits(variant.partner, task.filters, task.filter.k, task.filter.c, task.filter.g)
+             ? nullptr
+             : "The matrices do not have the whole, aligned vectors that it reads.";
+}
+
+int64 longest_shift(const Task& task) {
+  const TaskAxis& axis = task.axes[2];
+  if (task.form == Form::backward) return (task.taps(2) - 1) * (axis.dilation / std::gcd(axis.stride, axis.dilation));
+  return (axis.taps - 1) * axis.dilation / axis.stride;
+}
+
+const char* objection_of_im2col(const Task& task, bool shifts) {
   if (task.inner != 1) return "Its copy engine does not take a batch inside the image.";
   const Im2colLimits limits = im2col_limits(task.rank);
   for (const TaskAxis& axis : task.axes) {
@@ -30,25 +87,20 @@ const char* objection_of_im2col(const Task& task) {
     const int64 upper = lower + (backward ? ceil_div(axis.target, axis.stride) - 1 : (axis.target - 1) * axis.stride) -
                         (axis.source - 1);
     const int64 shift = backward ? reach / axis.stride : reach;
-    if (std::max({std::abs(lower), std::abs(upper), shift / 2}) + 2 > limits.corner) {
+    const int64 room = shifts && &axis == &task.axes[2] ? longest_shift(task) * (backward ? 1 : axis.stride) : 0;
+    if (std::max({std::abs(lower), std::abs(upper) + room, shift / 2}) + 2 > limits.corner) {
       return "The padding or the filter reaches further than its copy engine does.";
     }
   }
   return nullptr;
 }
 
-const char* objection_of_tma(const Task& task, Reading reading) {
-  if (task.groups > 1 && task.channels % line_elements(task) != 0)
-    return "Its copy engine would read into the next group.";
-  if (reading == Reading::channels) return objection_of_im2col(task);
+const char* objection_of_tma(const Kernel& kernel, const Task& task) {
+  const int64 block = task.form == Form::weight_gradient ? line_elements(task) : kernel.config.tile.k;
+  if (task.groups > 1 && task.channels % block != 0) return "Its copy engine would read into the next group.";
+  if (kernel.variant.reading == Reading::channels) return objection_of_im2col(task, kernel.variant.shifts);
   const bool fits = task.pixels() / task.inner * round_up(task.inner, line_elements(task)) <= int64{1} << 30;
   return fits ? nullptr : "The problem has too many pixels for its boxes.";
-}
-
-int64 longest_shift(const Task& task) {
-  const TaskAxis& axis = task.axes[2];
-  if (task.form == Form::backward) return (task.taps(2) - 1) * (axis.dilation / std::gcd(axis.stride, axis.dilation));
-  return (axis.taps - 1) * axis.dilation / axis.stride;
 }
 
 // A line's trailing padding can be the next line's leading padding.
@@ -77,30 +129,54 @@ int64 block_of_runs(const Task& task) {
   return size;
 }
 
+std::optional<FilterRows> plain_rows(const Task& task, const Schedule& schedule) {
+  const bool padded = schedule.blocks * schedule.block_size != task.channels;
+  if (task.phases() > 1 || (padded && task.taps() > 1)) return std::nullopt;
+  Chain row{1};
+  row.add(std::min(schedule.block_size, task.channels), task.filter.c);
+  for (int a = 2; a >= 0; --a) row.add(task.axes[a].taps, task.filter.axes[a]);
+  row.add(schedule.blocks, schedule.block_size * task.filter.c);
+
+  const int64 length = padded ? task.channels : row.length;
+  const int64 width = 16 / operand_bytes(task.type);
+  if (!row.holds || std::gcd(length, std::gcd(task.filter.k, task.filter.g)) % width != 0) return std::nullopt;
+  return FilterRows{length, task.filter.k, task.filter.g};
+}
+
+// The copy engine pads each tap's channels by itself, and wgmma can transpose what it reads.
+std::optional<FilterRows> rows_in_runs(const GemmConfig& config, const Task& task, const Schedule& schedule) {
+  const FilterStrides& filter = task.filter;
+  Chain taps{0};
+  for (int a = 2; a >= 0; --a) {
+    if (taps.length == 1) taps.step = filter.axes[a];
+    taps.add(task.axes[a].taps, filter.axes[a]);
+  }
+  // With one tap, only the first phase reads the filter.
+  const bool one_run_a_tap = taps.length == 1 ? task.phases() == 1 || task.groups == 1
+                                              : task.phases() == 1 && schedule.blocks == 1 &&
+                                                    schedule.block_size == round_up(task.channels, config.tile.k);
+  const int bytes = operand_bytes(task.type);
+  const bool along_rows = filter.k == 1 && may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
+  const int64 others = std::gcd(filter.c == 1 ? filter.k : filter.c, std::gcd(filter.g, taps.step));
+  if (!taps.holds || !one_run_a_tap || (filter.c != 1 && !along_rows) || others * bytes % 16 != 0) return std::nullopt;
+  return FilterRows{task.channels, filter.k, filter.g, taps.length, taps.step, filter.c, false};
+}
+
 }  // namespace
 
 const char* objection_to(const Kernel& kernel, const Task& task) {
   const Variant& variant = kernel.variant;
-  if (task.batch == 0 && !variant.any_filter) return "The batch is empty.";
+  if (task.batch == 0 && (!variant.any_filter || kernel.planner != nullptr)) return "The batch is empty.";
   if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
+  if (kernel.planner != nullptr) return nullptr;
+  if (task.form == Form::product) return objection_to_product(kernel, task);
   if (variant.tap_columns && task.channels * task.taps(1) > tap_column_length)
     return "A column of taps has more than 32 elements.";
-  if (variant.reading == Reading::scalars) return variant.shifts ? objection_to_shifts(task) : nullptr;
-  const bool gradient = task.form == Form::weight_gradient;
-  if (variant.reading != Reading::runs) {
-    const int64 width = variant.vector_bytes / operand_bytes(task.type);
-    if (!has_vectors(task.source, task.channels, task.inner, variant.reading, width) ||
-        (gradient && !has_vectors(task.target, task.filters, task.inner, variant.reading, width))) {
-      return variant.reading == Reading::channels
-                 ? "The activations have no whole, aligned vectors along their channels."
-                 : "The activations have no whole, aligned vectors along their pixels.";
-    }
-  }
-  if (variant.tma) return objection_of_tma(task, variant.reading);
-  if (variant.reading != Reading::channels &&
-      (task.channels % run_length != 0 || (gradient && task.filters % run_length != 0)))
-    return "A group's channels are not a multiple of 8.";
-  return variant.shifts ? objection_to_shifts(task) : nullptr;
+
+  const char* objection = objection_to_reading(task, variant, false);
+  if (objection == nullptr && task.form == Form::weight_gradient) objection = objection_to_reading(task, variant, true);
+  if (objection == nullptr && variant.shifts) objection = objection_to_shifts(task);
+  return objection == nullptr && variant.tma ? objection_of_tma(kernel, task) : objection;
 }
 
 Schedule schedule_for(const Kernel& kernel, const Task& task) {
@@ -111,20 +187,22 @@ Schedule schedule_for(const Kernel& kernel, const Task& task) {
                     .inner = task.inner,
                     .line = task.positions(2),
                     .rows = {}};
-  if (variant.tma) {
-    schedule.block_size = round_up(task.channels, line_elements(task));
-    if (variant.reading == Reading::pixels) schedule.inner = round_up(task.inner, line_elements(task));
-  } else if (variant.tap_columns) {
-    schedule.block_size = line_elements(task);
+  const int64 depth = task.form == Form::weight_gradient ? line_elements(task) : kernel.config.tile.k;
+  if (variant.tap_columns) {
+    schedule.block_size = tap_column_length;
     schedule.taps = task.taps(2);
     // The result outweighs the source, so lines and tiles stay aligned to its vectors.
     schedule.line = round_up(shifted_line(task), 8);
     schedule.longest_shift = shift_limit;
   } else if (variant.shifts) {
-    schedule.block_size = line_elements(task);
-    schedule.blocks = ceil_div(task.channels, schedule.block_size);
+    schedule.block_size = depth;
+    schedule.blocks = ceil_div(task.channels, depth);
     schedule.line = shifted_line(task);
     schedule.longest_shift = longest_shift(task);
+  } else if (variant.tma) {
+    schedule.block_size = round_up(task.channels, depth);
+    if (variant.reading == Reading::pixels && task.form != Form::product)
+      schedule.inner = round_up(task.inner, line_elements(task));
   } else if (variant.reading == Reading::scalars) {
     if (task.filter.c != 1) schedule.block_size = 1;  // The filter's own order.
     schedule.blocks = task.channels / schedule.block_size;
@@ -136,24 +214,10 @@ Schedule schedule_for(const Kernel& kernel, const Task& task) {
   return schedule;
 }
 
-std::optional<FilterRows> rows_in_place(const Task& task, const Schedule& schedule) {
-  const bool padded = schedule.blocks * schedule.block_size != task.channels;
-  if (task.phases() > 1 || (padded && task.taps() > 1) || schedule.taps != task.taps()) return std::nullopt;
-
-  // Each digit of the reduction, innermost first, must step over all those before it.
-  int64 length = 1;
-  const auto follows = [&](int64 count, int64 stride) {
-    const bool chained = count == 1 || stride == length;
-    length *= count;
-    return chained;
-  };
-  bool plain = follows(std::min(schedule.block_size, task.channels), task.filter.c);
-  for (int a = 2; a >= 0; --a) plain &= follows(task.axes[a].taps, task.filter.axes[a]);
-  plain &= follows(schedule.blocks, schedule.block_size * task.filter.c);
-
-  const int64 width = 16 / operand_bytes(task.type);
-  if (!plain || std::gcd(length, std::gcd(task.filter.k, task.filter.g)) % width != 0) return std::nullopt;
-  return FilterRows{length, task.filter.k, task.filter.g};
+std::optional<FilterRows> rows_in_place(const Kernel& kernel, const Task& task, const Schedule& schedule) {
+  if (kernel.variant.tap_columns) return std::nullopt;
+  const auto plain = plain_rows(task, schedule);
+  return plain || !kernel.specialized_warps ? plain : rows_in_runs(kernel.config, task, schedule);
 }
 
 FilterRows packed_rows(const Task& task, const Schedule& schedule) {

@@ -14,7 +14,7 @@ const char* objection_to(const Kernel& kernel, const Task& task);
 Schedule schedule_for(const Kernel& kernel, const Task& task);
 
 // The filter's own rows, if it already lies as the schedule reads it.
-std::optional<FilterRows> rows_in_place(const Task& task, const Schedule& schedule);
+std::optional<FilterRows> rows_in_place(const Kernel& kernel, const Task& task, const Schedule& schedule);
 
 FilterRows packed_rows(const Task& task, const Schedule& schedule);
 

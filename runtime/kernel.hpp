@@ -1,71 +1,22 @@
-// What the library knows of a compiled kernel, and what it tells one at a launch.
+// What the library knows of a compiled kernel.
 #pragma once
 
-#include <pleat/tensor_operation/kernel/config.hpp>
+#include <pleat/runtime/device.hpp>
+#include <string>
+#include <vector>
 
-#include "task.hpp"
+#include "launch/launcher.hpp"
+#include "work.hpp"
 
 namespace pleat::detail {
 
-enum class Role { correlation, weight_gradient, pack_filter, reduce_correlation, reduce_weight_gradient };
+struct Kernel;
 
-// What a kernel's types promise about the source. Kernels differ in this, and not by layout or direction.
-enum class Reading {
-  scalars,   // Nothing.
-  runs,      // Its channels come in whole runs, so one evaluation of the view serves a run.
-  channels,  // It has vectors along the channels.
-  pixels,    // It has vectors along "i", and runs.
-};
+// For a weight gradient, Pointers::filter is the target.
+using Prepare = OwnedLauncher (*)(const Work&);
 
-inline constexpr int run_length = 8;
-inline constexpr int tap_column_length = 32;
-
-struct Variant {
-  Role role = Role::correlation;
-  Reading reading = Reading::scalars;
-  int vector_bytes = 16;
-  int rank = 3;              // The most axes.
-  bool tma = false;          // The copy engine reads the source.
-  bool any_filter = false;   // It reads the filter through its strides. Others need plain rows.
-  bool wide = false;         // 64-bit indices.
-  bool shifts = false;       // Taps along the last axis share their gathers.
-  bool tap_columns = false;  // A step takes all the channels of a column of taps.
-};
-
-// A correlation's filter as plain rows: (part, k, reduction).
-struct FilterRows {
-  int64 length = 0;
-  int64 pitch = 0;
-  int64 part_pitch = 0;
-};
-
-// How a kernel takes a task.
-struct Schedule {
-  // The reduction runs over (block, taps, channel in the block).
-  int64 blocks = 1;
-  int64 block_size = 1;
-  int64 taps = 1;   // With tap columns, only those across.
-  int64 inner = 1;  // The task's, or that padded to the copy engine's boxes.
-  int64 line = 1;   // The last axis's positions, and room for any shifts.
-  int64 longest_shift = 0;
-  FilterRows rows;
-  int splits = 1;
-  int tile_rows = 0;  // Those of the result that one tile takes.
-};
-
-struct Launch {
-  const Task& task;
-  const Schedule& schedule;
-  const Fusion& fusion;
-  const void* source = nullptr;
-  const void* filter = nullptr;  // In a weight gradient, the target.
-  const void* bias = nullptr;
-  const void* residual = nullptr;
-  void* result = nullptr;
-  void* partial_sums = nullptr;  // If there are any, they take the place of the result.
-  int multiprocessors = 1;
-  void* stream = nullptr;
-};
+// What a kernel does in a plan. Packing writes Pointers::filter to Pointers::result.
+enum class Duty { multiply, pack_filter, add_splits };
 
 // For choosing among kernels: cycles of one multiprocessor.
 struct Costs {
@@ -73,21 +24,57 @@ struct Costs {
   float element;  // For 1,024 elements of the source, on their way into shared memory.
 };
 
+// The run-time compiler is given name<Operand, Atom, config, variant>, or the same with no Atom.
+struct RecipeName {
+  const char* header = nullptr;  // Relative to this file.
+  const char* name = nullptr;
+  const char* (*atom)() = nullptr;  // A signature_with().
+};
+
+template <class Named>
+const char* signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+struct OwnPlan {
+  const char* objection = nullptr;
+  Schedule schedule{};  // Its fields mean what the kernel likes, but `splits` is what tuning varies.
+  int64 packed_filter_bytes = 0;
+  int64 partial_sums_bytes = 0;
+  double cycles = 0;  // Of all its launches, on the scale of estimate.cpp.
+};
+
+// A kernel that is no GEMM plans for itself. The library has checked the variant's rank and the width of indices. If a
+// pointer is not aligned to the variant's vectors, a portable kernel stands in.
+struct OwnPlanner {
+  // With 0 `splits`, it chooses them.
+  OwnPlan (*plan)(const Kernel&, const Task&, int multiprocessors, int64 workspace_limit, int splits);
+  // Those that are worth compiling for this task. They may differ in tile, warps, stages and min_blocks.
+  std::vector<GemmConfig> (*variations)(const Kernel&, const Task&);
+};
+
 struct Kernel {
   const char* atom = "";
   DataType type = DataType::fp32;
   Math math = Math::fp32;
-  Variant variant;
-  GemmConfig config;
+  Duty duty = Duty::multiply;
+  Variant variant{};
+  GemmConfig config{};
   Costs costs{};
   bool specialized_warps = false;  // Some warps load while others multiply.
-  void (*launch)(const Launch&) = nullptr;
+  Prepare prepare = nullptr;       // Null in a variation, which only the run-time compiler has.
+  RecipeName recipe{};
+  const OwnPlanner* planner = nullptr;
+  Prepare packer = nullptr;  // If these two are null, the catalogue's serve.
+  Prepare adder = nullptr;
   std::string name{};
 };
 
 using KernelList = std::vector<Kernel>;
 
-// Those that run on the device, of all types and roles.
+// Those that run on the device, of all types, roles and duties.
 const KernelList& kernels_of(const Device& device);
+
+std::string name_of(const Kernel& kernel);
 
 }  // namespace pleat::detail

@@ -55,12 +55,32 @@ const Strategy& choose(const std::vector<Strategy>& ranked, const Device& device
   return *found;
 }
 
+detail::Planner planner_for(const Convolution& problem, const Geometry& geometry, const Device& device,
+                            const PlanOptions& options) {
+  return {detail::task_of(problem, geometry, options.direction),
+          device,
+          {3500, 900, 44, 16, 0.06, 0.15, 1200},
+          options.workspace_limit,
+          options.prepared_filter};
+}
+
+detail::Pointers pointers_of(const Operands& operands, Direction direction, bool transposed) {
+  if (direction == Direction::forward)
+    return {operands.input, operands.filter, operands.bias, operands.residual, operands.result};
+  if (direction == Direction::data_gradient)
+    return {.source = operands.output_gradient, .filter = operands.filter, .result = operands.result};
+  return {.source = transposed ? operands.output_gradient : operands.input,
+          .filter = transposed ? operands.input : operands.output_gradient,
+          .result = operands.result};
+}
+
 }  // namespace
 
 struct Plan::State {
   Device device;
   Geometry geometry;
   PlanOptions options;
+  bool transposed;
   std::optional<detail::Execution> execution{};
   std::optional<detail::ChannelSums> channel_sums{};
   std::string kernel{};
@@ -68,7 +88,7 @@ struct Plan::State {
 };
 
 Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& options) {
-  State state{device, geometry_of(problem), options};
+  State state{device, geometry_of(problem), options, problem.transposed};
   detail::check_options(problem, state.geometry, options);
   if (options.direction == Direction::bias_gradient) {
     const auto& sums = state.channel_sums.emplace(device, problem.type, state.geometry.output, options.workspace_limit);
@@ -78,9 +98,9 @@ Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& 
       reject("The kernel '", options.kernel, "' is asked for, but the bias gradient has only ", state.kernel, ".");
     }
   } else {
-    const auto ranked = detail::rank_strategies(problem, state.geometry, device, options);
-    const auto& execution =
-        state.execution.emplace(choose(ranked, device, options.kernel), ranked, device, options, problem.transposed);
+    const detail::Planner planner = planner_for(problem, state.geometry, device, options);
+    const auto ranked = planner.ranked();
+    const auto& execution = state.execution.emplace(choose(ranked, device, options.kernel), planner, options.fusion);
     state.kernel = execution.name();
     state.workspace_bytes = execution.workspace_bytes();
   }
@@ -98,7 +118,7 @@ void Plan::run(const Operands& operands, void* stream) const {
   if (state_->channel_sums) {
     state_->channel_sums->run(operands.output_gradient, operands.result, operands.workspace, stream);
   } else {
-    state_->execution->run(operands, stream);
+    state_->execution->run(pointers_of(operands, options.direction, state_->transposed), operands.workspace, stream);
   }
 }
 
@@ -130,7 +150,7 @@ std::vector<KernelVerdict> consider_kernels(const Convolution& problem, const De
   const Geometry geometry = geometry_of(problem);
   detail::check_options(problem, geometry, options);
   std::vector<KernelVerdict> verdicts;
-  for (const Strategy& strategy : detail::rank_strategies(problem, geometry, device, options)) {
+  for (const Strategy& strategy : planner_for(problem, geometry, device, options).ranked()) {
     verdicts.push_back({strategy.kernel->name, strategy.objection == nullptr ? "" : strategy.objection});
   }
   return verdicts;

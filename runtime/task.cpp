@@ -1,7 +1,7 @@
 #include "task.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <pleat/runtime/plan.hpp>
 #include <utility>
 
 #include "refusal.hpp"
@@ -44,23 +44,13 @@ void push_axis(Task& task, TaskAxis axis, int64 source_stride, int64 target_stri
 
 }  // namespace
 
-int64 Task::taps(int axis) const {
-  const TaskAxis& along = axes[axis];
-  return form == Form::backward ? ceil_div(along.taps, along.stride / std::gcd(along.stride, along.dilation))
-                                : along.taps;
-}
-
-int64 Task::positions(int axis) const {
-  return form == Form::backward ? ceil_div(axes[axis].target, axes[axis].stride) : axes[axis].target;
-}
-
-int64 Task::phases() const { return form == Form::backward ? axes[0].stride * axes[1].stride * axes[2].stride : 1; }
-
 bool Task::narrow() const {
   constexpr int64 most_bytes = (int64{1} << 31) - 1;
   constexpr int64 most = int64{1} << 30;  // Leaves room for sums of two, and for rounding up to tiles.
-  int64 source_span = 1 + (batch - 1) * source.n + (groups * channels - 1) * source.c + (inner - 1) * source.i;
-  int64 target_span = 1 + (batch - 1) * target.n + (groups * filters - 1) * target.c + (inner - 1) * target.i;
+  int64 source_span =
+      1 + (batch - 1) * source.n + (groups - 1) * source.g + (channels - 1) * source.c + (inner - 1) * source.i;
+  int64 target_span =
+      1 + (batch - 1) * target.n + (groups - 1) * target.g + (filters - 1) * target.c + (inner - 1) * target.i;
   int64 filter_span = 1 + (groups - 1) * filter.g + (filters - 1) * filter.k + (channels - 1) * filter.c;
   for (int a = 0; a < 3; ++a) {
     const TaskAxis& axis = axes[a];
@@ -97,6 +87,11 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
   task.filters = target.lengths[1] / task.groups;
   task.source = {.n = stride_of(source, 0), .c = stride_of(source, 1)};
   task.target = {.n = stride_of(target, 0), .c = stride_of(target, 1)};
+
+  if (task.groups > 1) {
+    task.source.g = task.channels * task.source.c;
+    task.target.g = task.filters * task.target.c;
+  }
 
   const int64 each = filter.lengths[0] / task.groups;
   task.filter = {.g = task.groups > 1 ? each * filter.strides[0] : 0,

@@ -1,19 +1,28 @@
-// A convolution as the kernels see it. Every direction, rank and layout, transposed or not, takes one of three forms
-// over a source, a filter and a target.
+// A problem as the kernels see it. Every direction, rank and layout of a convolution, transposed or not, takes one of
+// three forms over a source, a filter and a target. Kernels read this file, so it has no standard header.
 #pragma once
 
-#include <pleat/runtime/plan.hpp>
+#include <pleat/runtime/types.hpp>
 #include <pleat/utility/array.hpp>
 
-namespace pleat::detail {
+namespace pleat {
 
-constexpr int operand_bytes(DataType type) { return type == DataType::fp32 ? 4 : type == DataType::int8 ? 1 : 2; }
-constexpr int result_bytes(DataType type) { return operand_bytes(type) == 2 ? 2 : 4; }
+struct Convolution;
+struct Geometry;
+enum class Direction;
+
+namespace detail {
+
+PLEAT_HOST_DEVICE constexpr int operand_bytes(DataType type) {
+  return type == DataType::fp32 ? 4 : type == DataType::int8 ? 1 : 2;
+}
+PLEAT_HOST_DEVICE constexpr int result_bytes(DataType type) { return operand_bytes(type) == 2 ? 2 : 4; }
 
 enum class Form {
   forward,          // The filter slides over the source, and the target is written.
   backward,         // The adjoint of that: the filter slides over the target, which is written.
   weight_gradient,  // The filter slides over the source. The target is read, and the filter is written.
+  product,          // A GEMM: forward with no axes. The batch is its rows, and the groups are its batch.
 };
 
 struct TaskAxis {
@@ -24,7 +33,9 @@ struct TaskAxis {
   int64 dilation = 1;
   int64 pad = 0;
 
-  [[nodiscard]] bool pointwise() const { return taps == 1 && stride == 1 && pad == 0 && source == target; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool pointwise() const {
+    return taps == 1 && stride == 1 && pad == 0 && source == target;
+  }
 };
 
 // A dimension of length 1 has stride 0.
@@ -33,6 +44,7 @@ struct ActivationStrides {
   int64 c = 0;
   Array<int64, 3> axes{};
   int64 i = 0;
+  int64 g = 0;  // A convolution's groups follow each other along "c". A product's need not.
 };
 
 // "k" meets the target's channels, and "c" the source's.
@@ -61,12 +73,22 @@ struct Task {
   FilterStrides filter;
 
   // Of one group, or of its longest phase.
-  [[nodiscard]] int64 taps(int axis) const;
-  [[nodiscard]] int64 taps() const { return taps(0) * taps(1) * taps(2); }
-  [[nodiscard]] int64 positions(int axis) const;
-  [[nodiscard]] int64 pixels() const { return batch * positions(0) * positions(1) * positions(2) * inner; }
-  [[nodiscard]] int64 phases() const;
-  [[nodiscard]] int64 parts() const { return groups * phases(); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 taps(int axis) const {
+    const TaskAxis& along = axes[axis];
+    return form == Form::backward ? ceil_div(along.taps, along.stride / gcd(along.stride, along.dilation)) : along.taps;
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 taps() const { return taps(0) * taps(1) * taps(2); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 positions(int axis) const {
+    return form == Form::backward ? ceil_div(axes[axis].target, axes[axis].stride) : axes[axis].target;
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 plane() const {
+    return positions(0) * positions(1) * positions(2) * inner;
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 pixels() const { return batch * plane(); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 phases() const {
+    return form == Form::backward ? axes[0].stride * axes[1].stride * axes[2].stride : 1;
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 parts() const { return groups * phases(); }
 
   // Whether 32-bit indices reach everything.
   [[nodiscard]] bool narrow() const;
@@ -74,4 +96,5 @@ struct Task {
 
 Task task_of(const Convolution& problem, const Geometry& geometry, Direction direction);
 
-}  // namespace pleat::detail
+}  // namespace detail
+}  // namespace pleat

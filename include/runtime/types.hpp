@@ -9,7 +9,7 @@ enum class DataType { fp32, fp16, bf16, int8 };
 // The least precision that fp32 products may have. A device without tf32 multiplies in fp32.
 enum class Math { fp32, tf32, tf32x3 };
 
-enum class Activation { none, relu, gelu, silu };
+enum class Activation { none, relu, gelu, silu, relu6 };
 
 // The forward pass writes activation(alpha * convolution + beta * residual + bias), rounded once. With int8, alpha and
 // beta are whole numbers and the activation is none or relu.

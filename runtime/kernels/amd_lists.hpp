@@ -33,6 +33,7 @@ void list_common_shapes(const TiledKernels<T, Atom>& kernels) {
                          Variant{.role = Role::weight_gradient, .reading = Reading::channels}>(10 * bytes);
     kernels.template add<for_weight_gradient(Tiles.large),
                          Variant{.role = Role::weight_gradient, .reading = Reading::runs}>(60);
+    kernels.template add_products<Tiles.large>(5 * bytes);
   }
 }
 

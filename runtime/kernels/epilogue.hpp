@@ -1,7 +1,7 @@
-// The compiled library's epilogue: activation(alpha * sum + beta * residual + bias).
+// The compiled library's epilogues.
 #pragma once
 
-#include <pleat/runtime/plan.hpp>
+#include <pleat/runtime/types.hpp>
 #include <pleat/tensor_operation/epilogue/functor.hpp>
 #include <pleat/utility/arch/primitives.hpp>
 #include <pleat/utility/divisor.hpp>
@@ -19,7 +19,32 @@ PLEAT_DEVICE float gelu(float x) {
 
 PLEAT_DEVICE float silu(float x) { return x * fast_reciprocal(1 + fast_exp(-x)); }
 
-// The bias has no data, or the residual is null, where there is none.
+// alpha * sum + beta * residual. The residual is null where there is none.
+template <class T>
+struct Scaling {
+  float alpha;
+  float beta;
+  const T* residual;
+
+  template <class Builder>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Scaling seen_through(const Builder& /*builder*/) const {
+    return *this;
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE bool is_identity() const { return alpha == 1 && residual == nullptr; }
+
+  template <int N, class Reader>
+  PLEAT_DEVICE void apply(Array<float, N>& sums, const Reader& reader) const {
+    PLEAT_UNROLL
+    for (int i = 0; i < N; ++i) sums[i] *= alpha;
+    if (residual == nullptr) return;
+    const auto values = reader.read_like_output(residual);
+    PLEAT_UNROLL
+    for (int i = 0; i < N; ++i) sums[i] += beta * convert<float>(values[i]);
+  }
+};
+
+// activation(alpha * sum + beta * residual + bias). The bias has no data, or the residual is null, where there is none.
 template <class T, class Bias>
 struct LibraryEpilogue {
   using Sum = Accumulator<T>;
@@ -30,7 +55,7 @@ struct LibraryEpilogue {
   Activation activation;
 
   template <class Builder>
-  [[nodiscard]] PLEAT_HOST_DEVICE auto seen_through(const Builder& builder) const {
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto seen_through(const Builder& builder) const {
     return LibraryEpilogue<T, decltype(builder(bias))>{alpha, beta, residual, builder(bias), activation};
   }
 
@@ -55,6 +80,7 @@ struct LibraryEpilogue {
     }
     if (activation == Activation::relu) each([](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
     if constexpr (same<Sum, float>) {
+      if (activation == Activation::relu6) each([](float sum, int) { return sum < 0 ? 0 : sum > 6 ? 6 : sum; });
       if (activation == Activation::gelu) each([](float sum, int) { return gelu(sum); });
       if (activation == Activation::silu) each([](float sum, int) { return silu(sum); });
     }

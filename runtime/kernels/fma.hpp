@@ -16,6 +16,7 @@ void fma(KernelList& list) {
   kernels.template add<square, Variant{.reading = Reading::runs, .rank = 2}>(75);
   kernels.template add<tall, Variant{.reading = Reading::runs}>(55);
   kernels.template add<tall, Variant{.reading = Reading::channels}>(55);
+  kernels.template add_products<square>(20);
 }
 
 }  // namespace PLEAT_BACK_END

@@ -26,7 +26,10 @@ void mma(KernelList& list) {
   constexpr GemmConfig gather{.tile = {128, 64, 32}, .warps = {4, 2}, .stages = 3, .min_blocks = 2};
   kernels.template add<vectors, Variant{.reading = Reading::channels}>(10 * bytes);
   kernels.template add<gather, Variant{}>(220);
-  if constexpr (bytes == 2) kernels.template add<vectors, Variant{.reading = Reading::pixels}>(10 * bytes);
+  if constexpr (bytes == 2) {
+    kernels.template add<vectors, Variant{.reading = Reading::pixels}>(10 * bytes);
+    kernels.template add_products<vectors>(5 * bytes);
+  }
 
   if constexpr (bytes > 1) {
     constexpr GemmConfig runs{.tile = {128, 128, 32},

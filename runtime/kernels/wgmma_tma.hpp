@@ -8,19 +8,21 @@ inline namespace PLEAT_BACK_END {
 
 template <class Operand>
 void wgmma_tma(KernelList& list) {
-  using Kernels = HopperKernels<Operand>;
-  const Kernels kernels{list};
+  const HopperKernels<Operand> kernels{list};
   constexpr Variant channels{.reading = Reading::channels, .tma = true};
-  kernels.template add<Kernels::config(128, 256, 1, false), channels>(0);
-  kernels.template add<Kernels::config(128, 128, 1, true), channels>(0);
-  kernels.template add<Kernels::config(256, 64, 1, false), channels>(0);
-  kernels.template add<Kernels::config(192, 128, 1, false), channels>(0);
+  kernels.template add<{128, 256}, channels>();
+  kernels.template add<{.m = 128, .n = 128, .split_k = true}, channels>();
+  kernels.template add<{256, 64}, channels>();
+  kernels.template add<{192, 128}, channels>();
 
   if constexpr (sizeof(Operand) == 2) {
+    constexpr Variant shifts{.reading = Reading::channels, .tma = true, .shifts = true};
+    kernels.template add<{.m = 256, .n = 32, .kibibytes = 184, .depth_bytes = 64}, shifts>();
+
     constexpr Variant pixels{.reading = Reading::pixels, .rank = 2, .tma = true};
-    kernels.template add<Kernels::config(128, 256, 1, false), pixels>(0);
-    kernels.template add<Kernels::config(128, 128, 1, false), pixels>(0);
-    kernels.template add<Kernels::config(256, 64, 1, false), pixels>(0);
+    kernels.template add<{128, 256}, pixels>();
+    kernels.template add<{128, 128}, pixels>();
+    kernels.template add<{256, 64}, pixels>();
   }
 }
 

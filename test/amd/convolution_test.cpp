@@ -58,7 +58,7 @@ void expect_convolution() {
            tensor(device_filter.data(), packed(dim<"k">(filters), dim<"reduction">(taps * taps * c))),
            tensor(output.data(), packed(dim<"pixel">(patches.length<"pixel">()), dim<"k">(multiple_of<8>(filters)))));
   constexpr GemmConfig config{.tile = {64, 32, DepthBytes / sizeof(T)}, .warps = Warps};
-  const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>>> kernel(problem);
+  const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>>> kernel(problem, 16);
   launch(kernel, kernel.blocks());
   EXPECT_EQ(output.read(), convolve_plainly(input, filter));
 }

@@ -5,7 +5,7 @@
 
 namespace pleat {
 
-// T is float16, bfloat16 or tfloat32. A tile's k is 128 bytes.
+// T is float16, bfloat16 or tfloat32. A tile's k is 128 bytes, or less where it is contiguous.
 template <class T>
 struct Wgmma {
   using Operand = T;
@@ -68,30 +68,23 @@ class WarpgroupSums {
 
   PLEAT_DEVICE void clear() { sums_ = {}; }
 
-  // Calls visit(row, column, sums) for each 16 by 16 piece that this thread's warp has in one chunk of one slab. The
-  // column counts from the chunk's first, and the sums lie as in warp_sums_layout<16>().
-  template <int Columns, class Visit>
-  PLEAT_DEVICE void visit_chunk(int slab, int chunk, int warp, const Visit& visit) const {
-    visit_one<Columns>(slab * (N / Columns) + chunk, warp, visit, Iota<Slabs * N / Columns>{});
+  // One portion of a slab: Columns columns, in the order of warp_sums_layout().
+  template <int Columns>
+  [[nodiscard]] PLEAT_DEVICE Array<float, Columns / 2> portion(int slab, int number) const {
+    Array<float, Columns / 2> values{};
+    select(values, slab * (N / Columns) + number, Iota<Slabs * N / Columns>{});
+    return values;
   }
 
  private:
-  // A test for each chunk, since registers cannot be indexed.
-  template <int Columns, class Visit, int... Chunk>
-  PLEAT_DEVICE void visit_one(int chunk, int warp, const Visit& visit, Sequence<Chunk...>) const {
-    ((chunk == Chunk ? visit_pieces<Columns>(sums_[Chunk * Columns / N], Chunk * Columns % N, warp, visit) : void()),
-     ...);
-  }
-
-  template <int Columns, class Visit>
-  PLEAT_DEVICE static void visit_pieces(const Array<float, N / 2>& sums, int first, int warp, const Visit& visit) {
-    PLEAT_UNROLL
-    for (int column = 0; column < Columns; column += 16) {
-      Vector<float, 8> piece{};
+  // A test for each portion, since registers cannot be indexed.
+  template <int Count, int... Portion>
+  PLEAT_DEVICE void select(Array<float, Count>& values, int number, Sequence<Portion...>) const {
+    const auto copy = [&](const Array<float, N / 2>& slab, int first) {
       PLEAT_UNROLL
-      for (int v = 0; v < 8; ++v) piece.set(v, sums[(first + column) / 2 + v]);
-      visit(16 * warp, column, piece);
-    }
+      for (int v = 0; v < Count; ++v) values[v] = copy_register(slab[first + v]);
+    };
+    ((number == Portion ? copy(sums_[Portion * Count / (N / 2)], Portion * Count % (N / 2)) : void()), ...);
   }
 
   // A tile that is contiguous along k may start at any row, since the swizzle acts on addresses. Others start at a

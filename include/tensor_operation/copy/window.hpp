@@ -56,6 +56,15 @@ class Window {
     return values;
   }
 
+  // NVIDIA only: warms the cache for a load_from().
+  PLEAT_DEVICE void prefetch_from(const Element* data) const {
+    PLEAT_UNROLL
+    for (int v = 0; v < Values::vector_count; ++v) {
+      const auto at = locate(Values::element(v, 0));
+      detail::prefetch(Buffer<const Element, Index>{data, tensor_.buffer().size}, at.offset, at.valid, at.displacement);
+    }
+  }
+
   // Converts to the tensor's type.
   template <class T, int FromAlong, int FromWidth>
   PLEAT_DEVICE void store(const Registers<T, Shape, FromAlong, FromWidth>& values) const {

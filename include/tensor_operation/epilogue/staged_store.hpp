@@ -26,13 +26,19 @@ PLEAT_HOST_DEVICE constexpr StoreMode best_store_mode(const Analysis<2>& c, int 
   return sizeof(T) == 2 && c.vector_width(0, most) == 4 ? StoreMode::half_vectors_along_m : StoreMode::scalars;
 }
 
+// The result, and any residual, start at a multiple of `alignment` bytes, and tiles at a multiple of `rows`.
 template <class Problem>
-PLEAT_HOST_DEVICE StoreMode choose_store_mode(const Problem& problem) {
+PLEAT_HOST_DEVICE constexpr StoreMode choose_store_mode(const Problem& problem, int alignment, int rows = 0) {
   using T = typename PartOf<Problem>::C::Element;
-  const auto part = problem.part(problem.least_aligned_part());
-  auto addresses = reinterpret_cast<uint64>(part.c.data);
-  if constexpr (requires { part.epilogue.residual; }) addresses |= reinterpret_cast<uint64>(part.epilogue.residual);
-  return best_store_mode<T>(analyse(part.c.view), static_cast<int>(gcd(addresses % 16, 16) / sizeof(T)));
+  Analysis<2> c = analyse(problem.part(problem.least_aligned_part()).c.view);
+  c.dims[0].valid_run = gcd(c.dims[0].valid_run, rows);
+  return best_store_mode<T>(c, alignment / int{sizeof(T)});
+}
+
+// Up to the widest vector's.
+PLEAT_HOST_DEVICE int alignment_of(const void* pointer) {
+  const uint64 address = reinterpret_cast<uint64>(pointer) | 16;
+  return static_cast<int>(address & -address);
 }
 
 // Calls store<Along, Width>() for the mode. Only the modes that C's type and the kernel leave open are compiled.

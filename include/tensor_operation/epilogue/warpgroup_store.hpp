@@ -6,13 +6,48 @@
 
 namespace pleat::detail {
 
+// Gives an epilogue its tensors as a warp holds 16 by Columns sums. `piece(column)` is 16 columns of the residual.
+template <int Columns, class Index, class Piece>
+struct WarpSumsReader {
+  Array<Index, 2> origin;
+  int lane;
+  const Piece& piece;
+
+  template <class AnyTensor>
+  [[nodiscard]] PLEAT_DEVICE auto read(const AnyTensor& tensor) const {
+    using Own = typename AnyTensor::View::Index;
+    constexpr Profile down = static_analysis<typename AnyTensor::View>.dims[0];
+    // A lane's two rows share what repeats down the rows, as a bias does.
+    constexpr int halves = down.step.is(0) && down.linear_run == 0 && down.valid_run == 0 ? 1 : 2;
+    using Shape = CopyShape<Extents<8 * halves, Columns>, Extents<1, 2>, decltype(lanes_along<1, 4, 32>())>;
+    const auto loaded =
+        Window<Shape, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, lane).load();
+    Array<typename AnyTensor::Element, Columns / 2> values;
+    PLEAT_UNROLL
+    for (int v = 0; v < values.size; ++v) {
+      const auto at = warp_sums_layout<Columns>().base_index({0, v});
+      values[v] = loaded[at[0] / 8 % halves * Shape::pitch(0) + at[1] / 8 * 2 + at[1] % 2];
+    }
+    return values;
+  }
+
+  template <class T>
+  [[nodiscard]] PLEAT_DEVICE Vector<T, Columns / 2> read_like_output(const T* /*data*/) const {
+    Vector<T, Columns / 2> values{};
+    PLEAT_UNROLL
+    for (int i = 0; i < Columns / 16; ++i) values.set_piece(i, piece(16 * i));
+    return values;
+  }
+};
+
 template <class Sums, int N>
 class WarpgroupStore {
   static constexpr int rows = 64;
   static constexpr int threads = 128;
-  static constexpr int staged_columns = 32;
-  static constexpr int rounded_columns = 64;
-  using Staged = StagedStore<float, rows, staged_columns, N / staged_columns, threads>;
+  // Sums leave their registers a portion at a time. Once rounded, two portions fit the stage.
+  static constexpr int portion = lesser(N, 32);
+  static constexpr int chunk_columns = N % 64 == 0 ? 64 : portion;
+  using Staged = StagedStore<float, rows, portion, N / portion, threads>;
 
  public:
   static constexpr int shared_bytes = Staged::shared_bytes;
@@ -23,13 +58,9 @@ class WarpgroupStore {
   template <VectorStores Vectors, class AnyGemm, class Index>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin) const {
     if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
-      if (gemm.epilogue.is_identity()) {
-        in_store_mode<Vectors, typename AnyGemm::C>(
-            mode, [&]<int Along, int Width>() { store_rounded<Along, Width>(gemm.c, origin); });
-        return;
-      }
-    }
-    if constexpr (sizeof(typename AnyGemm::C::Element) != 2 || !same<typename AnyGemm::Epilogue, NoEpilogue>) {
+      in_store_mode<Vectors, typename AnyGemm::C>(
+          mode, [&]<int Along, int Width>() { store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin); });
+    } else {
       Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this);
     }
   }
@@ -42,46 +73,74 @@ class WarpgroupStore {
   // As StagedStore's source.
   template <class Put>
   PLEAT_DEVICE void deposit(int chunk, const Put& put) const {
-    sums_.template visit_chunk<staged_columns>(slab_, chunk, warp(),
-                                               [&](int row, int column, const Vector<float, 8>& piece) {
-                                                 PLEAT_UNROLL
-                                                 for (int v = 0; v < 8; ++v) {
-                                                   const auto at = warp_sums_layout<16>().base_index({lane(), v});
-                                                   put(row + at[0], column + at[1], piece[v]);
-                                                 }
-                                               });
+    const auto sums = sums_.template portion<portion>(slab_, chunk);
+    PLEAT_UNROLL
+    for (int v = 0; v < sums.size; ++v) {
+      const auto at = warp_sums_layout<portion>().base_index({lane(), v});
+      put(warp_row() + at[0], at[1], sums[v]);
+    }
   }
 
   PLEAT_DEVICE void sync() const { sync_group(barrier_, threads); }
 
  private:
-  [[nodiscard]] PLEAT_DEVICE int warp() const { return divide(thread_, 32_c); }
+  [[nodiscard]] PLEAT_DEVICE int warp_row() const { return 16 * divide(thread_, 32_c); }
   [[nodiscard]] PLEAT_DEVICE int lane() const { return thread_ & 31; }
 
-  // With no epilogue, sums are rounded first. That halves their bytes in shared memory, and lets stmatrix move them.
-  template <int Dimension, int Width, class C, class Index>
-  PLEAT_DEVICE void store_rounded(const C& c, Array<Index, 2> origin) const {
+  // The epilogue runs where the sums are, and they are rounded before they are staged. That halves their bytes, and
+  // lets stmatrix move them. A residual comes in by the same way.
+  template <int Dimension, int Width, class C, class Epilogue, class Index>
+  PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin) const {
     using T = typename C::Element;
     using Own = typename C::View::Index;
-    using Shape = StoreShape<rows, rounded_columns, threads, Dimension, Width>;
-    constexpr Along contiguous = Dimension == 0 ? Along::row : Along::k;
-    const auto stage =
-        shared_tensor(reinterpret_cast<T*>(stage_), swizzled_tile<T, rows, rounded_columns, contiguous>());
+    using Shape = StoreShape<rows, chunk_columns, threads, Dimension, Width>;
+    constexpr bool transposes = Dimension == 0;
+    constexpr Along contiguous = transposes ? Along::row : Along::k;
+    const auto stage = shared_tensor(reinterpret_cast<T*>(stage_), swizzled_tile<T, rows, chunk_columns, contiguous>());
     const auto line = matrix_lines<8, contiguous>().base_index({lane()});
     const Window<Shape, Plain<decltype(stage)>> staged(stage, {0, 0}, thread_);
     Window<Shape, C, Dimension, Width> output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread_);
 
+    const T* residual = nullptr;
+    if constexpr (requires { epilogue.residual; }) residual = epilogue.residual;
+    if (residual != nullptr) warm_cache(output, residual);
+
     PLEAT_NO_UNROLL
-    for (int chunk = 0; chunk < N / rounded_columns; ++chunk) {
+    for (int chunk = 0; chunk < N; chunk += chunk_columns) {
+      if (residual != nullptr) staged.store(output.load_from(residual));  // Each thread where it last read.
       sync();
-      sums_.template visit_chunk<rounded_columns>(
-          slab_, chunk, warp(), [&](int row, int column, const Vector<float, 8>& piece) {
-            store_matrices<Dimension == 0>(stage.data + stage.view.offset({row + line[0], column + line[1]}),
-                                           convert<T>(piece));
-          });
+      PLEAT_NO_UNROLL
+      for (int column = 0; column < chunk_columns; column += portion) {
+        const auto place = [&](int further) {
+          return stage.data + stage.view.offset({warp_row() + line[0], column + further + line[1]});
+        };
+        auto sums = sums_.template portion<portion>(slab_, divide(chunk + column, Constant<portion>{}));
+        if (!epilogue.is_identity()) {
+          const auto piece = [&](int further) { return load_matrices<transposes>(place(further)); };
+          epilogue.apply(sums, WarpSumsReader<portion, Index, Plain<decltype(piece)>>{
+                                   {origin[0] + warp_row(), origin[1] + chunk + column}, lane(), piece});
+        }
+        PLEAT_UNROLL
+        for (int further = 0; further < portion; further += 16) {
+          Vector<float, 8> piece{};
+          PLEAT_UNROLL
+          for (int v = 0; v < 8; ++v) piece.set(v, sums[further / 2 + v]);
+          store_matrices<transposes>(place(further), convert<T>(piece));
+        }
+      }
       sync();
       output.store(staged.load());
-      output.template move<1>(rounded_columns);
+      output.template move<1>(chunk_columns);
+    }
+  }
+
+  // So that only the first chunk waits for memory.
+  template <class Output, class T>
+  PLEAT_DEVICE static void warm_cache(Output output, const T* residual) {
+    PLEAT_NO_UNROLL
+    for (int chunk = chunk_columns; chunk < N; chunk += chunk_columns) {
+      output.template move<1>(chunk_columns);
+      output.prefetch_from(residual);
     }
   }
 

@@ -40,6 +40,8 @@ struct GemmConfig {
   VectorStores vector_stores = VectorStores::any;
   // Whether several blocks may share one tile's reduction.
   bool split_k = false;
+
+  bool operator==(const GemmConfig&) const = default;
 };
 
 }  // namespace pleat

@@ -13,7 +13,8 @@ inline namespace PLEAT_BACK_END {
 template <class Atom, GemmConfig Config = GemmConfig{}, class Problem>
   requires(!requires { Atom::asynchronous; })
 void launch_gemm(const Problem& problem, void* stream = nullptr) {
-  const detail::TiledGemm<Atom, Config, Problem> kernel(problem);
+  detail::require_consistent(problem);
+  const detail::TiledGemm<Atom, Config, Problem> kernel(problem, detail::alignment_of(problem.part(0).c.data));
   launch(kernel, kernel.blocks(), stream);
 }
 

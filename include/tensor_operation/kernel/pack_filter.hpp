@@ -22,25 +22,26 @@ class PackFilter {
                           decltype(lanes_along<static_cast<int>(Lanes), Lanes == Along::k ? threads : 16, threads>())>;
 
  public:
-  PLEAT_HOST_DEVICE PackFilter(const Problem& problem, const Target& target)
-      : problem_(problem),
-        target_(target),
-        order_(tile_order(1, ceil_div(target.view.lengths()[1], rows), problem.parts(),
-                          ceil_div(target.view.lengths()[2], columns))) {}
+  Problem problem;
+  Target target;
 
-  [[nodiscard]] PLEAT_HOST_DEVICE int blocks() const { return order_.lengths()[0]; }
+  PLEAT_HOST_DEVICE constexpr PackFilter(const Problem& whole, const Target& plain)
+      : problem(whole),
+        target(plain),
+        order_(tile_order(1, ceil_div(plain.view.lengths()[1], rows), whole.parts(),
+                          ceil_div(plain.view.lengths()[2], columns))) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return order_.lengths()[0]; }
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
     const auto at = order_.base_index({block_index()});
-    const auto from = problem_.filter_part(at[2]);
-    const auto to = target_.seen_as(target_.view.template freeze<"part">(at[2]));
+    const auto from = problem.filter_part(at[2]);
+    const auto to = target.seen_as(target.view.template freeze<"part">(at[2]));
     const Array<int, 2> origin{at[1] * rows, at[3] * columns};
     BlockCopy<Shape, Plain<decltype(from)>, Plain<decltype(to)>>(from, origin, to, origin).run();
   }
 
  private:
-  Problem problem_;
-  Target target_;
   decltype(tile_order(1, 1, 1, 1)) order_;
 };
 

@@ -36,27 +36,29 @@ class ReduceSplits {
  public:
   static constexpr int shared_bytes = Store::shared_bytes;
 
-  PLEAT_HOST_DEVICE ReduceSplits(const Problem& problem, const PartialSums<Sum>& partials)
-      : problem_(problem), grid_(problem, 1), partials_(partials), mode_(choose_store_mode(problem)) {}
+  Problem problem;
+  PartialSums<Sum> partials;
 
-  [[nodiscard]] PLEAT_HOST_DEVICE int blocks() const { return grid_.size(); }
+  PLEAT_HOST_DEVICE constexpr ReduceSplits(const Problem& whole, int alignment, const PartialSums<Sum>& sums)
+      : problem(whole), partials(sums), grid_(whole, 1), mode_(choose_store_mode(whole, alignment)) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
   PLEAT_DEVICE void operator()(char* shared) const {
     constexpr int in_flight = 8;
     const TileWork<Index> work = grid_[block_index()];
-    const auto partials = tensor(partials_.data, partials_.view.template freeze<"part">(work.part));
+    const auto own = tensor(partials.data, partials.view.template freeze<"part">(work.part));
     const auto first =
         Shape::template first<int>({static_cast<int>(work.m), static_cast<int>(work.n)}, thread_index(), Iota<2>{});
 
     Totals totals;
-    for (int split = 0; split < partials.view.lengths()[0]; split += in_flight) {
-      Window<ThreadShape<Extents<in_flight, 1, 4>>, Plain<decltype(partials)>> window(partials,
-                                                                                      {split, first[0], first[1]}, 0);
+    for (int split = 0; split < own.view.lengths()[0]; split += in_flight) {
+      Window<ThreadShape<Extents<in_flight, 1, 4>>, Plain<decltype(own)>> window(own, {split, first[0], first[1]}, 0);
       const auto values = window.load();
       PLEAT_UNROLL
       for (int i = 0; i < in_flight * 4; ++i) totals.sums[i % 4] = add(totals.sums[i % 4], values[i]);
     }
-    Store::template store<VectorStores::any>(problem_.part(work.part), mode_, Array<Index, 2>{work.m, work.n},
+    Store::template store<VectorStores::any>(problem.part(work.part), mode_, Array<Index, 2>{work.m, work.n},
                                              reinterpret_cast<Sum*>(shared), thread_index(), totals);
   }
 
@@ -64,9 +66,7 @@ class ReduceSplits {
   PLEAT_DEVICE static float add(float a, float b) { return a + b; }
   PLEAT_DEVICE static int32 add(int32 a, int32 b) { return multiply_add<int32>(a, b, 1); }
 
-  Problem problem_;
   TileGrid<side, side, 1, Index> grid_;
-  PartialSums<Sum> partials_;
   StoreMode mode_;
 };
 

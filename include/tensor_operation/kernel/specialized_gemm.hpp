@@ -5,6 +5,7 @@
 #include "../epilogue/partial_sums.hpp"
 #include "../epilogue/warpgroup_store.hpp"
 #include "../pipeline/stage_ring.hpp"
+#include "../pipeline/tma_feeds.hpp"
 #include "../scheduler/tile_grid.hpp"
 #include "specialized_budget.hpp"
 
@@ -32,13 +33,13 @@ class SpecializedGemm {
   }
   static constexpr bool stores = uses(Delivery::stores);
   static constexpr bool copies = uses(Delivery::async_copies);
-  static constexpr int engine_bytes =
-      ((FeedA::delivery == Delivery::copy_engine ? m : 0) + (FeedB::delivery == Delivery::copy_engine ? n : 0)) *
-      tma_line_bytes;
+  static constexpr int engine_bytes_of_a = FeedA::delivery == Delivery::copy_engine ? m * tma_line_bytes : 0;
+  static constexpr int engine_bytes_of_b = FeedB::delivery == Delivery::copy_engine ? n * tma_line_bytes : 0;
 
   // Only a correlation has the member `shifted`, and so only its tiles can be short.
   static constexpr bool shifted = requires { requires Problem::shifted; };
-  static constexpr bool short_tiles = FeedA::delivery == Delivery::stores && requires { Problem::shifted; };
+  static constexpr bool short_tiles =
+      shifted || (FeedA::delivery == Delivery::stores && requires { Problem::shifted; });
   using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;
   using Registers = RegisterShares<Config, FeedA::delivery, FeedB::delivery>;
 
@@ -48,29 +49,32 @@ class SpecializedGemm {
   static constexpr int shared_bytes = Places::ring_start + Ring::shared_bytes;
   static constexpr bool starts_early = true;
 
-  // A correlation can take fewer `rows` in each tile. With shifts it must, since they spoil the last ones. A gather
-  // gains from it where that fills idle multiprocessors. Vector stores along m need a multiple of 8.
-  PLEAT_HOST_DEVICE SpecializedGemm(const Problem& problem, const FeedA& a, const FeedB& b,
-                                    const Splitting<float>& splitting, int rows)
-      : a_(a),
-        b_(b),
-        problem_(problem),
-        grid_(problem, splitting.splits, rows),
-        partials_(splitting.partials),
-        mode_(choose_store_mode(problem)) {}
+  Problem problem;
+  PartialSums<float> partials;
 
-  [[nodiscard]] PLEAT_HOST_DEVICE int blocks(int multiprocessors) const {
+  // `alignment` is the result's, in bytes. A correlation can take fewer `rows` in each tile. With shifts it must, since
+  // they spoil the last ones. A gather gains from it where that fills idle multiprocessors.
+  PLEAT_HOST_DEVICE constexpr SpecializedGemm(const Problem& whole, const FeedA& a, const FeedB& b, int alignment,
+                                              const Splitting<float>& splitting = {}, int rows = m)
+      : problem(whole),
+        partials(splitting.partials),
+        a_(a),
+        b_(b),
+        grid_(whole, splitting.splits, rows),
+        mode_(choose_store_mode(whole, alignment, rows)) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
     const int room = multiprocessors * min_blocks;
     if (grid_.size() <= room) return grid_.size();
     // Phases differ in length, and an even count of blocks would give some blocks all the long ones.
-    return problem_.parts() > 1 && room % 2 == 0 ? room - 1 : room;
+    return problem.parts() > 1 && room % 2 == 0 ? room - 1 : room;
   }
 
-  PLEAT_DEVICE void operator()(char* shared) const {
+  PLEAT_DEVICE void operator()(char* shared, const TensorMaps& maps) const {
     const int group = warp_uniform(divide(thread_index(), Constant<Atom::lanes>{}));
     const Places places(shared);
     const Ring ring(places.ring());
-    constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{engine_bytes > 0};
+    constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::copy_engine)};
     if (thread_index() == 0) ring.initialize(fillers, multipliers * 4);
     sync_block();
     release_next_kernel();
@@ -78,7 +82,7 @@ class SpecializedGemm {
 
     if (group < loaders) {
       Registers::take_a_loaders();
-      if (stores || copies || thread_index() == 0) load(places, ring);
+      if (stores || copies || thread_index() == 0) load(places, ring, maps);
     } else {
       Registers::take_a_multipliers();
       multiply(places, ring, group - loaders);
@@ -87,9 +91,9 @@ class SpecializedGemm {
 
  private:
   // The rows of a matrix up to the end of this tile's.
-  template <class Matrix>
+  template <bool Cuts, class Matrix>
   [[nodiscard]] PLEAT_DEVICE static auto cut_off(const Matrix& matrix, [[maybe_unused]] Index end) {
-    if constexpr (short_tiles) {
+    if constexpr (Cuts) {
       return matrix.seen_as(matrix.view.template slice<"pixel">(0_c, lesser(matrix.view.lengths()[0], end)));
     } else {
       return matrix;
@@ -97,16 +101,17 @@ class SpecializedGemm {
   }
 
   [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
-    const auto whole = problem_.part(work.part);
+    const auto whole = problem.part(work.part);
     Index end = work.m + grid_.row_step();
-    const auto c = cut_off(whole.c, end);
-    if constexpr (shifted) end += problem_.longest_shift();
-    return gemm(cut_off(whole.a, end), whole.b, c, whole.epilogue);
+    const auto c = cut_off<short_tiles>(whole.c, end);
+    if constexpr (shifted) end += problem.longest_shift();
+    return gemm(cut_off<(short_tiles && FeedA::delivery != Delivery::copy_engine)>(whole.a, end), whole.b, c,
+                whole.epilogue);
   }
 
   [[nodiscard]] PLEAT_DEVICE auto walk_of([[maybe_unused]] int part) const {
     if constexpr (shifted) {
-      return problem_.shifts(part);
+      return problem.shifts(part);
     } else {
       return NoShifts{};
     }
@@ -117,18 +122,18 @@ class SpecializedGemm {
     return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
   }
 
-  PLEAT_DEVICE void load(const Places& places, Ring ring) const {
+  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps) const {
     const int thread = thread_index();
     int place = 0;
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
       const auto gemm = gemm_of(work);
       auto walk = walk_of(work.part);
-      typename FeedA::template Cursor<decltype(gemm.a)> a(a_, gemm.a, work.m, work.first_step * k, thread);
-      typename FeedB::template Cursor<decltype(gemm.b)> b(b_, gemm.b, work.n, work.first_step * k, thread);
-      const auto step = [&](const auto& fill_a) {
+      typename FeedA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, work.first_step * k, thread);
+      typename FeedB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, work.first_step * k, thread);
+      const auto step = [&](int engine_bytes, const auto& fill_a) {
         ring.await_empty();
-        if (engine_bytes > 0 && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
+        if (uses(Delivery::copy_engine) && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
         b.fill(places.b(ring.stage()), ring.full());
         fill_a();
         if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
@@ -141,13 +146,13 @@ class SpecializedGemm {
       for (Index left = grid_.steps(work, gemm.k()); left > 0; --left) {
         a.prefetch();
         b.prefetch();
-        step([&] {
+        step(engine_bytes_of_a + engine_bytes_of_b, [&] {
           place = next_place(place, ring);
           a.fill(places.a(place), ring.full());
           a.advance(1);
           if constexpr (stores) fence_async_proxy();
         });
-        while (!walk.gathers_now()) step([] {});
+        while (!walk.gathers_now()) step(engine_bytes_of_b, [] {});
       }
     }
     if constexpr (copies) {
@@ -169,31 +174,34 @@ class SpecializedGemm {
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
       auto walk = walk_of(work.part);
-      const Index steps = walk.steps(grid_.steps(work, problem_.part(work.part).k()));
+      const Index steps = walk.steps(grid_.steps(work, problem.part(work.part).k()));
       sums.clear();
-      PLEAT_NO_UNROLL
-      for (Index step = 0; step < steps; ++step) {
-        if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
-        ring.await_full();
-        if constexpr (copies) fence_async_proxy();
-        sums.template multiply<FeedA::contiguous, FeedB::contiguous>(
-            shared_tensor(places.a(place_of_a), Atom::template tile<m, k, FeedA::contiguous>()), row + walk.shift(),
-            shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, FeedB::contiguous>()), column);
-        // With this step's product under way, the last one's stage can go back.
-        sums.template await<1>();
-        if (step > 0 && thread % 32 == 0) ring.release_previous();
-        ring.advance();
-        walk.advance();
-      }
-      sums.template await<0>();
+      const auto run = [&]<Along A, Along B>() {
+        PLEAT_NO_UNROLL
+        for (Index step = 0; step < steps; ++step) {
+          if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
+          ring.await_full();
+          if constexpr (copies) fence_async_proxy();
+          sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, k, A>()),
+                                       row + walk.shift(),
+                                       shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, B>()), column);
+          // With this step's product under way, the last one's stage can go back.
+          sums.template await<1>();
+          if (step > 0 && thread % 32 == 0) ring.release_previous();
+          ring.advance();
+          walk.advance();
+        }
+        sums.template await<0>();
+      };
+      a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
       if (steps > 0 && thread % 32 == 0) ring.release_previous();
 
       PLEAT_NO_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
         const Store store(sums, slab, places.staging(group), 1 + group, thread);
         const Array<Index, 2> origin{work.m + row + slab * Atom::m, work.n + column};
-        if (Config.split_k && partials_.data != nullptr) {
-          if constexpr (Config.split_k) store.store_partial_sums(partials_.matrix(work.split, work.part), origin);
+        if (Config.split_k && partials.data != nullptr) {
+          if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
         } else {
           store.template store<Config.vector_stores>(gemm_of(work), mode_, origin);
         }
@@ -203,9 +211,7 @@ class SpecializedGemm {
 
   FeedA a_;
   FeedB b_;
-  Problem problem_;
   TileGrid<m, n, k, Index> grid_;
-  PartialSums<float> partials_;
   StoreMode mode_;
 };
 

@@ -34,30 +34,34 @@ class TiledGemm {
   static constexpr int min_blocks = Config.min_blocks;
   static constexpr int shared_bytes = greater<int>(stages * stage_elements * sizeof(T), Store::shared_bytes);
 
-  PLEAT_HOST_DEVICE explicit TiledGemm(const Problem& problem, const Splitting<Sum>& splitting = {})
-      : problem_(problem),
-        grid_(problem, splitting.splits),
-        partials_(splitting.partials),
-        mode_(choose_store_mode(problem)) {}
+  Problem problem;
+  PartialSums<Sum> partials;
 
-  [[nodiscard]] PLEAT_HOST_DEVICE int blocks() const { return grid_.size(); }
+  // `alignment` is the result's, in bytes.
+  PLEAT_HOST_DEVICE constexpr TiledGemm(const Problem& whole, int alignment, const Splitting<Sum>& splitting = {})
+      : problem(whole),
+        partials(splitting.partials),
+        grid_(whole, splitting.splits),
+        mode_(choose_store_mode(whole, alignment)) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const int thread = thread_index();
     const TileWork<Index> work = loop_constant(grid_[block_index()]);
     Product product(thread);
-    multiply(problem_.part(work.part), work, reinterpret_cast<T*>(shared), product);
+    multiply(problem.part(work.part), work, reinterpret_cast<T*>(shared), product);
 
     const Array<Index, 2> origin{work.m, work.n};
     auto* stage = reinterpret_cast<Sum*>(shared);
     if constexpr (Config.split_k) {
-      if (partials_.data != nullptr) {
-        Store::template store_as<1, 4>(partials_.matrix(work.split, work.part), NoEpilogue{}, origin, stage, thread,
+      if (partials.data != nullptr) {
+        Store::template store_as<1, 4>(partials.matrix(work.split, work.part), NoEpilogue{}, origin, stage, thread,
                                        product);
         return;
       }
     }
-    Store::template store<Config.vector_stores>(read_again(problem_).part(work.part), read_again(mode_), origin, stage,
+    Store::template store<Config.vector_stores>(read_again(problem).part(work.part), read_again(mode_), origin, stage,
                                                 thread, product);
   }
 
@@ -103,9 +107,7 @@ class TiledGemm {
     if constexpr (async) await_copies<0>();
   }
 
-  Problem problem_;
   TileGrid<m, n, k, Index> grid_;
-  PartialSums<Sum> partials_;
   StoreMode mode_;
 };
 

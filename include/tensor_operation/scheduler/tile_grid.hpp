@@ -26,13 +26,8 @@ class TileGrid {
  public:
   // A reduction is cut into `splits` pieces of whole steps. The last ones may be empty. A tile takes `row_step` rows.
   template <class Problem>
-  PLEAT_HOST_DEVICE TileGrid(const Problem& problem, int splits, int row_step = M) : row_step_(row_step) {
+  PLEAT_HOST_DEVICE constexpr TileGrid(const Problem& problem, int splits, int row_step = M) : row_step_(row_step) {
     const auto first = problem.part(0);
-    require_consistent(first);
-    // A convolution pads either operand's reduction as it likes. In a plain Gemm, a difference is a mistake.
-    const int64 k_of_b = first.b.view.lengths()[1];
-    if (same<Problem, PartOf<Problem>> && k_of_b != first.k())
-      refuse("A and B must have the same k", nullptr, first.k(), k_of_b);
     const int64 rows = ceil_div(int64{first.m()}, row_step_);
     const int64 columns = ceil_div(int64{first.n()}, N);
     const int64 count = checked_product(checked_product(rows, columns), int64{problem.parts()} * splits);
@@ -41,8 +36,8 @@ class TileGrid {
     steps_ = static_cast<Index>(ceil_div(ceil_div(int64{first.k()}, K), splits));
   }
 
-  [[nodiscard]] PLEAT_HOST_DEVICE int size() const { return order_.lengths()[0]; }
-  [[nodiscard]] PLEAT_HOST_DEVICE int row_step() const { return row_step_; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int size() const { return order_.lengths()[0]; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int row_step() const { return row_step_; }
 
   [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
     const auto at = order_.base_index({tile});

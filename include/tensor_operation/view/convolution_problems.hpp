@@ -44,13 +44,16 @@ struct PartViews<Sizes, Sequence<I...>, Axes...> {
         taps_of(filter.view.template freeze<"g">(group), get<I>(axes)...), sizes.order));
   }
 
-  // The result, or an epilogue's tensor: one that has the result's dimensions, or "c" alone.
+  // The result, or an epilogue's tensor: one that has the result's dimensions, or "c" alone. If an image's pixels are
+  // contiguous, they may be the one dimension "plane", along which vectors can cross from line to line.
   template <class AnyTensor>
   PLEAT_HOST_DEVICE constexpr auto operator()(const AnyTensor& target) const {
     const auto own = group_of<"c">(target.view, sizes.groups, group, sizes.filters);
     if constexpr (AnyTensor::View::rank == 1) {
       // It is read only where the result is valid, so any length that covers the pixels will do.
       return target.seen_as(transposed(own.template broadcast<"pixel">(pixel_limit)));
+    } else if constexpr (AnyTensor::View::Graph::template position<Label<'p', 'l', 'a', 'n', 'e'>>() >= 0) {
+      return target.seen_as(own.template merge<"pixel", "n", "plane">().template reorder<"pixel", "c">());
     } else {
       return target.seen_as(
           pixel_matrix<typename Axes::Label...>(positions_of(with_length<"i">(own, sizes.inner), get<I>(axes)...)));

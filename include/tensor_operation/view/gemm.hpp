@@ -42,13 +42,57 @@ PLEAT_HOST_DEVICE constexpr Gemm<A, B, C, Epilogue> gemm(const A& a, const B& b,
 
 namespace detail {
 
+struct InBatch {
+  int index;
+
+  template <class AnyTensor>
+  PLEAT_HOST_DEVICE constexpr auto operator()(const AnyTensor& matrices) const {
+    return matrices.seen_as(matrices.view.template freeze<"batch">(index));
+  }
+};
+
+template <class A, class B, class C, class Epilogue>
+struct Batch {
+  A a;
+  B b;
+  C c;
+  Epilogue epilogue;
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int parts() const {
+    return static_cast<int>(c.view.template length<"batch">());
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto part(int index) const {
+    const InBatch one{index};
+    return gemm(one(a), one(b), one(c), epilogue.seen_through(one));
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned_part() const { return parts() > 1 ? 1 : 0; }
+};
+
+}  // namespace detail
+
+// Many products in one launch. Each tensor, and each of the epilogue's, also has a dimension "batch".
+template <class A, class B, class C, class Epilogue = NoEpilogue>
+PLEAT_HOST_DEVICE constexpr detail::Batch<A, B, C, Epilogue> batched_gemm(const A& a, const B& b, const C& c,
+                                                                          const Epilogue& epilogue = {}) {
+  const int64 count = c.view.template length<"batch">();
+  for (const int64 other : Array<int64, 2>{a.view.template length<"batch">(), b.view.template length<"batch">()}) {
+    if (other != count) detail::refuse("A, B and C must have the same batch", "batch", other, count);
+  }
+  return {a, b, c, epilogue};
+}
+
+namespace detail {
+
 template <class Problem>
 using PartOf = decltype(some<Problem>().part(0));
 
-template <class AnyGemm>
-PLEAT_HOST_DEVICE void require_consistent(const AnyGemm& part) {
+template <class Problem>
+PLEAT_HOST_DEVICE void require_consistent(const Problem& problem) {
+  const auto part = problem.part(0);
   const auto a = part.a.view.lengths();
   const auto b = part.b.view.lengths();
+  // A convolution pads either operand's reduction as it likes. In a plain product, a difference is a mistake.
+  if (requires { problem.b; } && a[1] != b[1]) refuse("A and B must have the same k", nullptr, a[1], b[1]);
   if (a[0] != part.m()) refuse("A and C must have the same m", nullptr, a[0], part.m());
   if (b[0] != part.n()) refuse("B and C must have the same n", nullptr, b[0], part.n());
   require_aligned(part.a);

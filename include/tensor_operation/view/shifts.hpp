@@ -82,6 +82,9 @@ class ShiftedAxis : public PhasedAxis<AxisLabel, int> {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int reach() const { return reach_; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Footprint footprint() const {
+    return {Unshifted::footprint().lowest, line_, Unshifted::footprint().stride};
+  }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase first() const { return shifted(Unshifted::first()); }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase phase(int number) const {
     return shifted(Unshifted::phase(number));

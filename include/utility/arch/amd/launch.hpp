@@ -38,7 +38,7 @@ template <class Kernel>
 constexpr int min_waves_of = (min_blocks_of<Kernel> * Kernel::threads + lanes_of_four_simds - 1) / lanes_of_four_simds;
 
 template <class Kernel>
-__attribute__((global, amdgpu_flat_work_group_size(Kernel::threads, Kernel::threads),
+__attribute__((global, amdgpu_flat_work_group_size(chooses_block_size<Kernel> ? 1 : Kernel::threads, Kernel::threads),
                amdgpu_waves_per_eu(min_waves_of<Kernel>))) void
 entry(const Kernel kernel) {
   if constexpr (!compiles_kernels) {
@@ -79,7 +79,7 @@ void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
   void* arguments[] = {const_cast<Kernel*>(&kernel)};
   detail::check(hipLaunchKernel(reinterpret_cast<const void*>(&detail::entry<Kernel>), dim3(blocks),
-                                dim3(Kernel::threads), arguments, 0, static_cast<hipStream_t>(stream)),
+                                dim3(detail::block_size_of(kernel)), arguments, 0, static_cast<hipStream_t>(stream)),
                 "launch a kernel");
 }
 

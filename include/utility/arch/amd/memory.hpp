@@ -86,6 +86,8 @@ using InGlobalMemory = __attribute__((address_space(1))) InMemory<Bytes>;
 template <int N, class T, class Index>
 PLEAT_DEVICE void copy_async(Plain<T>* shared, Buffer<T, Index> buffer, Index offset, bool valid,
                              int64 displacement = 0);
+template <class T, class Index>
+PLEAT_DEVICE void prefetch(Buffer<T, Index> buffer, Index offset, bool valid, int64 displacement);
 __attribute__((device)) void commit_copies();
 template <int Pending>
 PLEAT_DEVICE void await_copies();

@@ -38,7 +38,7 @@ void launch(const Kernel& kernel, int blocks, void* /*stream*/ = nullptr) {
       .kernel_bytes = sizeof(Kernel),
       .call = [](const void* self, char* shared) { (*static_cast<const Kernel*>(self))(shared); },
       .blocks = blocks,
-      .threads = Kernel::threads,
+      .threads = detail::block_size_of(kernel),
       .shared_bytes = detail::shared_bytes_of<Kernel>,
       .starts_early = detail::starts_early<Kernel>,
   });

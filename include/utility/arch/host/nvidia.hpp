@@ -11,6 +11,10 @@ void copy_async(Plain<T>* shared, Buffer<T, Index> buffer, Index offset, bool va
   const T* source = valid ? emulation::locate<N>(emulation::Access::load, buffer, offset, displacement) : nullptr;
   emulation::copy_async(shared, source, N * sizeof(T));
 }
+template <class T, class Index>
+void prefetch(Buffer<T, Index> buffer, Index offset, bool valid, int64 displacement) {
+  if (valid) emulation::locate<1>(emulation::Access::load, buffer, offset, displacement);
+}
 inline void commit_copies() { emulation::commit_copies(); }
 template <int Pending>
 void await_copies() {
@@ -74,10 +78,11 @@ void wgmma_await() {
 }
 template <int N>
 void pin_registers(Array<float, N>& /*sums*/) {}  // The compiler has seen their address escape.
+inline float copy_register(float value) { return value; }
 
 template <class T, int N, bool AMnMajor, bool BMnMajor>
 void wgmma(Array<float, N / 2>& sums, uint64 a, uint64 b, bool accumulate) {
-  static_assert(N == 64 || N == 128 || N == 256, "A warpgroup's tile is 64, 128 or 256 wide.");
+  static_assert(N == 16 || (N % 32 == 0 && N <= 256), "A warpgroup's tile is 16 wide, or a multiple of 32 up to 256.");
   static_assert(sizeof(T) == 2 || (same<T, tfloat32> && !AMnMajor && !BMnMajor), "tf32 operands are K-major.");
   emulation::wgmma({emulation::operand_of<T>, N, a, b, AMnMajor, BMnMajor, accumulate}, sums.items);
 }

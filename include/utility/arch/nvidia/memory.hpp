@@ -69,6 +69,16 @@ PLEAT_DEVICE void global_store(Buffer<T, Index> buffer, Index offset, bool valid
 #undef PLEAT_STORE
 }
 
+namespace detail {
+
+// Starts to bring an element into the L2 cache.
+template <class T, class Index>
+PLEAT_DEVICE void prefetch(Buffer<T, Index> buffer, Index offset, bool valid, int64 displacement) {
+  if (valid) asm volatile("prefetch.global.L2 [%0];" ::"l"(buffer.data + offset + displacement));
+}
+
+}  // namespace detail
+
 template <int N, class T>
 PLEAT_DEVICE Vector<T, N> shared_load(const T* address) {
   return *reinterpret_cast<const Vector<T, N>*>(address);

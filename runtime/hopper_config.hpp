@@ -1,0 +1,32 @@
+// Derives a configuration of Hopper's kernel from its tile.
+#pragma once
+
+#include <pleat/tensor_operation/kernel/config.hpp>
+#include <pleat/tensor_operation/pipeline/tma_limits.hpp>
+#include <pleat/tensor_operation/view/shifts.hpp>
+
+namespace pleat::detail {
+
+struct HopperTile {
+  int m;
+  int n;
+  int loader_groups = 1;
+  int kibibytes =
+      198;  // For the stages of all blocks. What is left of 256 is the cache, where gathered taps meet again.
+  int depth_bytes = tma_line_bytes;
+  int min_blocks = 1;
+  bool split_k = false;
+};
+
+constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes) {
+  // Among four warpgroups, none starts with the registers that one product of 256 columns names.
+  const int across = tile.n == 256 && tile.loader_groups == 2 ? 2 : 1;
+  return {.tile = {tile.m, tile.n, tile.depth_bytes / element_bytes},
+          .warps = {tile.m % 128 == 0 ? 2 / across : tile.m / 64, across},
+          .stages = lesser(tile.kibibytes * 1024 / tile.min_blocks / ((tile.m + tile.n) * tma_line_bytes), 8),
+          .min_blocks = tile.min_blocks,
+          .loader_groups = tile.loader_groups,
+          .split_k = tile.split_k};
+}
+
+}  // namespace pleat::detail

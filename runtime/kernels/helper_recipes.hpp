@@ -1,0 +1,37 @@
+// The recipes of the kernels that run before and after a product.
+#pragma once
+
+#include <pleat/tensor_operation/kernel/pack_filter.hpp>
+#include <pleat/tensor_operation/kernel/reduce_splits.hpp>
+
+#include "problems.hpp"
+
+namespace pleat::detail {
+
+template <class T, Along Lanes, bool TapColumns = false>
+struct PackFilterRecipe : GemmRecipe<Role::correlation> {
+  static constexpr auto kernel(const Work& work) {
+    const WorkViews<T, Variant{.rank = TapColumns ? 2 : 3, .any_filter = true, .tap_columns = TapColumns}> views(work);
+    const auto problem = views.template correlation<0>();
+    const auto rows = views.template plain_rows<T>();
+    return PackFilter<Lanes, Plain<decltype(problem)>, Plain<decltype(rows)>>(problem, rows);
+  }
+
+  template <class Kernel>
+  static void bind(Kernel& kernel, const Work& /*work*/, const Pointers& pointers) {
+    point(kernel.problem.filter.data, pointers.filter);
+    point(kernel.target.data, pointers.result);
+  }
+};
+
+template <class T, Role R>
+struct ReduceSplitsRecipe : GemmRecipe<R> {
+  static constexpr auto kernel(const Work& work) {
+    using Sum = Accumulator<T>;
+    const auto problem = problem_of<T, Variant{.role = R, .any_filter = true}>(work);
+    return ReduceSplits<Sum, Plain<decltype(problem)>>(problem, work.alignment,
+                                                       splitting_of<Sum>(problem, work.schedule).partials);
+  }
+};
+
+}  // namespace pleat::detail
