@@ -10,8 +10,8 @@ template <class Operand>
 void wgmma_product(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Variant product{.role = Role::product, .reading = Reading::channels, .tma = true};
-  kernels.template add<{128, 256}, product>();
-  kernels.template add<{.m = 128, .n = 128, .split_k = true}, product>();
+  kernels.template add<HopperTile{128, 256}, product>();
+  kernels.template add<HopperTile{.m = 128, .n = 128, .split_k = true}, product>();
 }
 
 }  // namespace PLEAT_BACK_END

@@ -11,9 +11,9 @@ template <class Operand>
 void wgmma_shifts(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Variant shifts{.reading = Reading::runs, .rank = 2, .shifts = true};
-  kernels.template add<{128, 256, 1, 192}, shifts>(90);
-  kernels.template add<{128, 128, 2, 160}, shifts>(90);
-  kernels.template add<{256, 64, 2, 160}, shifts>(85);
+  kernels.template add<HopperTile{128, 256, 1, 192}, shifts>(90);
+  kernels.template add<HopperTile{128, 128, 2, 160}, shifts>(90);
+  kernels.template add<HopperTile{256, 64, 2, 160}, shifts>(85);
 
   constexpr HopperTile columns{256, 64, 2, 160, tap_column_length * sizeof(Operand)};
   kernels.template add<columns, Variant{.rank = 2, .shifts = true, .tap_columns = true}>(

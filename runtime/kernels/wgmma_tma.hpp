@@ -10,19 +10,19 @@ template <class Operand>
 void wgmma_tma(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Variant channels{.reading = Reading::channels, .tma = true};
-  kernels.template add<{128, 256}, channels>();
-  kernels.template add<{.m = 128, .n = 128, .split_k = true}, channels>();
-  kernels.template add<{256, 64}, channels>();
-  kernels.template add<{192, 128}, channels>();
+  kernels.template add<HopperTile{128, 256}, channels>();
+  kernels.template add<HopperTile{.m = 128, .n = 128, .split_k = true}, channels>();
+  kernels.template add<HopperTile{256, 64}, channels>();
+  kernels.template add<HopperTile{192, 128}, channels>();
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant shifts{.reading = Reading::channels, .tma = true, .shifts = true};
-    kernels.template add<{.m = 256, .n = 32, .kibibytes = 184, .depth_bytes = 64}, shifts>();
+    kernels.template add<HopperTile{.m = 256, .n = 32, .kibibytes = 184, .depth_bytes = 64}, shifts>();
 
     constexpr Variant pixels{.reading = Reading::pixels, .rank = 2, .tma = true};
-    kernels.template add<{128, 256}, pixels>();
-    kernels.template add<{128, 128}, pixels>();
-    kernels.template add<{256, 64}, pixels>();
+    kernels.template add<HopperTile{128, 256}, pixels>();
+    kernels.template add<HopperTile{128, 128}, pixels>();
+    kernels.template add<HopperTile{256, 64}, pixels>();
   }
 }
 
