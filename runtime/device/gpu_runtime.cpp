@@ -129,6 +129,10 @@ void queue_copy(void* to, const void* from, std::size_t bytes, void* stream) {
         "copy memory");
 }
 
+void queue_zeros(void* memory, std::size_t bytes, void* stream) {
+  check(GPU(MemsetAsync)(memory, 0, bytes, static_cast<GPU(Stream_t)>(stream)), "fill memory");
+}
+
 void copy(void* to, const void* from, std::size_t bytes) {
   check(GPU(Memcpy)(to, from, bytes, GPU(MemcpyDefault)), "copy memory");
   synchronize();
@@ -137,6 +141,7 @@ void copy(void* to, const void* from, std::size_t bytes) {
 void synchronize() { check(GPU(DeviceSynchronize)(), "finish a kernel"); }
 
 std::vector<double> time_launches(const Work& work, int repeats) {
+  const std::scoped_lock lock(timing_mutex);
   const auto stream = make_stream();
   // All are queued before any is awaited, so the GPU does not idle between them.
   std::vector<decltype(record_event(nullptr))> events;
@@ -156,6 +161,7 @@ std::vector<double> time_launches(const Work& work, int repeats) {
 }
 
 std::vector<double> time_replays(const Work& work, int repeats) {
+  const std::scoped_lock lock(timing_mutex);
   const auto graph = capture(work);
   return time_launches(
       [&](void* stream) { check(GPU(GraphLaunch)(graph.get(), static_cast<GPU(Stream_t)>(stream)), "launch a graph"); },

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <mutex>
 #include <pleat/runtime/device.hpp>
 #include <string>
 #include <vector>
@@ -28,8 +29,9 @@ int current_device();
 // Returns false instead of throwing, so that destructors can call it.
 bool make_current(int ordinal) noexcept;
 
-// Within the current device's memory. It does not wait.
+// Within the current device's memory. They do not wait.
 void queue_copy(void* to, const void* from, std::size_t bytes, void* stream);
+void queue_zeros(void* memory, std::size_t bytes, void* stream);
 
 // The rest act on the current device, and wait for their work.
 void* allocate(std::size_t bytes);
@@ -38,6 +40,9 @@ void set_bytes(void* memory, int value, std::size_t bytes);
 // Either side may be the host's.
 void copy(void* to, const void* from, std::size_t bytes);
 void synchronize();
+
+// Held while kernels are timed and while code is loaded, so that neither disturbs the other.
+inline std::recursive_mutex timing_mutex;
 
 // Queues work on the stream that it is given.
 using Work = std::function<void(void* stream)>;

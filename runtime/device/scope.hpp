@@ -12,11 +12,11 @@ class DeviceScope {
   explicit DeviceScope(const Device& device) {
     if (device.kind() == Device::Kind::emulator) return;
     const int current = gpu::current_device();
-    if (current == device.ordinal()) return;
+    // Even if it is the current one: a new thread has no context until then, and the driver's calls need one.
     if (!gpu::make_current(device.ordinal())) {
       throw Error(Error::Kind::no_device, "The device " + device.spelling() + " could not be made current.");
     }
-    previous_ = current;
+    if (current != device.ordinal()) previous_ = current;
   }
   ~DeviceScope() {
     if (previous_ >= 0) gpu::make_current(previous_);
