@@ -35,6 +35,9 @@ class Subject {
   // Threads call it together, since it may compile. It throws Error if the configuration cannot run as the key says.
   virtual std::unique_ptr<Contender> prepare(const detail::Configuration& configuration) = 0;
 
+  // Times that are not real are neither taken nor stored.
+  [[nodiscard]] virtual bool has_real_times() const { return device.kind() != Device::Kind::emulator; }
+
   const std::string name;
   const Device device;
   const detail::Key key;

@@ -8,9 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "configuration.hpp"
-#include "cost_model.hpp"
-#include "key.hpp"
+#include "record.hpp"
 
 namespace pleat::detail {
 
@@ -38,5 +36,11 @@ Configuration default_configuration(const Device& device, std::string_view opera
 // A usable record, or else the default of the key's operation.
 Configuration look_up(const Device& device, const Key& key, const std::string& db, const Judge& judge,
                       Provenance& provenance);
+
+// What the others are made of, for any hardware.
+std::optional<Configuration> find_record(const Hardware& hardware, std::span<const Key> keys, const std::string& db,
+                                         std::span<const DeviceRecords> shipped, const Judge& judge,
+                                         Provenance& provenance);
+const Default& find_default(const Hardware& hardware, std::string_view operation, Provenance& provenance);
 
 }  // namespace pleat::detail

@@ -1,0 +1,101 @@
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <pleat/utility/arch/nvidia/tensor_map_encoder.hpp>
+
+#include "load.hpp"
+
+namespace pleat::detail {
+namespace {
+
+// The runtime has calls for modules only from CUDA 12.8 on.
+#define PLEAT_FROM_DRIVER(name) driver_function<decltype(name)>(#name)
+struct Driver {
+  decltype(cuGetErrorString)* describe = PLEAT_FROM_DRIVER(cuGetErrorString);
+  decltype(cuModuleLoadData)* load_module = PLEAT_FROM_DRIVER(cuModuleLoadData);
+  decltype(cuModuleGetFunction)* get_function = PLEAT_FROM_DRIVER(cuModuleGetFunction);
+  decltype(cuFuncSetAttribute)* set_attribute = PLEAT_FROM_DRIVER(cuFuncSetAttribute);
+  decltype(cuLaunchKernelEx)* launch = PLEAT_FROM_DRIVER(cuLaunchKernelEx);
+
+  void require(CUresult status, const char* action) const {
+    if (status == CUDA_SUCCESS) return;
+    const char* reason = nullptr;
+    describe(status, &reason);
+    throw Error(Error::Kind::device_fault,
+                std::string("CUDA could not ") + action + ": " + (reason != nullptr ? reason : "unknown error") + ".");
+  }
+};
+#undef PLEAT_FROM_DRIVER
+
+// While it lives, this thread may load code without spoiling a graph that is being captured.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+class Loaded final : public Launcher {
+ public:
+  Loaded(const Device& device, const Code& code) : facts_(code.facts) {
+    int most = 0;
+    check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device.ordinal()),
+          "describe a device");
+    if (facts_.shared_bytes > most) {
+      throw Error(Error::Kind::invalid_argument, "The kernel needs " + std::to_string(facts_.shared_bytes) +
+                                                     " bytes of shared memory, but a block can have only " +
+                                                     std::to_string(most) + ".");
+    }
+    const OutsideCapture outside;
+    CUmodule module = nullptr;
+    driver_.require(driver_.load_module(&module, code.bytes.data()), "load a specialised kernel");
+    driver_.require(driver_.get_function(&function_, module, entry_name), "find a specialised kernel");
+    driver_.require(
+        driver_.set_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, facts_.shared_bytes),
+        "reserve a kernel's shared memory");
+  }
+
+  void launch(const Pointers& pointers, void* stream) const override {
+    const LaunchShape& shape = facts_.shape;
+    if (shape.blocks == 0) return;
+    TensorMaps maps{};
+    const std::array data{pointers.source, pointers.filter};
+    for (int i = 0; i < maps.size; ++i) {
+      if (facts_.takes_maps && shape.maps[i].rank > 0) maps[i] = encode_tensor_map(shape.maps[i], data[i]);
+    }
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(shape.blocks),
+                                .gridDimY = 1,
+                                .gridDimZ = 1,
+                                .blockDimX = static_cast<unsigned>(shape.threads),
+                                .blockDimY = 1,
+                                .blockDimZ = 1,
+                                .sharedMemBytes = static_cast<unsigned>(facts_.shared_bytes),
+                                .hStream = static_cast<CUstream>(stream),
+                                .attrs = &early,
+                                .numAttrs = facts_.starts_early ? 1U : 0U};
+    Pointers copy = pointers;
+    std::array<void*, 2> arguments{&copy, &maps};
+    driver_.require(driver_.launch(&config, function_, arguments.data(), nullptr), "launch a kernel");
+  }
+
+ private:
+  Driver driver_;
+  LaunchFacts facts_;
+  CUfunction function_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<const Launcher> load(const Device& device, const Code& code) {
+  return std::make_shared<Loaded>(device, code);
+}
+
+}  // namespace pleat::detail

@@ -1,0 +1,63 @@
+#include "convolution_key.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace pleat::detail {
+namespace {
+
+std::string layout_name(const Format& format) {
+  constexpr std::array names{"NCHW", "NHWC", "CHWN"};
+  if (format.strides.empty()) return names.at(static_cast<std::size_t>(format.layout));
+  std::string strides;
+  for (const std::int64_t stride : format.strides) (strides += strides.empty() ? "" : ",") += std::to_string(stride);
+  return strides;
+}
+
+std::string layout_name(const Convolution& problem) {
+  const std::string input = layout_name(problem.input);
+  const std::string filter = layout_name(problem.filter);
+  const std::string output = layout_name(problem.output);
+  return input == filter && input == output ? input : input + " " + filter + " " + output;
+}
+
+// Such as "n8 c64 k64 in28x28 f3x3 p1x1".
+std::string problem_name(const Convolution& problem) {
+  std::string name = "n" + std::to_string(problem.batch) + " c" + std::to_string(problem.in_channels) + " k" +
+                     std::to_string(problem.out_channels);
+  const auto add = [&](const char* label, std::int64_t Axis::* member, auto usual) {
+    if (std::ranges::all_of(problem.axes, [&](const Axis& axis) { return axis.*member == usual(axis); })) return;
+    for (const Axis& axis : problem.axes) {
+      (name += &axis == problem.axes.data() ? label : "x") += std::to_string(axis.*member);
+    }
+  };
+  const auto zero = [](const Axis&) { return 0; };
+  const auto one = [](const Axis&) { return 1; };
+  add(" in", &Axis::input, zero);
+  add(" f", &Axis::filter, zero);
+  add(" s", &Axis::stride, one);
+  add(" d", &Axis::dilation, one);
+  add(" p", &Axis::pad_left, zero);
+  add(" right", &Axis::pad_right, [](const Axis& axis) { return axis.pad_left; });
+  add(" out_pad", &Axis::output_pad, zero);
+  if (problem.groups != 1) name += " g" + std::to_string(problem.groups);
+  if (problem.transposed) name += " transposed";
+  return name;
+}
+
+}  // namespace
+
+std::vector<Key> convolution_keys(const Convolution& problem, const PlanOptions& options) {
+  constexpr std::array operations{"conv_fwd", "conv_dgrad", "conv_wgrad", "conv_bgrad"};
+  const Key plain{operations.at(static_cast<std::size_t>(options.direction)), type_name(problem.type, problem.math),
+                  layout_name(problem), problem_name(problem), options.specialize};
+  const Fusion& fusion = options.fusion;
+  const bool fused = fusion.alpha != 1 || fusion.beta != 0 || fusion.bias || fusion.activation != Activation::none;
+  if (!fused && !options.prepared_filter) return {plain};
+  Key own = plain;
+  if (fused) own.problem += " fused";
+  if (options.prepared_filter) own.problem += " prepared";
+  return {own, plain};
+}
+
+}  // namespace pleat::detail
