@@ -1,0 +1,16 @@
+target_sources(pleat_runtime PRIVATE direct/estimate.cpp direct/planner.cpp)
+
+pleat_kernels(direct TYPES float float16)
+if(PLEAT_GPU STREQUAL "cuda")
+  # Code for older GPUs would round to bf16 without the instruction, on newer ones too.
+  block(PROPAGATE pleat_declarations pleat_families)
+    set(PLEAT_EMULATOR OFF)
+    pleat_kernels(direct TYPES bfloat16 NEEDS 80)
+  endblock()
+endif()
+block(PROPAGATE pleat_declarations pleat_families)
+  if(PLEAT_GPU STREQUAL "cuda")
+    set(PLEAT_GPU none)
+  endif()
+  pleat_kernels(direct TYPES bfloat16)
+endblock()
