@@ -3,6 +3,7 @@
 
 #include "choice.hpp"
 #include "kernels/problems.hpp"
+#include "plan_access.hpp"
 
 namespace pleat {
 namespace detail {
@@ -87,20 +88,16 @@ GemmOutline outline_gemm(const Strategy& strategy) {
 
 Explanation explain(const Convolution& problem, const Device& device, const PlanOptions& options) {
   const Plan plan(problem, device, options);
-  Explanation explanation{plan.kernel(), plan.workspace_bytes(), {}, {}};
+  Explanation explanation{plan.kernel(), plan.workspace_bytes(), {}, {}, plan.provenance()};
   if (options.direction == Direction::bias_gradient) return explanation;
 
-  const auto ranked =
-      detail::Planner(detail::task_of(problem, geometry_of(problem), options.direction), device,
-                      {3500, 900, 44, 16, 0.06, 0.15, 1200}, options.workspace_limit, options.prepared_filter)
-          .ranked();
-  const auto& chosen = *std::ranges::find(ranked, plan.kernel(), [](const auto& each) { return each.kernel->name; });
+  const detail::Strategy& chosen = detail::PlanAccess::strategy(plan);
   if (problem.batch > 0 && chosen.kernel->planner == nullptr) {
     detail::name_matrices(explanation.gemm.emplace(detail::outline_gemm(chosen)), options.direction,
                           problem.transposed);
   }
-  for (const detail::Strategy& other : ranked) {
-    if (&other == &chosen) continue;
+  for (const detail::Strategy& other : detail::PlanAccess::ranked(problem, device, options)) {
+    if (other.kernel == chosen.kernel) continue;
     explanation.alternatives.push_back({other.kernel->name, other.objection != nullptr ? other.objection : "",
                                         chosen.cycles > 0 ? other.cycles / chosen.cycles : 1});
   }

@@ -1,67 +1,42 @@
-#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <pleat/runtime/plan.hpp>
 
 #include "arguments.hpp"
-#include "device/scope.hpp"
-#include "execution.hpp"
+#include "device/on_device.hpp"
+#include "plan_access.hpp"
 #include "reduction/channel_sums.hpp"
 #include "refusal.hpp"
-
-#if defined(PLEAT_WITH_EMULATOR)
-#include <pleat/utility/arch/host/emulator.hpp>
-#endif
+#include "tuning/convolution_key.hpp"
+#include "tuning/planning.hpp"
 
 namespace pleat {
 namespace {
 
+using detail::OnDevice;
 using detail::reject;
 using detail::Strategy;
 
-// While it lives, this thread's launches go to the device.
-class OnDevice {
- public:
-  explicit OnDevice(const Device& device) : gpu_(device) {
-#if defined(PLEAT_WITH_EMULATOR)
-    if (device.kind() != Device::Kind::emulator) return;
-    const emulator::Scope* outer = emulator::Scope::current();
-    emulator::Options options = outer != nullptr ? outer->options() : emulator::Options{};
-    options.target = device.architecture();
-    emulator_.emplace(options);
-#endif
-  }
-
- private:
-  detail::DeviceScope gpu_;
-#if defined(PLEAT_WITH_EMULATOR)
-  std::optional<emulator::Scope> emulator_;
-#endif
-};
-
-const Strategy& choose(const std::vector<Strategy>& ranked, const Device& device, const std::string& name) {
-  if (ranked.empty()) reject("This build has no kernels of this type for the device ", device.spelling(), ".");
-  const auto found =
-      std::ranges::find_if(ranked, [&](const Strategy& s) { return name.empty() || s.kernel->name == name; });
-  if (found == ranked.end()) {
-    reject("The device ", device.spelling(), " has no kernel named '", name, "' for this type and direction.");
-  }
-  if (name.empty() && found->objection != nullptr) {
-    const auto widest = std::ranges::find_if(ranked, [](const Strategy& s) { return s.kernel->variant.wide; });
-    reject("No kernel can run this problem. ", widest->objection);
-  }
-  if (found->objection != nullptr)
-    reject("The kernel ", found->kernel->name, " cannot run this problem. ", found->objection);
-  return *found;
+Geometry checked_geometry(const Convolution& problem, const PlanOptions& options) {
+  Geometry geometry = geometry_of(problem);
+  detail::check_options(problem, geometry, options);
+  return geometry;
 }
 
-detail::Planner planner_for(const Convolution& problem, const Geometry& geometry, const Device& device,
-                            const PlanOptions& options) {
-  return {detail::task_of(problem, geometry, options.direction),
-          device,
-          {3500, 900, 44, 16, 0.06, 0.15, 1200},
-          options.workspace_limit,
-          options.prepared_filter};
+detail::Request request_of(const Convolution& problem, const Geometry& geometry, const Device& device,
+                           const PlanOptions& options) {
+  return {.device = device,
+          .task = detail::task_of(problem, geometry, options.direction),
+          .keys = detail::convolution_keys(problem, options),
+          .fusion = options.fusion,
+          .workspace_limit = options.workspace_limit,
+          .prepared_filter = options.prepared_filter,
+          .kernel = options.kernel,
+          .db = options.db};
+}
+
+detail::Planner planner_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
+  return detail::planner_of(request_of(problem, checked_geometry(problem, options), device, options));
 }
 
 detail::Pointers pointers_of(const Operands& operands, Direction direction, bool transposed) {
@@ -77,35 +52,48 @@ detail::Pointers pointers_of(const Operands& operands, Direction direction, bool
 }  // namespace
 
 struct Plan::State {
+  State(const Convolution& problem, Device on, PlanOptions given, const detail::Configuration* configuration)
+      : device(std::move(on)),
+        options(std::move(given)),
+        geometry(checked_geometry(problem, options)),
+        transposed(problem.transposed) {
+    if (options.direction == Direction::bias_gradient) {
+      plan_bias_gradient(problem.type);
+      return;
+    }
+    const detail::Request request = request_of(problem, geometry, device, options);
+    detail::Planned planned = configuration != nullptr ? detail::plan(request, *configuration) : detail::plan(request);
+    strategy = std::move(planned.strategy);
+    provenance = std::move(planned.provenance);
+    kernel = execution.emplace(std::move(planned.execution)).name();
+    workspace_bytes = execution->workspace_bytes();
+  }
+
+  void plan_bias_gradient(DataType type) {
+    kernel = channel_sums.emplace(device, type, geometry.output, options.workspace_limit).name();
+    workspace_bytes = channel_sums->workspace_bytes();
+    if (!options.kernel.empty() && options.kernel != kernel) {
+      reject("The kernel '", options.kernel, "' is asked for, but the bias gradient has only ", kernel, ".");
+    }
+    if (options.specialize) provenance.why_not_specialized = "The bias gradient has no specialised form.";
+  }
+
   Device device;
-  Geometry geometry;
   PlanOptions options;
+  Geometry geometry;
   bool transposed;
-  std::optional<detail::Execution> execution{};
-  std::optional<detail::ChannelSums> channel_sums{};
-  std::string kernel{};
+  Strategy strategy;
+  std::optional<detail::Execution> execution;
+  std::optional<detail::ChannelSums> channel_sums;
+  Provenance provenance;
+  std::string kernel;
   std::size_t workspace_bytes = 0;
 };
 
-Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& options) {
-  State state{device, geometry_of(problem), options, problem.transposed};
-  detail::check_options(problem, state.geometry, options);
-  if (options.direction == Direction::bias_gradient) {
-    const auto& sums = state.channel_sums.emplace(device, problem.type, state.geometry.output, options.workspace_limit);
-    state.kernel = sums.name();
-    state.workspace_bytes = sums.workspace_bytes();
-    if (!options.kernel.empty() && options.kernel != state.kernel) {
-      reject("The kernel '", options.kernel, "' is asked for, but the bias gradient has only ", state.kernel, ".");
-    }
-  } else {
-    const detail::Planner planner = planner_for(problem, state.geometry, device, options);
-    const auto ranked = planner.ranked();
-    const auto& execution = state.execution.emplace(choose(ranked, device, options.kernel), planner, options.fusion);
-    state.kernel = execution.name();
-    state.workspace_bytes = execution.workspace_bytes();
-  }
-  state_ = std::make_shared<const State>(std::move(state));
-}
+Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& options)
+    : state_(std::make_shared<const State>(problem, device, options, nullptr)) {}
+
+const Provenance& Plan::provenance() const { return state_->provenance; }
 
 const std::string& Plan::kernel() const { return state_->kernel; }
 
@@ -147,13 +135,33 @@ void Plan::prepare_filter(const void* filter, void* prepared, void* stream) cons
 std::vector<KernelVerdict> consider_kernels(const Convolution& problem, const Device& device,
                                             const PlanOptions& options) {
   if (options.direction == Direction::bias_gradient) return {{Plan(problem, device, options).kernel(), ""}};
-  const Geometry geometry = geometry_of(problem);
-  detail::check_options(problem, geometry, options);
   std::vector<KernelVerdict> verdicts;
-  for (const Strategy& strategy : planner_for(problem, geometry, device, options).ranked()) {
+  for (const Strategy& strategy : planner_of(problem, device, options).ranked()) {
     verdicts.push_back({strategy.kernel->name, strategy.objection == nullptr ? "" : strategy.objection});
   }
   return verdicts;
 }
+
+namespace detail {
+
+std::vector<Configuration> PlanAccess::candidates(const Convolution& problem, const Device& device,
+                                                  const PlanOptions& options) {
+  return pleat::planner_of(problem, device, options).candidates(options.specialize);
+}
+
+Plan PlanAccess::following(const Convolution& problem, const Device& device, const PlanOptions& options,
+                           const Configuration& configuration) {
+  Plan plan;
+  plan.state_ = std::make_shared<const Plan::State>(problem, device, options, &configuration);
+  return plan;
+}
+
+const Strategy& PlanAccess::strategy(const Plan& plan) { return plan.state_->strategy; }
+
+std::vector<Strategy> PlanAccess::ranked(const Convolution& problem, const Device& device, const PlanOptions& options) {
+  return pleat::planner_of(problem, device, options).ranked();
+}
+
+}  // namespace detail
 
 }  // namespace pleat

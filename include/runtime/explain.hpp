@@ -26,6 +26,7 @@ struct Explanation {
   std::size_t workspace_bytes = 0;
   std::optional<GemmOutline> gemm;  // An empty batch and the bias gradient have none.
   std::vector<Alternative> alternatives;
+  Provenance provenance;
 };
 
 // Throws what Plan's constructor would.

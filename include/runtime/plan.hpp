@@ -9,8 +9,12 @@
 
 #include "convolution.hpp"
 #include "device.hpp"
+#include "provenance.hpp"
 
 namespace pleat {
+namespace detail {
+struct PlanAccess;
+}
 
 enum class Direction { forward, data_gradient, weight_gradient, bias_gradient };
 
@@ -20,7 +24,7 @@ struct PlanOptions {
   std::size_t workspace_limit = std::numeric_limits<std::size_t>::max();
   // Runs take a filter that prepare_filter() wrote, and spend no time or workspace on rearranging it.
   bool prepared_filter = false;
-  // A name from consider_kernels(). Empty lets Pleat choose.
+  // A name from consider_kernels(). It overrides the tuning records. Empty lets Pleat choose.
   std::string kernel{};
   // Compiles a kernel for this very shape, which takes some seconds unless it is in the cache.
   bool specialize = false;
@@ -53,6 +57,7 @@ class Plan {
 
   [[nodiscard]] const std::string& kernel() const;
   [[nodiscard]] std::size_t workspace_bytes() const;
+  [[nodiscard]] const Provenance& provenance() const;
 
   // Queues the work on a cudaStream_t or hipStream_t. It neither allocates nor synchronises, so a graph can capture it.
   // The emulator ignores the stream and finishes before it returns.
@@ -63,6 +68,9 @@ class Plan {
   void prepare_filter(const void* filter, void* prepared, void* stream = nullptr) const;
 
  private:
+  friend struct detail::PlanAccess;
+  Plan() = default;
+
   struct State;
   std::shared_ptr<const State> state_;
 };
