@@ -1,5 +1,5 @@
-# The package. The headers and the compiled library are exported apart, so that a user of the headers needs none of the
-# library's dependencies.
+# The package. The headers, the C API and the static libraries are exported apart, so that users of the first two need
+# none of the last's dependencies.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pleat)
@@ -22,6 +22,11 @@ foreach(library IN LISTS libraries)
 endforeach()
 if(libraries)
   install(EXPORT pleat-libraries NAMESPACE pleat:: DESTINATION ${package_dir})
+endif()
+if(PLEAT_RUNTIME)
+  set_target_properties(pleat_c_api PROPERTIES EXPORT_NAME c_api)
+  install(TARGETS pleat_c_api EXPORT pleat-c-api INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT pleat-c-api NAMESPACE pleat:: DESTINATION ${package_dir})
 endif()
 if(PLEAT_DRIVER)
   install(TARGETS pleat_driver)

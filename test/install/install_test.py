@@ -53,6 +53,12 @@ class InstallTest(unittest.TestCase):
         self.assert_headers_suffice(f"-DCMAKE_PREFIX_PATH={self.installed_and_moved()}")
         self.assertIn("There is no pleat::runtime", self.configure_consumer("-DPLEAT_COMPONENTS=runtime", status=1))
 
+    def test_a_project_in_c(self) -> None:
+        options = [f"-DSOURCE={ROOT}/test/c_api/c_api_test.c", f"-DCMAKE_PREFIX_PATH={self.installed_and_moved()}"]
+        self.call(CMAKE, "-S", ROOT / "test/install/c_consumer", "-B", "build", *options)
+        self.call(CMAKE, "--build", "build")
+        self.assertIn("passed", self.call(self.folder / "build/consumer"))
+
     def test_add_subdirectory(self) -> None:
         self.assert_headers_suffice(f"-DPLEAT_CHECKOUT={ROOT}")
 

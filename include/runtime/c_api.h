@@ -1,0 +1,117 @@
+/* The compiled library's convolutions, for C and for other languages' bindings. Link pleat::c_api, or load libpleat.so.
+ *
+ * Names mean what they do in plan.hpp and convolution.hpp. Start each struct from its _INIT macro, which sets `size`
+ * and the defaults. Structs grow only at their end, so a program keeps working with a newer library. An older library
+ * refuses a struct whose unknown fields are not zero. */
+#ifndef PLEAT_RUNTIME_C_API_H
+#define PLEAT_RUNTIME_C_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using) */
+
+typedef enum pleat_status {
+  PLEAT_OK = 0,
+  PLEAT_INVALID_ARGUMENT = 1, /* Nothing was written. */
+  PLEAT_NO_DEVICE = 2,
+  PLEAT_OUT_OF_MEMORY = 3,
+  PLEAT_DEVICE_FAULT = 4,
+  PLEAT_INTERNAL_ERROR = 5
+} pleat_status;
+
+enum { PLEAT_TYPE_FP32, PLEAT_TYPE_FP16, PLEAT_TYPE_BF16, PLEAT_TYPE_INT8 };
+enum { PLEAT_MATH_FP32, PLEAT_MATH_TF32, PLEAT_MATH_TF32X3 };
+enum { PLEAT_FORWARD, PLEAT_DATA_GRADIENT, PLEAT_WEIGHT_GRADIENT, PLEAT_BIAS_GRADIENT };
+enum {
+  PLEAT_ACTIVATION_NONE,
+  PLEAT_ACTIVATION_RELU,
+  PLEAT_ACTIVATION_GELU,
+  PLEAT_ACTIVATION_SILU,
+  PLEAT_ACTIVATION_RELU6
+};
+
+/* The one struct that never grows. */
+typedef struct pleat_axis {
+  int64_t input, filter, stride, dilation, pad_left, pad_right, output_pad;
+} pleat_axis;
+
+typedef struct pleat_convolution {
+  size_t size;
+  int64_t batch, in_channels, out_channels, groups;
+  int32_t type; /* PLEAT_TYPE_ */
+  int32_t math; /* PLEAT_MATH_ */
+  int32_t transposed;
+  int32_t rank;           /* 1 to 3. */
+  const pleat_axis* axes; /* `rank` of them, outermost first. */
+  /* Each has rank + 2 strides in elements, in the order N, C, spatial. Null means packed in that order. */
+  const int64_t* input_strides;
+  const int64_t* filter_strides;
+  const int64_t* output_strides;
+} pleat_convolution;
+#define PLEAT_CONVOLUTION_INIT {sizeof(pleat_convolution), 1, 1, 1, 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL}
+
+typedef struct pleat_plan_options {
+  size_t size;
+  int32_t direction; /* PLEAT_FORWARD or a gradient. */
+  /* The forward pass writes activation(alpha * convolution + beta * residual + bias). */
+  int32_t activation; /* PLEAT_ACTIVATION_ */
+  float alpha, beta;
+  int32_t bias;
+  int32_t prepared_filter;
+  int32_t specialize;
+  int32_t reserved; /* Zero. */
+  size_t workspace_limit;
+  const char* kernel; /* Null lets Pleat choose. */
+  const char* db;     /* Null means the usual folder. */
+} pleat_plan_options;
+#define PLEAT_PLAN_OPTIONS_INIT {sizeof(pleat_plan_options), 0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL}
+
+typedef struct pleat_operands {
+  size_t size;
+  const void* input;
+  const void* filter;
+  const void* output_gradient;
+  const void* bias;
+  const void* residual;
+  void* result;
+  void* workspace;
+  size_t workspace_bytes;
+} pleat_operands;
+#define PLEAT_OPERANDS_INIT {sizeof(pleat_operands), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0}
+
+typedef struct pleat_plan pleat_plan;
+
+/* NOLINTEND(modernize-use-using) */
+
+/* Such as "0.1.0". */
+const char* pleat_version(void);
+
+/* Why this thread's last failed call failed. The text lasts until its next failure. */
+const char* pleat_last_error(void);
+
+/* `device` is "cuda:0", "cpu" or the like. Null options mean the defaults. The plan keeps no pointer to the arguments.
+ * After a failure, *plan is null. */
+pleat_status pleat_plan_create(const pleat_convolution* problem, const char* device, const pleat_plan_options* options,
+                               pleat_plan** plan);
+void pleat_plan_destroy(pleat_plan* plan);
+
+/* These give "" or 0 for a null plan. The name lasts as long as the plan. */
+const char* pleat_plan_kernel(const pleat_plan* plan);
+size_t pleat_plan_workspace_bytes(const pleat_plan* plan);
+size_t pleat_plan_prepared_filter_bytes(const pleat_plan* plan);
+
+/* Each queues work on a cudaStream_t or hipStream_t, and neither allocates nor synchronises. Threads may share a plan.
+ */
+pleat_status pleat_plan_prepare_filter(const pleat_plan* plan, const void* filter, void* prepared, void* stream);
+pleat_status pleat_plan_run(const pleat_plan* plan, const pleat_operands* operands, void* stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,186 @@
+// Translates C's structs to the C++ library's, and its exceptions to statuses.
+#include <pleat/runtime/c_api.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <pleat/runtime/plan.hpp>
+
+#include "../refusal.hpp"
+
+struct pleat_plan : pleat::Plan {
+  using Plan::Plan;
+};
+
+namespace pleat {
+namespace {
+
+using detail::reject;
+
+// Not a string, so that reporting a lack of memory needs none.
+thread_local char last_error[2048];
+
+pleat_status fail(pleat_status status, const char* sentence) {
+  std::snprintf(last_error, sizeof(last_error), "%s", sentence);
+  return status;
+}
+
+pleat_status status_of(Error::Kind kind) {
+  switch (kind) {
+    case Error::Kind::invalid_argument:
+      return PLEAT_INVALID_ARGUMENT;
+    case Error::Kind::no_device:
+      return PLEAT_NO_DEVICE;
+    case Error::Kind::out_of_memory:
+      return PLEAT_OUT_OF_MEMORY;
+    case Error::Kind::device_fault:
+      return PLEAT_DEVICE_FAULT;
+  }
+  return PLEAT_INTERNAL_ERROR;
+}
+
+template <class Work>
+pleat_status guarded(const Work& work) noexcept {
+  try {
+    work();
+    return PLEAT_OK;
+  } catch (const Error& error) {
+    return fail(status_of(error.kind()), error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(PLEAT_OUT_OF_MEMORY, "The host is out of memory.");
+  } catch (const std::exception& error) {
+    return fail(PLEAT_INTERNAL_ERROR, error.what());
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) reject("The argument '", name, "' is a null pointer, but must not be.");
+  return pointer;
+}
+
+// Reads a struct from any version of the header. `least` is its size in the first, and fields that the caller's version
+// lacks keep their defaults.
+template <class Struct>
+Struct read(const Struct* given, Struct defaults, std::size_t least, const char* name) {
+  constexpr std::size_t most = 4096;
+  const std::size_t size = required(given, name)->size;
+  if (size < least || size > most) {
+    reject("The size of '", name, "' is ", size, ", but must be from ", least, " to ", most, ". Use its _INIT macro.");
+  }
+  const std::size_t known = std::min(size, sizeof(Struct));
+  const auto* bytes = reinterpret_cast<const char*>(given);
+  if (std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; })) {
+    reject("The argument '", name, "' sets a field past byte ", known,
+           ", which Pleat " PLEAT_VERSION " does not have.");
+  }
+  std::memcpy(&defaults, given, known);
+  return defaults;
+}
+
+// C's numbers are fixed for ever, so they are places in these lists and not the enumerators' values.
+constexpr DataType types[] = {DataType::fp32, DataType::fp16, DataType::bf16, DataType::int8};
+constexpr Math maths[] = {Math::fp32, Math::tf32, Math::tf32x3};
+constexpr Direction directions[] = {Direction::forward, Direction::data_gradient, Direction::weight_gradient,
+                                    Direction::bias_gradient};
+constexpr Activation activations[] = {Activation::none, Activation::relu, Activation::gelu, Activation::silu,
+                                      Activation::relu6};
+
+template <class Enum, int Count>
+Enum pick(const Enum (&choices)[Count], int number, const char* name) {
+  if (number < 0 || number >= Count) reject("The ", name, " is ", number, ", but must be from 0 to ", Count - 1, ".");
+  return choices[number];
+}
+
+Convolution problem_from(const pleat_convolution* pointer) {
+  const auto given =
+      read(pointer, PLEAT_CONVOLUTION_INIT, offsetof(pleat_convolution, output_strides) + sizeof(void*), "problem");
+  if (given.rank < 1 || given.rank > 3) reject("The rank is ", given.rank, ", but must be 1, 2 or 3.");
+  const auto format = [&](const std::int64_t* strides) {
+    return strides == nullptr ? Format() : Format(Shape(strides, strides + given.rank + 2));
+  };
+  Convolution problem{.batch = given.batch,
+                      .in_channels = given.in_channels,
+                      .out_channels = given.out_channels,
+                      .groups = given.groups,
+                      .transposed = given.transposed != 0,
+                      .type = pick(types, given.type, "type"),
+                      .math = pick(maths, given.math, "math"),
+                      .input = format(given.input_strides),
+                      .filter = format(given.filter_strides),
+                      .output = format(given.output_strides)};
+  for (int a = 0; a < given.rank; ++a) {
+    const pleat_axis& axis = required(given.axes, "axes")[a];
+    problem.axes.push_back(
+        {axis.input, axis.filter, axis.stride, axis.dilation, axis.pad_left, axis.pad_right, axis.output_pad});
+  }
+  return problem;
+}
+
+PlanOptions options_from(const pleat_plan_options* pointer) {
+  if (pointer == nullptr) return {};
+  const auto given =
+      read(pointer, PLEAT_PLAN_OPTIONS_INIT, offsetof(pleat_plan_options, db) + sizeof(char*), "options");
+  if (given.reserved != 0) reject("The reserved field is ", given.reserved, ", but must be 0.");
+  return {.direction = pick(directions, given.direction, "direction"),
+          .fusion = {.alpha = given.alpha,
+                     .beta = given.beta,
+                     .bias = given.bias != 0,
+                     .activation = pick(activations, given.activation, "activation")},
+          .workspace_limit = given.workspace_limit,
+          .prepared_filter = given.prepared_filter != 0,
+          .kernel = given.kernel == nullptr ? "" : given.kernel,
+          .specialize = given.specialize != 0,
+          .db = given.db == nullptr ? "" : given.db};
+}
+
+Operands operands_from(const pleat_operands* pointer) {
+  const auto given =
+      read(pointer, PLEAT_OPERANDS_INIT, offsetof(pleat_operands, workspace_bytes) + sizeof(std::size_t), "operands");
+  return {.input = given.input,
+          .filter = given.filter,
+          .output_gradient = given.output_gradient,
+          .bias = given.bias,
+          .residual = given.residual,
+          .result = given.result,
+          .workspace = given.workspace,
+          .workspace_bytes = given.workspace_bytes};
+}
+
+}  // namespace
+}  // namespace pleat
+
+using pleat::guarded;
+using pleat::required;
+
+const char* pleat_version() { return PLEAT_VERSION; }
+
+const char* pleat_last_error() { return pleat::last_error; }
+
+pleat_status pleat_plan_create(const pleat_convolution* problem, const char* device, const pleat_plan_options* options,
+                               pleat_plan** plan) {
+  return guarded([&] {
+    *required(plan, "plan") = nullptr;
+    *plan = new pleat_plan(pleat::problem_from(problem), pleat::Device(required(device, "device")),
+                           pleat::options_from(options));
+  });
+}
+
+void pleat_plan_destroy(pleat_plan* plan) { delete plan; }
+
+const char* pleat_plan_kernel(const pleat_plan* plan) { return plan == nullptr ? "" : plan->kernel().c_str(); }
+
+size_t pleat_plan_workspace_bytes(const pleat_plan* plan) { return plan == nullptr ? 0 : plan->workspace_bytes(); }
+
+size_t pleat_plan_prepared_filter_bytes(const pleat_plan* plan) {
+  return plan == nullptr ? 0 : plan->prepared_filter_bytes();
+}
+
+pleat_status pleat_plan_prepare_filter(const pleat_plan* plan, const void* filter, void* prepared, void* stream) {
+  return guarded([&] { required(plan, "plan")->prepare_filter(filter, prepared, stream); });
+}
+
+pleat_status pleat_plan_run(const pleat_plan* plan, const pleat_operands* operands, void* stream) {
+  return guarded([&] { required(plan, "plan")->run(pleat::operands_from(operands), stream); });
+}

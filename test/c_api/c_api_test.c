@@ -1,0 +1,119 @@
+/* The C API from a C99 program, which GoogleTest could not be. */
+#include <pleat/runtime/c_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+#define REFUSED(call, words) CHECK((call) == PLEAT_INVALID_ARGUMENT && strstr(pleat_last_error(), words) != NULL)
+
+static void check(int holds, const char* condition, int line) {
+  if (holds) return;
+  printf("Line %d: %s is false. The last error is: %s\n", line, condition, pleat_last_error());
+  exit(1);
+}
+
+static const pleat_axis axis = {.input = 4, .filter = 2, .stride = 1, .dilation = 1};
+static const float input[] = {1, 2, 4, 8};
+static const float filter[] = {-1, 3};
+
+static pleat_convolution small_problem(void) {
+  pleat_convolution problem = PLEAT_CONVOLUTION_INIT;
+  problem.rank = 1;
+  problem.axes = &axis;
+  return problem;
+}
+
+static void run_once(pleat_plan* plan, pleat_operands operands) {
+  operands.workspace_bytes = pleat_plan_workspace_bytes(plan);
+  operands.workspace = malloc(operands.workspace_bytes);
+  CHECK(pleat_plan_run(plan, &operands, NULL) == PLEAT_OK);
+  free(operands.workspace);
+  pleat_plan_destroy(plan);
+}
+
+static void test_defaults(void) {
+  const pleat_convolution problem = small_problem();
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", NULL, &plan) == PLEAT_OK);
+  CHECK(strlen(pleat_plan_kernel(plan)) > 0);
+
+  float y[3];
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.input = input;
+  operands.filter = filter;
+  REFUSED(pleat_plan_run(plan, &operands, NULL), "result is a null pointer");
+  operands.result = y;
+  run_once(plan, operands);
+  CHECK(y[0] == 5 && y[1] == 10 && y[2] == 20);
+}
+
+static void test_fusion_with_strides_and_a_prepared_filter(void) {
+  const int64_t every_second[] = {6, 6, 2};
+  pleat_convolution problem = small_problem();
+  problem.output_strides = every_second;
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  options.alpha = 2;
+  options.beta = 3;
+  options.bias = options.prepared_filter = 1;
+  options.activation = PLEAT_ACTIVATION_RELU;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+  void* prepared = malloc(pleat_plan_prepared_filter_bytes(plan));
+  CHECK(pleat_plan_prepare_filter(plan, filter, prepared, NULL) == PLEAT_OK);
+
+  const float bias = -15;
+  float y[] = {1, -7, 2, -7, 3};
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.input = input;
+  operands.filter = prepared;
+  operands.bias = &bias;
+  operands.residual = operands.result = y;
+  run_once(plan, operands);
+  free(prepared);
+  CHECK(y[0] == 0 && y[1] == -7 && y[2] == 11 && y[3] == -7 && y[4] == 34);
+}
+
+static void test_structs_of_a_later_header(void) {
+  const pleat_convolution problem = small_problem();
+  struct {
+    pleat_plan_options known;
+    int64_t added;
+  } options = {PLEAT_PLAN_OPTIONS_INIT, 0};
+  options.known.size = sizeof(options);
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options.known, &plan) == PLEAT_OK);
+  pleat_plan_destroy(plan);
+  options.added = 1;
+  REFUSED(pleat_plan_create(&problem, "cpu", &options.known, &plan), "does not have");
+  CHECK(plan == NULL);
+}
+
+static void test_refusals(void) {
+  pleat_convolution problem = small_problem();
+  pleat_plan* plan = NULL;
+  REFUSED(pleat_plan_create(NULL, "cpu", NULL, &plan), "'problem' is a null pointer");
+  REFUSED(pleat_plan_create(&problem, NULL, NULL, &plan), "'device' is a null pointer");
+  REFUSED(pleat_plan_create(&problem, "cpu", NULL, NULL), "'plan' is a null pointer");
+  REFUSED(pleat_plan_run(NULL, NULL, NULL), "is a null pointer");
+  CHECK(pleat_plan_create(&problem, "cuda:99", NULL, &plan) == PLEAT_NO_DEVICE);
+  problem.groups = 0;
+  REFUSED(pleat_plan_create(&problem, "cpu", NULL, &plan), "groups is 0");
+  problem.type = 9;
+  REFUSED(pleat_plan_create(&problem, "cpu", NULL, &plan), "The type is 9");
+  problem.rank = 4;
+  REFUSED(pleat_plan_create(&problem, "cpu", NULL, &plan), "The rank is 4");
+  problem.size = 0;
+  REFUSED(pleat_plan_create(&problem, "cpu", NULL, &plan), "_INIT");
+  CHECK(pleat_plan_workspace_bytes(NULL) == 0);
+  pleat_plan_destroy(NULL);
+}
+
+int main(void) {
+  test_defaults();
+  test_fusion_with_strides_and_a_prepared_filter();
+  test_structs_of_a_later_header();
+  test_refusals();
+  printf("Pleat %s passed.\n", pleat_version());
+  return 0;
+}
