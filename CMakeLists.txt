@@ -1,6 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
 project(pleat VERSION 0.1.0 DESCRIPTION "Tensor descriptors and the GPU convolutions built on them" LANGUAGES CXX)
 
+# scikit-build-core sets SKBUILD when pip builds the Python package, which holds only the C API's library.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  if(PLEAT_LIBRARY)
+    file(REAL_PATH ${PLEAT_LIBRARY} built_library)
+    install(PROGRAMS ${built_library} DESTINATION pleat RENAME libpleat.so)
+    return()
+  endif()
+  include(cmake/wheel.cmake)
+  install(PROGRAMS $<TARGET_FILE:pleat_c_api> DESTINATION pleat RENAME libpleat.so)
+endif()
+
 include(CMakeDependentOption)
 option(PLEAT_RUNTIME "Build the compiled library" ${PROJECT_IS_TOP_LEVEL})
 option(PLEAT_EMULATOR "Build the CPU emulator and its kernels" ${PLEAT_RUNTIME})

@@ -1,0 +1,141 @@
+"""Switches convolution modules to Pleat by changing their class, so that everything else about them stays."""
+
+import functools
+import warnings
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.conv import _ConvNd, _ConvTransposeNd
+from torch.nn.utils import parametrize
+
+from ._functional import convolve
+from ._fused import FusedConvolution
+from ._library import TYPES
+
+Model = TypeVar("Model", bound=nn.Module)
+CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d)
+
+
+class LeftAloneWarning(UserWarning):
+    """convert() or fuse() passed over some convolutions. `reasons` says why, for the name of each."""
+
+    def __init__(self, reasons: Mapping[str, str]) -> None:
+        super().__init__(reasons)
+        self.reasons = dict(reasons)
+
+    def __str__(self) -> str:
+        lines = [f"  {name or 'the model'}: {reason}" for name, reason in self.reasons.items()]
+        return "\n".join(["Pleat left these convolutions alone:", *lines])
+
+
+class _Converted:
+    """Comes before the module's own class among the bases."""
+
+    pleat_specialize: bool
+    _pleat_original: type[nn.Module]
+
+    def __reduce_ex__(self: Any, protocol: object) -> tuple[Any, ...]:
+        # A class made at run time cannot be pickled by name.
+        return _new_converted, (self._pleat_original,), self.__getstate__()
+
+
+class _Ordinary(_Converted):
+    def _conv_forward(self: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        padding = self.padding
+        if self.padding_mode != "zeros":
+            input, padding = nn.functional.pad(input, self._reversed_padding_repeated_twice, self.padding_mode), 0
+        settings = self.stride, padding, self.dilation, self.groups, 0, False, self.pleat_specialize
+        return convolve(len(self.kernel_size), input, weight, bias, *settings)
+
+
+class _Transposed(_Converted):
+    def forward(self: Any, input: Tensor, output_size: list[int] | None = None) -> Tensor:
+        if self.padding_mode != "zeros":
+            raise ValueError(f"The padding_mode is '{self.padding_mode}', but a transposed convolution needs 'zeros'.")
+        rank = len(self.kernel_size)
+        extra = self._output_padding(
+            input, output_size, self.stride, self.padding, self.kernel_size, rank, self.dilation
+        )
+        settings = self.stride, self.padding, self.dilation, self.groups, extra, True, self.pleat_specialize
+        return convolve(rank, input, self.weight, self.bias, *settings)
+
+
+@functools.cache
+def _converted_class(original: type) -> type[nn.Module]:
+    members: dict[str, object] = {"_pleat_original": original}
+    if (after_lazy := getattr(original, "cls_to_become", None)) is not None:
+        members["cls_to_become"] = _converted_class(after_lazy)
+    mixin = _Transposed if issubclass(original, _ConvTransposeNd) else _Ordinary
+    return type(f"Pleat{original.__name__}", (mixin, original), members)
+
+
+def _new_converted(original: type) -> nn.Module:
+    return object.__new__(_converted_class(original))
+
+
+def _switch(module: nn.Module) -> None:
+    kind: type = type(module)
+    if parametrize.is_parametrized(module):
+        # remove_parametrizations() expects its own class on top, and goes back to that class's base.
+        base = _converted_class(kind.__bases__[0])
+        module.__class__ = type(f"Parametrized{base.__name__}", (base,), dict(vars(kind)))
+    else:
+        module.__class__ = _converted_class(kind)
+
+
+def _looks_like_a_convolution(module: nn.Module) -> bool:
+    name = module.original_name if isinstance(module, torch.jit.ScriptModule) else type(module).__name__
+    foreign = "Conv" in str(name) and not list(module.children()) and not isinstance(module, FusedConvolution)
+    return foreign or isinstance(module, _ConvNd)
+
+
+def objection(module: nn.Module) -> str | None:
+    """Why Pleat cannot compute what this module does, if it cannot."""
+    kind = type(module)
+    standard = next((each for each in CONVOLUTIONS if isinstance(module, each)), None)
+    if standard is None:
+        return f"Its class is {kind.__module__}.{kind.__name__}, which is not one of torch.nn's convolutions."
+    for method in ("forward", "_conv_forward"):
+        known = [getattr(each, method, None) for each in (standard, _Ordinary, _Transposed)]
+        if method in vars(module) or getattr(kind, method) not in known:
+            return f"It is a {kind.__name__} with a {method}() of its own."
+    for parameter in module.parameters():
+        if parameter.dtype not in TYPES:
+            return f"Its type is {parameter.dtype}, and Pleat has only float32, float16 and bfloat16."
+        if parameter.device.type not in ("cuda", "cpu", "meta"):
+            return f"It is on the device {parameter.device}, which Pleat does not support."
+    return None
+
+
+def switch_all(model: nn.Module, specialize: bool) -> dict[str, str]:
+    """Returns the reason for each convolution that it leaves alone."""
+    reasons = {}
+    for name, module in model.named_modules():
+        if not _looks_like_a_convolution(module):
+            continue
+        if (reason := objection(module)) is not None:
+            reasons[name] = reason
+            continue
+        if not isinstance(module, _Converted):
+            _switch(module)
+        vars(module)["pleat_specialize"] = specialize
+    return reasons
+
+
+def require_module(model: object) -> None:
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"The model must be a torch.nn.Module, not {type(model).__name__}.")
+
+
+def convert(model: Model, *, specialize: bool = False) -> Model:
+    """Switches the model's convolution modules to Pleat, in place, and returns the model.
+
+    Parameters, hooks and state_dict keys stay as they are. A LeftAloneWarning names any module that is not switched.
+    With `specialize`, the first call with each shape compiles a kernel for it, unless that kernel is cached.
+    """
+    require_module(model)
+    if reasons := switch_all(model, specialize):
+        warnings.warn(LeftAloneWarning(reasons), stacklevel=2)
+    return model

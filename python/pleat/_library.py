@@ -1,0 +1,117 @@
+"""The C API of runtime/c_api.h, through ctypes."""
+
+import ctypes
+import os
+import weakref
+from ctypes import POINTER, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t, c_void_p
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import torch
+
+TYPES = {torch.float32: 0, torch.float16: 1, torch.bfloat16: 2}
+ACTIVATIONS = {"none": 0, "relu": 1, "gelu": 2, "silu": 3, "relu6": 4}
+NO_LIMIT = c_size_t(-1).value
+_OUT_OF_MEMORY = 3
+
+
+class Direction(IntEnum):
+    FORWARD = 0
+    DATA_GRADIENT = 1
+    WEIGHT_GRADIENT = 2
+    BIAS_GRADIENT = 3
+
+
+def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Axis(ctypes.Structure):
+    _fields_ = _fields(c_int64, "input filter stride dilation pad_left pad_right output_pad")
+
+
+class _Sized(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "size")
+
+    def __init__(self, **fields: object) -> None:
+        super().__init__(ctypes.sizeof(self), **fields)
+
+
+class Convolution(_Sized):
+    _fields_ = [
+        *_fields(c_int64, "batch in_channels out_channels groups"),
+        *_fields(c_int32, "type math transposed rank"),
+        *_fields(POINTER(Axis), "axes"),
+        *_fields(POINTER(c_int64), "input_strides filter_strides output_strides"),
+    ]
+
+
+class PlanOptions(_Sized):
+    _fields_ = [
+        *_fields(c_int32, "direction activation"),
+        *_fields(c_float, "alpha beta"),
+        *_fields(c_int32, "bias prepared_filter specialize reserved"),
+        *_fields(c_size_t, "workspace_limit"),
+        *_fields(c_char_p, "kernel db"),
+    ]
+
+
+class Operands(_Sized):
+    _fields_ = [
+        *_fields(c_void_p, "input filter output_gradient bias residual result workspace"),
+        *_fields(c_size_t, "workspace_bytes"),
+    ]
+
+
+def _load() -> ctypes.CDLL:
+    path = os.environ.get("PLEAT_LIBRARY") or str(Path(__file__).with_name("libpleat.so"))
+    try:
+        library = ctypes.CDLL(path)
+    except OSError as error:
+        raise ImportError(f"{error}. Install Pleat with pip, or set PLEAT_LIBRARY to a built libpleat.so.") from None
+    signatures: dict[str, list[Any]] = {
+        "version": [c_char_p],
+        "last_error": [c_char_p],
+        "plan_create": [c_int, POINTER(Convolution), c_char_p, POINTER(PlanOptions), POINTER(c_void_p)],
+        "plan_destroy": [None, c_void_p],
+        "plan_workspace_bytes": [c_size_t, c_void_p],
+        "plan_prepared_filter_bytes": [c_size_t, c_void_p],
+        "plan_prepare_filter": [c_int, c_void_p, c_void_p, c_void_p, c_void_p],
+        "plan_run": [c_int, c_void_p, POINTER(Operands), c_void_p],
+    }
+    for name, (result, *arguments) in signatures.items():
+        function = getattr(library, f"pleat_{name}")
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+_library = _load()
+
+
+def version() -> str:
+    return str(_library.pleat_version().decode())
+
+
+def _check(status: int) -> None:
+    if status != 0:
+        sentence = _library.pleat_last_error().decode(errors="replace")
+        raise (torch.OutOfMemoryError if status == _OUT_OF_MEMORY else RuntimeError)(sentence)
+
+
+class Plan:
+    """Owns a pleat_plan."""
+
+    def __init__(self, problem: Convolution, device: str, options: PlanOptions) -> None:
+        self._handle = c_void_p()
+        _check(_library.pleat_plan_create(problem, device.encode(), options, ctypes.byref(self._handle)))
+        # At exit, other threads may still be running it.
+        weakref.finalize(self, _library.pleat_plan_destroy, self._handle).atexit = False  # type: ignore[misc]
+        self.workspace_bytes: int = _library.pleat_plan_workspace_bytes(self._handle)
+        self.prepared_filter_bytes: int = _library.pleat_plan_prepared_filter_bytes(self._handle)
+
+    def prepare_filter(self, weight: int, prepared: int, stream: int) -> None:
+        _check(_library.pleat_plan_prepare_filter(self._handle, weight, prepared, stream))
+
+    def run(self, operands: Operands, stream: int) -> None:
+        _check(_library.pleat_plan_run(self._handle, operands, stream))

@@ -1,0 +1,109 @@
+"""What PyTorch must know without running a kernel: whether tensors fit, and a result's shape and memory format.
+
+Sizes may be symbolic. The library checks the rest, when it makes a plan.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ._library import TYPES
+
+
+class Settings(NamedTuple):
+    """The last arguments of every operator. Each sequence has one number for each spatial axis."""
+
+    stride: Sequence[int]
+    dilation: Sequence[int]
+    pad_left: Sequence[int]
+    pad_right: Sequence[int]
+    output_padding: Sequence[int]
+    groups: int
+    transposed: bool
+    specialize: bool
+
+
+SETTINGS_SCHEMA = (
+    "SymInt[] stride, SymInt[] dilation, SymInt[] pad_left, SymInt[] pad_right, SymInt[] output_padding, "
+    "SymInt groups, bool transposed, bool specialize"
+)
+
+
+def output_shape(input: Sequence[int], weight: Sequence[int], settings: Settings) -> list[int]:
+    rank = len(input) - 2
+    if not 1 <= rank <= 3 or len(weight) != len(input) or any(len(numbers) != rank for numbers in settings[:5]):
+        raise RuntimeError(f"An input of size {list(input)}, a weight of size {list(weight)} and {settings} must have "
+                           "the same one to three spatial axes.")  # fmt: skip
+    groups = settings.groups
+    if groups < 1:
+        raise RuntimeError(f"The count of groups is {groups}, but must be at least 1.")
+    channels, filters = (weight[0], weight[1] * groups) if settings.transposed else (weight[1] * groups, weight[0])
+    if input[1] != channels:
+        raise RuntimeError(
+            f"Given groups={groups} and a weight of size {list(weight)}, the input of size {list(input)} must have "
+            f"{channels} channels, but has {input[1]}."
+        )
+
+    shape = [input[0], filters]
+    for length, taps, stride, dilation, left, right, extra in zip(input[2:], weight[2:], *settings[:5]):
+        if stride < 1:
+            raise RuntimeError(f"The stride is {list(settings.stride)}, but must be at least 1.")
+        reach = (taps - 1) * dilation + 1
+        if settings.transposed:
+            shape.append((length - 1) * stride + reach + extra - left - right)
+        else:
+            shape.append((length + left + right - reach) // stride + 1)
+        if shape[-1] < 1:
+            raise RuntimeError(
+                f"An input of size {list(input)}, a weight of size {list(weight)} and the padding "
+                f"{list(settings.pad_left)} give an output length of {shape[-1]}, but it must be at least 1."
+            )
+    return shape
+
+
+def check_alike(first: Tensor, *others: Tensor | None) -> None:
+    for other in others:
+        if other is not None and other.device != first.device:
+            raise RuntimeError(
+                f"Expected all tensors to be on the same device, but found {first.device} and {other.device}."
+            )
+        if other is not None and other.dtype != first.dtype:
+            raise RuntimeError(
+                f"Expected all tensors to have the same type, but found {first.dtype} and {other.dtype}."
+            )
+    if first.dtype not in TYPES:
+        raise NotImplementedError(f"The type is {first.dtype}, but must be float32, float16 or bfloat16.")
+
+
+def check_shape(tensor: Tensor | None, shape: Sequence[int], name: str) -> None:
+    if tensor is not None and list(tensor.shape) != list(shape):
+        raise RuntimeError(f"The {name} has the size {list(tensor.shape)}, but must have {list(shape)}.")
+
+
+def is_channels_last(tensor: Tensor) -> bool:
+    """PyTorch's rule: the strides grow from C through the spatial axes to N, and a tie goes to the usual order."""
+    sizes, strides = tensor.shape, tensor.stride()
+    if len(sizes) < 4 or strides[1] == 0 or sizes[0] == 0:
+        return False
+    extent = strides[1] * sizes[1]
+    for axis in range(len(sizes) - 1, 1, -1):
+        if strides[axis] < extent:
+            return False
+        extent = strides[axis] * sizes[axis]
+    return bool(extent != strides[1] and strides[0] >= extent)
+
+
+def memory_format(dimensions: int, channels_last: bool) -> torch.memory_format:
+    if not channels_last:
+        return torch.contiguous_format
+    return torch.channels_last if dimensions == 4 else torch.channels_last_3d
+
+
+def output_format(input: Tensor, weight: Tensor) -> torch.memory_format:
+    return memory_format(input.dim(), is_channels_last(input) or is_channels_last(weight))
+
+
+def empty(like: Tensor, shape: Sequence[int], layout: torch.memory_format) -> Tensor:
+    return torch.empty(shape, dtype=like.dtype, device=like.device, memory_format=layout)

@@ -1,0 +1,126 @@
+import copy
+import pickle
+
+import pleat
+import pytest
+import torch
+from support import Calls, assert_rounded
+from torch import nn
+from torch.nn.utils import parametrizations, parametrize, prune
+
+
+class Subclass(nn.Conv2d):
+    def describe(self):
+        return "mine"
+
+
+class Standardised(nn.Conv2d):
+    def forward(self, x):
+        return nn.functional.conv2d(x, self.weight - self.weight.mean())
+
+
+def assert_runs_on_pleat(model, exact, x, **keywords):
+    with Calls() as calls:
+        y = model(x, **keywords)
+    assert "pleat::convolution" in calls.names and "aten::convolution" not in calls.names
+    assert_rounded(y, exact.double()(x.double(), **keywords), roundings=2)
+
+
+MODULES = {
+    "1d": lambda: nn.Conv1d(2, 4, 3, stride=2, groups=2, bias=False),
+    "3d": lambda: nn.Conv3d(2, 3, 2, padding=1, padding_mode="replicate"),
+    "reflect": lambda: nn.Conv2d(2, 3, 3, padding=(1, 2), padding_mode="reflect"),
+    "circular": lambda: nn.Conv2d(2, 3, 2, padding="same", padding_mode="circular"),
+    "transposed 1d": lambda: nn.ConvTranspose1d(2, 4, 3, 2, 1, 1, groups=2),
+    "transposed 3d": lambda: nn.ConvTranspose3d(2, 3, 2, dilation=2),
+    "subclass": lambda: Subclass(2, 3, 3),
+}
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_modules_and_their_copies(device, name):
+    model = MODULES[name]().to(device)
+    exact, kind, parameters = copy.deepcopy(model), type(model), list(model.parameters())
+    assert pleat.convert(pleat.convert(model)) is model
+    assert isinstance(model, kind)
+    assert all(a is b for a, b in zip(model.parameters(), parameters, strict=True))
+    assert model.state_dict().keys() == exact.state_dict().keys()
+    x = torch.randn(2, 2, *[5] * len(model.kernel_size), device=device)
+    for each in (
+        model,
+        copy.deepcopy(model),
+        pickle.loads(pickle.dumps(model)),
+        torch.fx.symbolic_trace(nn.Sequential(model)),
+    ):
+        assert_runs_on_pleat(each, exact, x)
+
+
+def test_output_size():
+    exact = nn.ConvTranspose2d(2, 3, 3, stride=2)
+    model = pleat.convert(copy.deepcopy(exact))
+    assert_runs_on_pleat(model, exact, torch.randn(2, 4, 4), output_size=[10, 9])
+    with pytest.raises(ValueError, match="output size"):
+        model(torch.randn(2, 4, 4), output_size=[12, 9])
+
+
+def test_hooks_and_pruning_stay():
+    model, exact = (nn.Conv2d(2, 3, 3) for _ in range(2))
+    exact.load_state_dict(model.state_dict())
+    for each in (model, exact):
+        each.register_forward_hook(lambda module, inputs, output: 2 * output)
+        prune.l1_unstructured(each, "weight", 0.5)
+    assert_runs_on_pleat(pleat.convert(model), exact, torch.randn(1, 2, 4, 4))
+
+
+@pytest.mark.parametrize("convert_first", [False, True])
+def test_parametrizations_come_and_go(convert_first):
+    model = nn.Conv2d(2, 3, 3)
+    exact, x = copy.deepcopy(model), torch.randn(1, 2, 4, 4)
+    if convert_first:
+        parametrizations.weight_norm(pleat.convert(model))
+    else:
+        pleat.convert(parametrizations.weight_norm(model))
+    assert_runs_on_pleat(copy.deepcopy(model), exact, x)
+    parametrize.remove_parametrizations(model, "weight")
+    assert_runs_on_pleat(model, exact, x)
+
+
+@pytest.mark.parametrize("lazy, plain", [(nn.LazyConv2d, nn.Conv2d), (nn.LazyConvTranspose2d, nn.ConvTranspose2d)])
+def test_lazy_modules(lazy, plain):
+    model, exact, x = pleat.convert(lazy(3, 2)), plain(2, 3, 2), torch.randn(1, 2, 4, 4)
+    with Calls() as first:
+        model(x)
+    assert "pleat::convolution" in first.names
+    exact.load_state_dict(model.state_dict())
+    assert_runs_on_pleat(model, exact, x)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_it_reports_what_it_leaves_alone():
+    patched = nn.Conv2d(1, 1, 1)
+    patched.forward = lambda x: x
+    model = nn.ModuleDict(
+        dict(
+            plain=nn.Conv2d(1, 1, 1),
+            own=Standardised(1, 1, 1),
+            patched=patched,
+            wide=nn.Conv2d(1, 1, 1).double(),
+            scripted=torch.jit.script(nn.Conv2d(1, 1, 1)),
+        )
+    )
+    with pytest.warns(pleat.LeftAloneWarning, match="own: It is a Standardised with a forward") as seen:
+        pleat.convert(model)
+    reasons = seen.pop(pleat.LeftAloneWarning).message.reasons
+    assert list(reasons) == ["own", "patched", "wide", "scripted"]
+    assert "float64" in reasons["wide"]
+    assert type(model["own"]) is Standardised
+
+
+def test_specialize_reaches_the_plan(device, monkeypatch):
+    exact, x = nn.Conv2d(8, 8, 3, device=device).half().eval(), torch.randn(2, 8, 6, 6, device=device).half()
+    asked, make = [], pleat._plans.Plan
+    monkeypatch.setattr(pleat._plans, "Plan", lambda *given: asked.append(given[2].specialize) or make(*given))
+    for switch in (pleat.convert, pleat.fuse):
+        y = switch(copy.deepcopy(exact), specialize=True)(x)
+        assert_rounded(y, copy.deepcopy(exact).double()(x.double()))
+    assert asked == [device == "cuda"] * 2

@@ -1,0 +1,141 @@
+"""With the rest of PyTorch: opcheck, torch.compile, DistributedDataParallel, streams and CUDA graphs."""
+
+import copy
+from concurrent.futures import ThreadPoolExecutor
+
+import pleat
+import pytest
+import torch
+from conftest import NEEDS_GPU
+from support import assert_rounded
+from torch import distributed, nn
+from torch.nn import functional as F
+
+SETTINGS = ([2, 1], [1, 1], [1, 0], [1, 0], [0, 0], 1, False, False)
+
+
+def network(device):
+    layers = [nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.SiLU(), nn.ConvTranspose2d(8, 4, 2, 2)]
+    return nn.Sequential(*layers).to(device).eval()
+
+
+def assert_same_step(model, exact, x):
+    model.zero_grad()
+    exact.zero_grad()
+    y, expected = model(x), exact(x.double())
+    assert_rounded(y, expected, roundings=4)
+    y.square().sum().backward()
+    expected.square().sum().backward()
+    for ours, theirs in zip(model.parameters(), exact.parameters()):
+        assert_rounded(ours.grad, theirs.grad, roundings=8)
+
+
+@pytest.mark.parametrize(
+    "name", ["convolution", "input_gradient", "weight_gradient", "bias_gradient", "fused_convolution"]
+)
+def test_opcheck(device, name):
+    shapes = [(2, 3, 5, 4), (4, 3, 3, 2), (4,), (2, 4, 3, 3)]
+    x, w, b, y = (torch.randn(shape, device=device, requires_grad=name != "fused_convolution") for shape in shapes)
+    arguments = {
+        "convolution": (x, w, b, *SETTINGS),
+        "input_gradient": (y, w, list(x.shape), True, *SETTINGS),
+        "weight_gradient": (y, x, list(w.shape), False, *SETTINGS),
+        "bias_gradient": (y,),
+        "fused_convolution": (x, w, b, y, "relu", True, *SETTINGS),
+    }
+    torch.library.opcheck(getattr(torch.ops.pleat, name).default, arguments[name])
+
+
+def test_an_operator_checks_a_gradients_size():
+    with pytest.raises(RuntimeError, match="gradient has the size"):
+        torch.ops.pleat.input_gradient(torch.ones(2, 4, 3, 2), torch.ones(4, 3, 3, 2), [2, 3, 5, 4], False, *SETTINGS)
+
+
+def test_compile_with_dynamic_shapes(device):
+    model = network(device)
+    exact = copy.deepcopy(model).double()
+    # Inductor would spend a long time in the host's compiler.
+    backend = "aot_eager" if device == "cpu" else "inductor"
+    compiled = torch.compile(pleat.convert(model), fullgraph=True, dynamic=True, backend=backend)
+    for size in (5, 6):
+        assert_same_step(compiled, exact, torch.randn(2, 3, size, 7, device=device))
+
+
+def test_compile_under_autocast(device):
+    model, x = pleat.convert(network(device)), torch.randn(2, 3, 4, 4, device=device)
+    with torch.autocast(device, torch.bfloat16):
+        y = torch.compile(model, fullgraph=True, backend="aot_eager")(x)
+        assert y.dtype == torch.bfloat16
+        assert torch.equal(y, model(x))
+
+
+def test_distributed_data_parallel(device, tmp_path, recwarn):
+    model = network(device).to(memory_format=torch.channels_last)
+    exact = copy.deepcopy(model).double()
+    store = distributed.FileStore(str(tmp_path / "store"), 1)
+    distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
+    try:
+        parallel = nn.parallel.DistributedDataParallel(pleat.convert(model))
+        for _ in range(2):
+            assert_same_step(parallel, exact, torch.randn(2, 3, 4, 4, device=device))
+    finally:
+        distributed.destroy_process_group()
+    assert not [each for each in recwarn if "strides" in str(each.message)]
+
+
+@NEEDS_GPU
+def test_fp32_follows_the_tf32_setting():
+    x, w = torch.randn(32, 128, 28, 28, device="cuda"), torch.randn(128, 128, 3, 3, device="cuda")
+    exact = F.conv2d(x.double(), w.double())
+    for allowed in (True, False):
+        torch.backends.cudnn.allow_tf32 = allowed
+        error = (pleat.conv2d(x, w) - exact).norm() / exact.norm()
+        assert 1e-5 < error < 2e-3 if allowed else error < 2e-6
+
+
+@NEEDS_GPU
+def test_work_goes_to_the_current_stream():
+    x, w = torch.zeros(2, 8, 8, 8, device="cuda"), torch.ones(8, 8, 1, 1, device="cuda")
+    pleat.conv2d(x, w)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(100_000_000)
+        assert (pleat.conv2d(x.fill_(1), w) == 8).all()
+
+
+@NEEDS_GPU
+def test_a_thread_whose_first_gpu_work_is_pleats():
+    x, w = (torch.randn(shape, device="cuda").half() for shape in [(8, 64, 16, 16), (64, 64, 1, 1)])
+    x = x.to(memory_format=torch.channels_last)
+    pleat.conv2d(x, w)  # Leaves a block in the allocator's cache, so that allocating calls no CUDA function.
+    with ThreadPoolExecutor(1) as pool:
+        assert_rounded(pool.submit(pleat.conv2d, x, w).result(), F.conv2d(x.double(), w.double()))
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="There are fewer than two GPUs.")
+def test_a_device_that_is_not_current():
+    model = network("cuda:1")
+    exact = copy.deepcopy(model).double()
+    assert_same_step(pleat.convert(model), exact, torch.randn(2, 3, 4, 4, device="cuda:1"))
+    assert torch.cuda.current_device() == 0
+
+
+@NEEDS_GPU
+@pytest.mark.parametrize("warm", [True, False])
+@pytest.mark.parametrize("switch", [pleat.convert, pleat.fuse])
+@torch.no_grad()
+def test_a_cuda_graph_outlives_the_caches(switch, warm):
+    model, x = network("cuda"), torch.randn(2, 3, 9, 9, device="cuda")
+    exact = copy.deepcopy(model).double()
+    model = switch(model)
+    model(x if warm else x[:1])
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = model(x)
+    assert_rounded(model(x), exact(x.double()), roundings=4)
+    for size in range(10, 30):
+        model(torch.randn(1, 3, size, 4, device="cuda"))
+    pleat._plans.plan_for.cache_clear()
+    x.normal_()
+    graph.replay()
+    assert_rounded(y, exact(x.double()), roundings=4)
