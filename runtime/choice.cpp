@@ -60,7 +60,8 @@ Configuration configuration_of(const Strategy& strategy) {
 Planner::Planner(const Task& whole, const Device& device, const CostModel& model, std::size_t workspace_limit,
                  bool prepared_filter)
     : kernels_(&kernels_of(device)),
-      whole_(whole),
+      emulated_(device.kind() == Device::Kind::emulator),
+ whole_(whole),
       slice_(sliced(whole)),
       narrow_(slice_.narrow()),
       machine_{model, device.multiprocessors()},

@@ -40,6 +40,7 @@ class Planner {
   [[nodiscard]] std::vector<Configuration> candidates(bool specialized) const;
 
   [[nodiscard]] const KernelList& kernels() const { return *kernels_; }
+  [[nodiscard]] bool emulated() const { return emulated_; }
   [[nodiscard]] int multiprocessors() const { return machine_.multiprocessors; }
   [[nodiscard]] bool prepared_filter() const { return prepared_; }
 
@@ -54,6 +55,7 @@ class Planner {
   void choose_splits(Strategy& strategy, int splits, int tile_rows) const;
 
   const KernelList* kernels_;
+  bool emulated_;
   Task whole_;
   Task slice_;
   bool narrow_;

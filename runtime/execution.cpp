@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
+
+#include "device/gpu_runtime.hpp"
 
 namespace pleat::detail {
 namespace {
@@ -139,6 +142,8 @@ void Execution::run(Pointers pointers, void* workspace, void* stream) const {
   const bool gradient = task.form == Form::weight_gradient;
   if (task.batch == 0 && !gradient) return;
   if (work_.fusion.beta == 0) pointers.residual = nullptr;
+  if (task.cleared_bytes > 0 && planner_.emulated()) std::memset(pointers.result, 0, task.cleared_bytes);
+  if (task.cleared_bytes > 0 && !planner_.emulated()) gpu::queue_zeros(pointers.result, task.cleared_bytes, stream);
   const void* own_filter = pointers.filter;
   if (strategy_.packed_filter_bytes > 0 && !planner_.prepared_filter()) {
     pack_filter(pointers.filter, workspace, stream);

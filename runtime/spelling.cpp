@@ -41,7 +41,7 @@ struct Speller {
   PLEAT_SPELL(TaskAxis, source, target, taps, stride, dilation, pad)
   PLEAT_SPELL(ActivationStrides, n, c, axes, i, g)
   PLEAT_SPELL(FilterStrides, g, k, c, axes)
-  PLEAT_SPELL(Task, form, type, math, batch, inner, groups, channels, filters, rank, axes, source, target, filter)
+  PLEAT_SPELL(Task, form, type, math, batch, inner, groups, channels, filters, rank, axes, source, target, filter, cleared)
   PLEAT_SPELL(FilterRows, length, pitch, part_pitch, runs, run_pitch, step, plain)
   PLEAT_SPELL(Schedule, blocks, block_size, taps, inner, line, longest_shift, rows, splits, tile_rows, partial_sums)
   PLEAT_SPELL(Fusion, alpha, beta, bias, activation)

@@ -42,6 +42,21 @@ void push_axis(Task& task, TaskAxis axis, int64 source_stride, int64 target_stri
   task.filter.axes[place] = filter_stride;
 }
 
+// The data gradient of a strided 1x1 filter is mostly zeros. Between contiguous pixels, each would be a store of its
+// own, so one pass clears them all, and the rest is a forward problem whose target has longer strides.
+void clear_what_no_tap_reaches(Task& task, const TensorGeometry& target) {
+  int64 elements = 1;
+  for (const int64 length : target.lengths) elements *= length;
+  const bool pointwise = std::ranges::all_of(task.axes, [](const TaskAxis& axis) { return axis.taps == 1 && axis.pad == 0 && (axis.source - 1) * axis.stride < axis.target; });
+  if (!pointwise || task.axes[2].stride == 1 || task.target.axes[2] != 1 || elements != target.span) return;
+  task.form = Form::forward;
+  task.cleared_bytes = target.span * target.element_bytes;
+  for (int a = 0; a < 3; ++a) {
+    task.target.axes[a] *= std::exchange(task.axes[a].stride, 1);
+    task.axes[a].target = task.axes[a].source;
+  }
+}
+
 }  // namespace
 
 bool Task::narrow() const {
@@ -108,6 +123,7 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
   }
   for (const TaskAxis& axis : task.axes) parts *= backward ? static_cast<double>(axis.stride) : 1;
   if (parts >= 0x1p31) reject("The groups times the strides come to ", parts, ", but must be less than 2^31.");
+  if (backward && direction == Direction::data_gradient) clear_what_no_tap_reaches(task, target);
   return task;
 }
 

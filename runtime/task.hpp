@@ -71,6 +71,7 @@ struct Task {
   ActivationStrides source;
   ActivationStrides target;
   FilterStrides filter;
+  int64 cleared_bytes = 0;  // Of the result, which are zeroed first. The target is then only what the filter reaches.
 
   // Of one group, or of its longest phase.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 taps(int axis) const {

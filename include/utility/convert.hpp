@@ -40,4 +40,16 @@ PLEAT_HOST_DEVICE Vector<To, N> convert(Vector<From, N> from) {
   }
 }
 
+namespace detail {
+
+// What rounding to tf32 loses.
+template <int N>
+PLEAT_HOST_DEVICE Vector<tfloat32, N> remainder_of(const Vector<float, N>& x) {
+  Vector<tfloat32, N> rest{};
+  PLEAT_UNROLL
+  for (int i = 0; i < N; ++i) rest.set(i, convert<tfloat32>(x[i] - convert<float>(convert<tfloat32>(x[i]))));
+  return rest;
+}
+
+}  // namespace detail
 }  // namespace pleat

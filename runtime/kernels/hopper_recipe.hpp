@@ -12,7 +12,7 @@ struct HopperRecipe : GemmRecipe<V.role> {
   using Atom = Wgmma<Operand>;
 
   PLEAT_HOST_DEVICE static constexpr auto kernel(const Work& work) {
-    const auto problem = problem_of<ElementOf<Operand>, V, Config.tile.k>(work);
+    const auto problem = problem_of<ElementOf<Operand>, V, maps_filter ? k : 0>(work);
     const auto a = feed_of_a(problem, work);
     const auto b = feed_of_b(problem, work);
     return SpecializedGemm<Atom, with_stores_for(Config, V), Plain<decltype(problem)>, Plain<decltype(a)>,
@@ -25,12 +25,14 @@ struct HopperRecipe : GemmRecipe<V.role> {
     const auto first = kernel.problem.part(0);
     LaunchShape shape{kernel.blocks(work.multiprocessors), Kernel::threads};
     if constexpr (V.tma) shape.maps[0] = feed_of_a(kernel.problem, work).shape(first.a.view);
-    if constexpr (V.tma || !gradient) shape.maps[1] = feed_of_b(kernel.problem, work).shape(first.b.view);
+    if constexpr (V.tma || maps_filter) shape.maps[1] = feed_of_b(kernel.problem, work).shape(first.b.view);
     return shape;
   }
 
  private:
   static constexpr bool gradient = V.role == Role::weight_gradient;
+  // The copy engine cannot split a number in two.
+  static constexpr bool maps_filter = !gradient && !Atom::keeps_remainders;
   static constexpr int m = Config.tile.m;
   static constexpr int n = Config.tile.n;
   static constexpr int k = Config.tile.k;
@@ -66,7 +68,7 @@ struct HopperRecipe : GemmRecipe<V.role> {
 
   template <class Problem>
   PLEAT_HOST_DEVICE static constexpr auto feed_of_b([[maybe_unused]] const Problem& problem, const Work& work) {
-    if constexpr (gradient) {
+    if constexpr (!maps_filter) {
       return activation_feed<n, false>(problem, work);
     } else {
       const int64 step = V.role == Role::product ? work.task.filter.c : work.schedule.rows.step;

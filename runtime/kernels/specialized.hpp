@@ -30,13 +30,14 @@ struct HopperKernels {
 
   template <HopperTile Tile, Variant V>
   void add(float element_cost = 0, Prepare packer = nullptr) const {
-    constexpr GemmConfig config = hopper_config(Tile, sizeof(Operand), V);
-    list.push_back({.atom = same<Operand, tfloat32> ? "wgmma_tf32" : "wgmma",
+    constexpr GemmConfig config = hopper_config(Tile, sizeof(ElementOf<Operand>), V);
+    constexpr bool triple = same<Operand, tfloat32x3>;
+    list.push_back({.atom = triple ? "wgmma_tf32x3" : same<Operand, tfloat32> ? "wgmma_tf32" : "wgmma",
                     .type = type_of<Operand>,
                     .math = math_of<Operand>,
                     .variant = V,
                     .config = config,
-                    .costs = {0.25F * sizeof(Operand), element_cost},
+                    .costs = {0.25F * sizeof(ElementOf<Operand>) * (triple ? 3 : 1), element_cost},
                     .specialized_warps = true,
                     .prepare = built_in<HopperRecipe<Operand, config, V>>,
                     .recipe = {"kernels/hopper_recipe.hpp", "HopperRecipe"},

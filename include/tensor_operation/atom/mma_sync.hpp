@@ -74,8 +74,8 @@ struct MmaSync {
     if constexpr (detail::same<T, tfloat32x3>) {
       // Tensor cores truncate as they add, so the long sum is kept outside them.
       Array<float, 8> product{};
-      issue(product, remainder(a), convert<tfloat32>(b));
-      issue(product, convert<tfloat32>(a), remainder(b));
+      issue(product, detail::remainder_of(a), convert<tfloat32>(b));
+      issue(product, convert<tfloat32>(a), detail::remainder_of(b));
       issue(product, convert<tfloat32>(a), convert<tfloat32>(b));
       PLEAT_UNROLL
       for (int i = 0; i < 8; ++i) sums[i] += product[i];
@@ -94,14 +94,6 @@ struct MmaSync {
       PLEAT_UNROLL
       for (int i = 0; i < 4; ++i) sums[4 * octet + i] = part[i];
     }
-  }
-
-  // What rounding to tf32 loses.
-  PLEAT_DEVICE static Vector<tfloat32, 4> remainder(const Fragment& x) {
-    Vector<tfloat32, 4> rest{};
-    PLEAT_UNROLL
-    for (int i = 0; i < 4; ++i) rest.set(i, convert<tfloat32>(x[i] - convert<float>(convert<tfloat32>(x[i]))));
-    return rest;
   }
 };
 

@@ -5,38 +5,50 @@
 
 namespace pleat {
 
-// T is float16, bfloat16 or tfloat32. A tile's k is 128 bytes, or less where it is contiguous.
+// T is float16, bfloat16, tfloat32 or tfloat32x3. A tile's k is at most a line of 128 bytes, and all of one unless k is
+// contiguous. With tfloat32x3 it is half a line, and the other half holds what rounding lost.
 template <class T>
 struct Wgmma {
-  using Operand = T;
+  static constexpr bool keeps_remainders = detail::same<T, tfloat32x3>;
+  using Operand = detail::Choose<keeps_remainders, tfloat32, T>;
   using Sum = float;
   static constexpr int m = 64;
-  static constexpr int k = 32 / sizeof(T);
+  static constexpr int k = 32 / sizeof(Operand);
   static constexpr int lanes = 128;
   static constexpr bool asynchronous = true;
 
-  PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) { return contiguous == Along::k || sizeof(T) == 2; }
+  PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) {
+    return contiguous == Along::k || sizeof(Operand) == 2;
+  }
 
   template <int Rows, int Depth, Along Contiguous>
   PLEAT_HOST_DEVICE static constexpr auto tile() {
-    constexpr int line = 128 / sizeof(T);
-    static_assert(Depth == line || (Depth < line && Contiguous == Along::k),
-                  "With Wgmma, a tile's k must be 128 bytes.");
-    constexpr auto whole = detail::swizzled_tile<T, Rows, line, Contiguous>();
+    static_assert(keeps_remainders ? 2 * Depth == line : Depth == line || (Depth < line && Contiguous == Along::k),
+                  "With Wgmma, a tile's k must be 128 bytes, or 64 with tfloat32x3.");
+    constexpr auto whole = detail::swizzled_tile<Operand, Rows, line, Contiguous>();
     if constexpr (Depth == line) {
       return whole;
     } else {
       return whole.template slice<"k">(0_c, Constant<Depth>{});
     }
   }
+
+  template <int Rows>
+  PLEAT_HOST_DEVICE static constexpr auto remainders() {
+    constexpr Constant<line / 2> half;
+    return detail::swizzled_tile<Operand, Rows, line, Along::k>().template slice<"k">(half, half);
+  }
+
+ private:
+  static constexpr int line = 128 / sizeof(Operand);
 };
 
 namespace detail {
 
 // One warpgroup's sums: Slabs slabs of 64 rows by N columns.
-template <class T, int Slabs, int N>
+template <class Atom, int Slabs, int N>
 class WarpgroupSums {
-  using Atom = Wgmma<T>;
+  using T = typename Atom::Operand;
 
  public:
   // Starts to add the product of the tiles' rows from `m` and `n` on.
@@ -47,15 +59,22 @@ class WarpgroupSums {
     const uint64 first_b = operand(b, n);
     pin();
     wgmma_begin();
-    PLEAT_UNROLL
-    for (int k = 0; k < depth; k += Atom::k) {
+    const auto issue = [&](const auto& view_of_a, const auto& view_of_b) {
       PLEAT_UNROLL
-      for (int slab = 0; slab < Slabs; ++slab) {
-        wgmma<T, N, ContiguousA == Along::row, ContiguousB == Along::row>(
-            sums_[slab], wgmma_advanced(first_a, a.view.offset({slab * Atom::m, k}) * sizeof(T)),
-            wgmma_advanced(first_b, b.view.offset({0, k}) * sizeof(T)), true);
+      for (int k = 0; k < depth; k += Atom::k) {
+        PLEAT_UNROLL
+        for (int slab = 0; slab < Slabs; ++slab) {
+          wgmma<T, N, ContiguousA == Along::row, ContiguousB == Along::row>(
+              sums_[slab], wgmma_advanced(first_a, view_of_a.offset({slab * Atom::m, k}) * sizeof(T)),
+              wgmma_advanced(first_b, view_of_b.offset({0, k}) * sizeof(T)), true);
+        }
       }
+    };
+    if constexpr (Atom::keeps_remainders) {
+      issue(Atom::template remainders<Slabs * Atom::m>(), b.view);
+      issue(a.view, Atom::template remainders<N>());
     }
+    issue(a.view, b.view);
     wgmma_commit();
   }
 

@@ -25,7 +25,7 @@ class SpecializedGemm {
   static_assert(m == slabs * Atom::m * Config.warps.m, "Each warpgroup's rows must be a multiple of 64.");
 
   using Ring = StageRing<Config.stages>;
-  using Sums = WarpgroupSums<T, slabs, columns>;
+  using Sums = WarpgroupSums<Atom, slabs, columns>;
   using Store = WarpgroupStore<Sums, columns>;
 
   PLEAT_HOST_DEVICE static constexpr bool uses(Delivery delivery) {

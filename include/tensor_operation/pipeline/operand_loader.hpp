@@ -56,6 +56,8 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
     if (along == row && plan.patch[k] < widest_vector<typename Atom::Operand>) {
       plan.team = lesser(plan.lanes, Atom::transposing_lanes);
     }
+  } else if (requires { Atom::asynchronous; } && along == row && contiguous == Along::k && width > 1) {
+    plan.team = 8 / width;  // The swizzle repeats after eight rows.
   }
   return plan;
 }
@@ -131,6 +133,13 @@ class OperandLoader {
       PLEAT_UNROLL
       for (int v = 0; v < values.vector_count; ++v) values.vectors[v] = used_from_here(values_.vectors[v]);
       To(tile_at(stage), {0, 0}, thread_).store(values);
+      if constexpr (requires { requires Atom::keeps_remainders; }) {
+        Registers<T, Shape, From::along, From::width> rest;
+        PLEAT_UNROLL
+        for (int v = 0; v < values.vector_count; ++v) rest.vectors[v] = remainder_of(values.vectors[v]);
+        const auto tile = shared_tensor(stage, Atom::template remainders<Rows>());
+        Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(rest);
+      }
     }
   }
 
