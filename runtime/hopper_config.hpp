@@ -21,8 +21,10 @@ struct HopperTile {
 constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes) {
   // Among four warpgroups, none starts with the registers that one product of 256 columns names.
   const int across = tile.n == 256 && tile.loader_groups == 2 ? 2 : 1;
+  // Two blocks take turns as two warpgroups would, and one's stores overlap the other's products.
+  const int down = tile.min_blocks > 1 ? 1 : tile.m % 128 == 0 ? 2 / across : tile.m / 64;
   return {.tile = {tile.m, tile.n, tile.depth_bytes / element_bytes},
-          .warps = {tile.m % 128 == 0 ? 2 / across : tile.m / 64, across},
+          .warps = {down, across},
           .stages = lesser(tile.kibibytes * 1024 / tile.min_blocks / ((tile.m + tile.n) * tma_line_bytes), 8),
           .min_blocks = tile.min_blocks,
           .loader_groups = tile.loader_groups,

@@ -11,7 +11,7 @@ bool has_registers_for(const Kernel& kernel, const GemmConfig& config) {
   const int sums = config.tile.m * config.tile.n / multipliers / 128;
   const bool gathers_b = variant.role == Role::weight_gradient && !has_vectors(variant.partner);
   const int gathered_rows = (has_vectors(variant.reading) ? 0 : config.tile.m) + (gathers_b ? config.tile.n : 0);
-  const int loader = variant.tma ? 40 : 48 + gathered_rows * config.tile.k / config.loader_groups / 128;
+  const int loader = variant.tma ? 56 : 48 + gathered_rows * config.tile.k / config.loader_groups / 128;
   const int groups = multipliers + config.loader_groups;
   const int even = 512 / config.min_blocks / groups / 8 * 8;
   return sums <= 192 && config.tile.n / config.warps.n / 2 + 24 <= even &&

@@ -79,16 +79,13 @@ void arrive(Mbarrier& barrier) {
 void AsyncCopies::reset(int threads) {
   if (std::ssize(small) < threads) {
     small.resize(threads);
-    stores.resize(threads);
   }
   for (auto& queue : small) queue.clear();
-  for (auto& queue : stores) queue.clear();
   mbarriers.clear();
 }
 
 bool AsyncCopies::engine_is_busy() const {
-  return std::ranges::any_of(mbarriers, [](const Mbarrier& barrier) { return !barrier.boxes.empty(); }) ||
-         std::ranges::any_of(stores, [](const auto& queue) { return !queue.empty(); });
+  return std::ranges::any_of(mbarriers, [](const Mbarrier& barrier) { return !barrier.boxes.empty(); });
 }
 
 void copy_async(void* shared, const void* source, int bytes) {

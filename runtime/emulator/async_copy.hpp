@@ -58,15 +58,6 @@ struct BoxImage {
   std::vector<char> data;
 };
 
-struct BoxStore {
-  struct Line {
-    char* destination;
-    int bytes;  // The rest is outside the tensor.
-  };
-  BoxImage source;
-  std::vector<Line> lines;
-};
-
 struct Mbarrier {
   struct Promise {
     int thread;
@@ -93,7 +84,6 @@ struct AsyncCopies {
 
   // By thread.
   std::vector<CommitQueue<SmallCopy>> small;
-  std::vector<CommitQueue<BoxStore>> stores;
   std::deque<Mbarrier> mbarriers;
 };
 

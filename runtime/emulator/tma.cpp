@@ -127,20 +127,6 @@ void round_to_tf32(std::array<uint32, line_bytes / 4>& line) {
   }
 }
 
-void finish_store(const BoxStore& store) {
-  const auto& [offset, image] = store.source;
-  if (std::memcmp(running.shared + offset, image.data(), image.size()) != 0) {
-    fault("waits for a TMA store from byte ", offset, " of shared memory, which changed while it was in flight.");
-  }
-  int start = 0;
-  for (const auto [destination, bytes] : store.lines) {
-    for (int byte = 0; byte < bytes; byte += 16) {
-      std::memcpy(destination + byte, &image[swizzled(start + byte)], 16);
-    }
-    start += line_bytes;
-  }
-}
-
 }  // namespace
 
 TensorMap encode_tensor_map(const TensorMapShape& shape, const void* data) {
@@ -210,43 +196,6 @@ void tma_load(void* shared, const TensorMap& encoded, uint64* barrier, int rank,
     }
   }
   start_box_load(barrier, std::move(box));
-}
-
-void tma_store(const void* shared, const TensorMap& encoded, int rank, const int* at) {
-  Block& block = *current_block;
-  block.use(Family::tma_store);
-  const Map map = decode(encoded, rank, false, at);
-  if (*std::min_element(at, at + rank) < 0) fault("starts a TMA store at a negative coordinate.");
-  if (at[0] + map.box[0] > map.lengths[0] && map.lengths[0] * map.element_bytes % 16 != 0) {
-    fault("starts a TMA store over a row that ends within 16 bytes, which an H100 does not clip exactly.");
-  }
-
-  const int bytes = map.lines() * line_bytes;
-  const int offset = block.shared_offset("a TMA store", shared, bytes, 1024);
-  for (int byte = 0; byte < bytes; byte += 16) block.require_fenced("a TMA store", offset + byte);
-
-  BoxStore& store = block.copies.stores[running.thread].start();
-  store.source = {offset, std::vector<char>(running.shared + offset, running.shared + offset + bytes)};
-  Position position{};
-  std::copy_n(at, rank, position.begin());
-  for (int line = 0; line < map.lines(); ++line, step_in_box(map, at, position)) {
-    const Overlap overlap = find_overlap(map, position, nullptr);
-    store.lines.push_back({overlap.global, overlap.bytes});
-    std::fill_n(overlap.global, overlap.bytes, static_cast<char>(poison));
-  }
-}
-
-void commit_tma_stores() {
-  current_block->require(find_instruction(Family::tma_store));
-  current_block->copies.stores[running.thread].commit();
-}
-
-void await_tma_stores(int pending) {
-  Block& block = *current_block;
-  block.require(find_instruction(Family::tma_store));
-  auto& stores = block.copies.stores[running.thread];
-  if (!stores.empty()) block.scheduler.linger();
-  stores.finish_all_groups_but(pending, finish_store);
 }
 
 }  // namespace pleat::detail::emulation

@@ -10,6 +10,13 @@ struct AmdTiles {
   GemmConfig small;  // For odd channels, which are mostly few, and whose addresses take more registers.
 };
 
+// Blocks of eight waves share a workgroup processor. Each element of a gather waits in a register of its own, so the
+// small tile is no deeper for int8.
+template <class T, int Blocks>
+inline constexpr AmdTiles rdna_tiles{
+    .large = {.tile = {128, 128, 64 / sizeof(T)}, .warps = {4, 2}, .min_blocks = Blocks, .split_k = true},
+    .small = {.tile = {64, 64, 32}, .warps = {2, 2}, .min_blocks = 4}};
+
 // Weight gradients are small and their reductions long.
 constexpr GemmConfig for_weight_gradient(GemmConfig config) {
   config.a_lanes = config.b_lanes = Along::k;

@@ -10,10 +10,7 @@ inline namespace PLEAT_BACK_END {
 
 template <class T>
 void rdna3(KernelList& list) {
-  constexpr int k = 64 / sizeof(T);
-  constexpr AmdTiles tiles{.large = {.tile = {128, 128, k}, .warps = {4, 2}, .min_blocks = 3, .split_k = true},
-                           .small = {.tile = {64, 64, k}, .warps = {2, 2}, .min_blocks = 4}};
-  list_all_shapes<tiles>(TiledKernels<T, Rdna3Wmma<T>>{list, "wmma", 4});
+  list_all_shapes<rdna_tiles<T, 3>>(TiledKernels<T, Rdna3Wmma<T>>{list, "wmma", 4});
 }
 
 }  // namespace PLEAT_BACK_END

@@ -10,10 +10,7 @@ inline namespace PLEAT_BACK_END {
 
 template <class T>
 void rdna4(KernelList& list) {
-  constexpr int k = 64 / sizeof(T);
-  constexpr AmdTiles tiles{.large = {.tile = {128, 128, k}, .warps = {4, 2}, .min_blocks = 4, .split_k = true},
-                           .small = {.tile = {64, 64, k}, .warps = {2, 2}, .min_blocks = 4}};
-  list_all_shapes<tiles>(TiledKernels<T, Rdna4Wmma<T>>{list, "wmma", sizeof(T)});
+  list_all_shapes<rdna_tiles<T, 4>>(TiledKernels<T, Rdna4Wmma<T>>{list, "wmma", sizeof(T)});
 }
 
 }  // namespace PLEAT_BACK_END

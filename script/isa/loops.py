@@ -11,7 +11,7 @@ Graph = dict[int, list[int]]
 # The first that matches counts.
 KINDS = {
     "matrix": r"v_mfma|v_wmma",
-    "fma": r"v_(pk_|dual_)?(fma|fmac|mac|dot\d\w*)_(mix_)?f32|v_dot4",
+    "fma": r"v_(pk_|dual_)?(fma|fmac|mac|dot\d\w*)_(mix_)?f32|v_dot4|v_mad_i32_i24",
     "valu": r"v_",
     "load": r"(buffer|global|flat|scratch)_load",
     "store": r"(buffer|global|flat|scratch)_(store|atomic)",

@@ -16,7 +16,9 @@ ATOMS = {
     r"Fma|Dot<float>": "fma",
     r"Dot": "dot",
 }
-INSTANCE = re.compile(r"entry<Instance<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}")
+ROLES = ["fwd, dgrad", "wgrad", "gemm"]
+OF_MATRICES = {"channels": "k", "pixels": "rows"}
+INSTANCE = re.compile(r"entry<Instance<TiledRecipe<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
@@ -24,13 +26,13 @@ SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 class Identity:
     name: str
     type: str = ""
-    role: str = ""  # Of a matrix product: "fwd, dgrad" or "wgrad".
+    role: str = ""  # Of a matrix product: one of ROLES.
     wide: bool = False  # It has 64-bit offsets.
 
 
 def members_of(declaration: str) -> list[str]:
-    """Of a struct or an enumeration in runtime/kernel.hpp. A symbol has only their positions."""
-    code = re.sub(r"//.*", "", (ROOT / "runtime/kernel.hpp").read_text())
+    """Of a struct or an enumeration in runtime/work.hpp. A symbol has only their positions."""
+    code = re.sub(r"//.*", "", (ROOT / "runtime/work.hpp").read_text())
     body = code.split(declaration + " {")[1].split("};")[0]
     return re.findall(r"(\w+)(?: =[^;]*;|,)", body)
 
@@ -44,7 +46,7 @@ def identify(symbol: str) -> Identity:
 
     instance = INSTANCE.search(spelled)
     if instance is None:
-        kind = re.search(r"entry<(\w+)", spelled)
+        kind = re.search(r"entry<(?:Instance<)?(\w+?)(?:Recipe)?\b", spelled)
         name = re.sub(r"(?<=.)(?=[A-Z])", "_", kind[1]).lower() if kind else spelled.split("(")[0]
         return Identity(name)
 
@@ -52,12 +54,14 @@ def identify(symbol: str) -> Identity:
     numbers = re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))
     # A symbol leaves out the zeros at the end.
     variant = dict(zip_longest(members_of("struct Variant"), map(int, numbers), fillvalue=0))
+    role = ROLES[variant["role"]]
+    readings = [members_of("enum class Reading")[i] for i in dict.fromkeys([variant["reading"], variant["partner"]])]
+    if role == "gemm":
+        readings = [OF_MATRICES.get(reading, reading) for reading in readings]
     parts = [
         next(name for pattern, name in ATOMS.items() if re.match(pattern, atom)),
         tile.replace(", ", "x"),
-        "portable" if variant["any_filter"] else members_of("enum class Reading")[variant["reading"]],
+        *(["portable"] if variant["any_filter"] else readings),
     ]
     wide = variant["wide"] == 1
-    return Identity(
-        "_".join(parts) + "_wide" * wide, TYPES[element], "wgrad" if variant["role"] else "fwd, dgrad", wide
-    )
+    return Identity("_".join(parts) + "_wide" * wide, TYPES[element], role, wide)

@@ -42,11 +42,13 @@ struct GemmConfig {
   GemmTile tile;
 };
 struct Variant {
-  int role, reading;
+  int role, reading, vector_bytes, partner;
 };
 template <class T>
 struct Mfma;
 template <class T, class Atom, GemmConfig, Variant>
+struct TiledRecipe;
+template <class Recipe>
 struct Instance;
 
 enum Mistake { extra_barrier, early_wait, too_many_instructions };
@@ -72,7 +74,7 @@ __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
 }
 
 template <int M>
-using Tiled = Instance<float16, Mfma<float16>, GemmConfig{{M, 128, 32}}, Variant{0, 2}>;
+using Tiled = Instance<TiledRecipe<float16, Mfma<float16>, GemmConfig{{M, 128, 32}}, Variant{0, 2, 16, 2}>>;
 template __attribute__((global)) void entry<Tiled<32>, extra_barrier>(Buffer<float16>, Array<float, 4>*);
 template __attribute__((global)) void entry<Tiled<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
 template __attribute__((global)) void entry<Tiled<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);

@@ -142,10 +142,7 @@ TEST(Poison, StandsInForACopyUntilItsOwnWait) {
 
 // Lines of 32 words.
 struct Lines {
-  explicit Lines(int length = 32) {
-    shape.lengths[0] = length;
-    map = encode_tensor_map(shape, values.data());
-  }
+  Lines() { map = encode_tensor_map(shape, values.data()); }
 
   DeviceArray<int> values{counting<int>(32 * 8)};
   TensorMapShape shape{.element_bytes = 4,
@@ -206,27 +203,7 @@ TEST(Fault, TmaLoadsAreAlignedCountedAndAwaited) {
   EXPECT_FAULT("starts at element 1", load(0, 1, 1024));
   EXPECT_FAULT("whose phase expects 512", load(0, 0, 512));
   EXPECT_FAULT("nothing had waited for", load(0, 0, 1024));
-  EXPECT_FAULT("not in the kernel's arguments", fault_in([&](int* s, int) { tma_store(s, lines.map, {}); }));
-}
-
-TEST(Fault, TmaStoresNeedTheirFenceAndTheirSource) {
-  const auto store = [](int length, bool fences, bool overwrites) {
-    const Lines lines(length);
-    return fault_in([=, map = lines.map](int* s, int thread) {
-      shared_store<1>(s + thread, {});
-      if (fences) fence_async_proxy();
-      sync_block();
-      if (thread == 0) tma_store(s, map, {});
-      sync_block();
-      if (thread == 63 && overwrites) s[0] = 1;
-      commit_tma_stores();
-      await_tma_stores<0>();
-    });
-  };
-  EXPECT_FAULT("no fault", store(32, true, false));
-  EXPECT_FAULT("no fence_async_proxy", store(32, false, false));
-  EXPECT_FAULT("changed while it was in flight", store(32, true, true));
-  EXPECT_FAULT("does not clip exactly", store(30, true, false));
+  EXPECT_FAULT("not in the kernel's arguments", fault_in([&](int* s, int) { tma_load(s, lines.map, barrier_in(s), {}); }));
 }
 
 // One product of zeros, with `meddle` called while it is in flight.

@@ -251,42 +251,5 @@ PRIMITIVE_TEST(Tma, LoadsIm2colPixelsInThreeDimensions) {
   expect_im2col_load<3>({{5, -1, -1, 2, 2}, {4, -2, -1, 1, 0}, {7, -1, 0, 3, 1}}, 16, 100);
 }
 
-struct StoreBox {
-  static constexpr int threads = 64;
-  static constexpr int shared_bytes = box_lines * 128;
-  TensorMap map;
-  Array<int, 4> at;
-
-  PLEAT_DEVICE void operator()(char* shared) const {
-    for (int i = thread_index(); i < box_lines * 64; i += threads) {
-      shared_store<1>(reinterpret_cast<uint16*>(shared) + swizzled<uint16>(i), {{static_cast<uint16>(50000 + i)}});
-    }
-    fence_async_proxy();
-    sync_block();
-    if (thread_index() != 0) return;
-    tma_store(shared, map, at);
-    commit_tma_stores();
-    await_tma_stores<0>();
-  }
-};
-
-void expect_store(Array<int, 4> at) {
-  Tensor<uint16> tensor({72, 6, 5, 4});
-  const DeviceArray<uint16> out(tensor.values);
-  launch(StoreBox{encode_tensor_map(tensor.shape, out.data()), at}, 1);
-  for (int i = 0; i < box_lines * 64; ++i) {
-    const int64 offset = tensor.offset(Tensor<uint16>::index_in_box(at, i));
-    if (offset >= 0) tensor.values[offset] = 50000 + i;
-  }
-  EXPECT_EQ(out.read(), tensor.values);
-}
-
-PRIMITIVE_TEST(Tma, StoresOnlyWhatIsInsideTheTensor) {
-  RUN_ON("sm_90a");
-  expect_store({{8, 1, 0, 1}});
-  expect_store({{64, 4, 3, 2}});
-  expect_store({{128, 0, 0, 4}});
-}
-
 }  // namespace
 }  // namespace pleat::test

@@ -48,7 +48,8 @@ struct Fma {
       PLEAT_UNROLL
       for (int j = 0; j < 4; ++j) {
         if constexpr (detail::same<Sum, int32>) {
-          sums[4 * i + j] = detail::multiply_add<int32>(sums[4 * i + j], a[i], b[j]);
+          // Factors that are seen to be short take AMD's 24-bit multiplier, which is four times as fast.
+          sums[4 * i + j] = detail::multiply_add<int32>(sums[4 * i + j], a[i] << 8 >> 8, b[j] << 8 >> 8);
         } else {
           sums[4 * i + j] += a[i] * b[j];
         }

@@ -80,6 +80,7 @@ class OperandLoader {
   static constexpr LoadPlan plan = plan_load<Atom, Source>({Rows, Depth}, Threads, Hint);
   using Shape = CopyShape<Extents<Rows, Depth>, Extents<plan.patch[0], plan.patch[1]>,
                           decltype(loading_threads<plan.lanes_along, plan.lanes, plan.team, Threads>())>;
+  static_assert(Shape::threads == Threads, "The vectors of a tile's line must divide the threads that load it.");
   using From = Window<Shape, Source>;
 
  public:

@@ -6,7 +6,7 @@
 namespace pleat::detail {
 
 // Dimensions are innermost first. A box's innermost extent is 128 bytes, and it lies in shared memory under the
-// 128-byte swizzle. What is outside the tensor loads as zero and is not stored.
+// 128-byte swizzle. What is outside the tensor loads as zero.
 struct TensorMapShape {
   int element_bytes = 0;
   bool rounds_to_tf32 = false;  // Loads round each float to tf32.

@@ -58,9 +58,6 @@ void fence_async_proxy();
 
 // `shift` is null for a tiled map.
 void tma_load(void* shared, const TensorMap& encoded, uint64* barrier, int rank, const int* at, const uint16* shift);
-void tma_store(const void* shared, const TensorMap& encoded, int rank, const int* at);
-void commit_tma_stores();
-void await_tma_stores(int pending);
 
 enum class Operand { float32, tfloat32, float16, bfloat16, int8 };
 

@@ -57,14 +57,6 @@ inline void tma_load_im2col(void* shared, const TensorMap& map, uint64* barrier,
                             Array<uint16, 3> shift) {
   emulation::tma_load(shared, map, barrier, at.size, at.items, shift.items);
 }
-inline void tma_store(const void* shared, const TensorMap& map, Array<int, 4> at) {
-  emulation::tma_store(shared, map, at.size, at.items);
-}
-inline void commit_tma_stores() { emulation::commit_tma_stores(); }
-template <int Pending>
-void await_tma_stores() {
-  emulation::await_tma_stores(Pending);
-}
 
 inline uint64 wgmma_operand(const void* shared, int panel_bytes, int group_bytes) {
   return emulation::wgmma_operand(shared, panel_bytes, group_bytes);

@@ -1,4 +1,4 @@
-// Hopper's copy engine (sm_90). One thread moves a whole box, to or from shared memory aligned to 1024 bytes.
+// Hopper's copy engine (sm_90). One thread moves a whole box, to shared memory aligned to 1024 bytes.
 // Coordinates are innermost first, and the map lives in the kernel's arguments.
 #pragma once
 
@@ -45,22 +45,6 @@ PLEAT_DEVICE void tma_load_im2col(void* shared, const TensorMap& map, uint64* ba
       "l"(&map), "r"(shared_address(barrier)), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3]), "r"(at[4]),
       "h"(shift[0]), "h"(shift[1]), "h"(shift[2])
       : "memory");
-}
-
-// Coordinates are not negative.
-PLEAT_DEVICE void tma_store(const void* shared, const TensorMap& map, Array<int, 4> at) {
-  asm volatile("cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%1, {%2, %3, %4, %5}], [%0];" ::"r"(
-                   shared_address(shared)),
-               "l"(&map), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3])
-               : "memory");
-}
-
-PLEAT_DEVICE void commit_tma_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
-
-// Waits until all of this thread's groups of stores but the newest Pending have read their shared memory.
-template <int Pending>
-PLEAT_DEVICE void await_tma_stores() {
-  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
 }
 
 }  // namespace pleat::detail

@@ -1,0 +1,18 @@
+// A matrix product as a task.
+#pragma once
+
+#include <pleat/runtime/gemm.hpp>
+
+#include "task.hpp"
+
+namespace pleat::detail {
+
+struct ProductTask {
+  Task task;
+  bool swapped = false;  // The task is the transpose of the product, so B is its source.
+};
+
+// Throws invalid_argument, naming the value and the rule, unless the product is valid.
+ProductTask task_of(const MatrixProduct& product);
+
+}  // namespace pleat::detail
