@@ -24,12 +24,12 @@ struct PackFilterRecipe : GemmRecipe<Role::correlation> {
   }
 };
 
-template <class T, Role R>
+template <class T, Role R, int Teams>
 struct ReduceSplitsRecipe : GemmRecipe<R> {
   static constexpr auto kernel(const Work& work) {
     using Sum = Accumulator<T>;
     const auto problem = problem_of<T, Variant{.role = R, .any_filter = true}>(work);
-    return ReduceSplits<Sum, Plain<decltype(problem)>>(problem, work.alignment,
+    return ReduceSplits<Sum, Plain<decltype(problem)>, Teams>(problem, work.alignment,
                                                        splitting_of<Sum>(problem, work.schedule).partials);
   }
 };

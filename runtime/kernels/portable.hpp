@@ -17,12 +17,13 @@ void add_packer(KernelList& list) {
                   .prepare = built_in<PackFilterRecipe<T, Lanes>>});
 }
 
-template <class T, Role R>
+template <class T, Role R, int Teams = 1>
 void add_adder(KernelList& list) {
   list.push_back({.type = type_of<T>,
                   .duty = Duty::add_splits,
                   .variant = {.role = R},
-                  .prepare = built_in<ReduceSplitsRecipe<T, R>>});
+ .config = {.warps = {Teams, 1}},
+                  .prepare = built_in<ReduceSplitsRecipe<T, R, Teams>>});
 }
 
 template <class T>
@@ -48,6 +49,7 @@ void portable(KernelList& list) {
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true}>(400);
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true, .wide = true}>(800);
     add_adder<T, Role::weight_gradient>(list);
+    add_adder<T, Role::weight_gradient, 4>(list);
 
     kernels.template add<gradient, Variant{.role = Role::product, .any_filter = true}>(300);
     kernels.template add<gradient, Variant{.role = Role::product, .any_filter = true, .wide = true}>(600);

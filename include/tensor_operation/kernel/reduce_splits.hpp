@@ -7,34 +7,46 @@
 
 namespace pleat::detail {
 
-template <class Sum, class Problem>
+// Teams of threads take turns at the splits. Several suit a result of few tiles that was split many ways.
+template <class Sum, class Problem, int Teams = 1>
 class ReduceSplits {
-  // Small tiles, since a problem is split only when it has few.
-  static constexpr int side = 32;
+  static constexpr int rows = 32 / Teams;
+  static constexpr int columns = 32;
+  static constexpr int in_flight = 8;
 
  public:
-  static constexpr int threads = side * side / 4;
+  static constexpr int threads = Teams * rows * columns / 4;
+  static constexpr bool starts_early = true;
 
  private:
   using Index = GemmIndex<PartOf<Problem>>;
-  using Shape = CopyShape<Extents<side, side>, Extents<1, 4>, decltype(lanes_along<1, side / 4, threads>())>;
-  using Store = StagedStore<Sum, side, side, 1, threads>;
+  using Store = StagedStore<Sum, rows, columns, 1, threads>;
+  using ThreadMap =
+      decltype(packed(dim<"team">(Constant<Teams>{}), dim<"row">(Constant<rows>{}), dim<"column">(Constant<columns / 4>{}))
+          .template merge<"thread", "team", "row", "column">());
+  using Shape = CopyShape<Extents<in_flight * Teams, rows, columns>, Extents<1, 1, 4>, ThreadMap>;
 
   struct Totals {
-    Array<Sum, 4> sums{};
+    Array<int, 3> place;  // The team, and the first of the thread's sums.
+    Vector<Sum, 4> sums{};
 
     template <class Put>
     PLEAT_DEVICE void deposit(int /*chunk*/, const Put& put) const {
-      const auto first = Shape::template first<int>({0, 0}, thread_index(), Iota<2>{});
+      if (place[0] != 0) return;
       PLEAT_UNROLL
-      for (int i = 0; i < 4; ++i) put(first[0], first[1] + i, sums[i]);
+      for (int i = 0; i < 4; ++i) put(place[1], place[2] + i, sums[i]);
     }
 
     PLEAT_DEVICE void sync() const { sync_block(); }
+
+    PLEAT_DEVICE void add(const Vector<Sum, 4>& more) {
+      PLEAT_UNROLL
+      for (int i = 0; i < 4; ++i) sums.set(i, sum_of(sums[i], more[i]));
+    }
   };
 
  public:
-  static constexpr int shared_bytes = Store::shared_bytes;
+  static constexpr int shared_bytes = greater(Store::shared_bytes, Teams > 1 ? threads * 16 : 0);
 
   Problem problem;
   PartialSums<Sum> partials;
@@ -45,28 +57,41 @@ class ReduceSplits {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
   PLEAT_DEVICE void operator()(char* shared) const {
-    constexpr int in_flight = 8;
     const TileWork<Index> work = grid_[block_index()];
     const auto own = tensor(partials.data, partials.view.template freeze<"part">(work.part));
-    const auto first =
-        Shape::template first<int>({static_cast<int>(work.m), static_cast<int>(work.n)}, thread_index(), Iota<2>{});
-
-    Totals totals;
-    for (int split = 0; split < own.view.lengths()[0]; split += in_flight) {
-      Window<ThreadShape<Extents<in_flight, 1, 4>>, Plain<decltype(own)>> window(own, {split, first[0], first[1]}, 0);
+    Window<Shape, Plain<decltype(own)>> window(own, {0, static_cast<int>(work.m), static_cast<int>(work.n)},
+                                               thread_index());
+    Totals totals{Shape::template first<int>({}, thread_index(), Iota<3>{})};
+    release_next_kernel();
+    await_previous_kernel();
+    for (int split = 0; split < own.view.lengths()[0]; split += in_flight * Teams) {
       const auto values = window.load();
+      window.template move<0>(in_flight * Teams);
       PLEAT_UNROLL
-      for (int i = 0; i < in_flight * 4; ++i) totals.sums[i % 4] = add(totals.sums[i % 4], values[i]);
+      for (int i = 0; i < in_flight; ++i) totals.add(values.vectors[i]);
     }
-    Store::template store<VectorStores::any>(problem.part(work.part), mode_, Array<Index, 2>{work.m, work.n},
-                                             reinterpret_cast<Sum*>(shared), thread_index(), totals);
+    auto* stage = reinterpret_cast<Sum*>(shared);
+    if constexpr (Teams > 1) join_teams(totals, stage);
+    Store::template store<(Teams > 1 ? VectorStores::none : VectorStores::any)>(
+        problem.part(work.part), mode_, Array<Index, 2>{work.m, work.n}, stage, thread_index(), totals);
   }
 
  private:
-  PLEAT_DEVICE static float add(float a, float b) { return a + b; }
-  PLEAT_DEVICE static int32 add(int32 a, int32 b) { return multiply_add<int32>(a, b, 1); }
+  PLEAT_DEVICE static float sum_of(float a, float b) { return a + b; }
+  PLEAT_DEVICE static int32 sum_of(int32 a, int32 b) { return multiply_add<int32>(a, b, 1); }
 
-  TileGrid<side, side, 1, Index> grid_;
+  PLEAT_DEVICE static void join_teams(Totals& totals, Sum* stage) {
+    constexpr auto view =
+        packed(dim<"team">(Constant<Teams>{}), dim<"row">(Constant<rows>{}), dim<"column">(Constant<columns>{}));
+    shared_store(stage + view.offset(totals.place), totals.sums);
+    sync_block();
+    PLEAT_UNROLL
+    for (int team = 1; team < Teams; ++team) {
+      totals.add(shared_load<4>(stage + view.offset({team, totals.place[1], totals.place[2]})));
+    }
+  }
+
+  TileGrid<rows, columns, 1, Index> grid_;
   StoreMode mode_;
 };
 
