@@ -65,6 +65,11 @@ void check_pointer(const void* pointer, int alignment, const char* name) {
     reject("The ", name, " starts ", rest, " bytes past a multiple of ", alignment, ", but must be aligned to that.");
 }
 
+void check_workspace(const void* workspace, std::size_t bytes, std::size_t needed) {
+  if (bytes < needed) reject("The workspace has ", bytes, " bytes, but this plan needs ", needed, ".");
+  if (needed > 0) check_pointer(workspace, 16, "workspace");
+}
+
 void check_operands(const Operands& operands, const Geometry& geometry, const PlanOptions& options,
                     std::size_t workspace_bytes) {
   const Direction direction = options.direction;
@@ -82,10 +87,7 @@ void check_operands(const Operands& operands, const Geometry& geometry, const Pl
   if (writes_activations) check_pointer(operands.filter, options.prepared_filter ? 16 : operand, "filter");
   if (options.fusion.bias) check_pointer(operands.bias, result, "bias");
   if (options.fusion.beta != 0) check_pointer(operands.residual, result, "residual");
-  if (operands.workspace_bytes < workspace_bytes) {
-    reject("The workspace has ", operands.workspace_bytes, " bytes, but this plan needs ", workspace_bytes, ".");
-  }
-  if (workspace_bytes > 0) check_pointer(operands.workspace, 16, "workspace");
+  check_workspace(operands.workspace, operands.workspace_bytes, workspace_bytes);
 }
 
 }  // namespace pleat::detail

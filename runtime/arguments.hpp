@@ -12,4 +12,6 @@ void check_operands(const Operands& operands, const Geometry& geometry, const Pl
 
 void check_pointer(const void* pointer, int alignment, const char* name);
 
+void check_workspace(const void* workspace, std::size_t bytes, std::size_t needed);
+
 }  // namespace pleat::detail

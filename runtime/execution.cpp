@@ -14,12 +14,6 @@ int alignment_of(const void* pointer, const void* other = nullptr) {
   return static_cast<int>(bits & -bits);
 }
 
-template <class Void>
-Void* advanced(Void* pointer, int64 bytes) {
-  using Byte = Choose<same<Void, void>, char, const char>;
-  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
-}
-
 Prepare helper_for(const Strategy& strategy, const KernelList& kernels, Duty duty) {
   const Kernel& main = *strategy.kernel;
   if (const Prepare own = duty == Duty::pack_filter ? main.packer : main.adder) return own;

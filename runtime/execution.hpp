@@ -5,6 +5,12 @@
 
 namespace pleat::detail {
 
+template <class Void>
+Void* advanced(Void* pointer, int64 bytes) {
+  using Byte = Choose<same<Void, void>, char, const char>;
+  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
+}
+
 // What the strategy's main kernel is told: for a whole slice of the batch, and a result aligned to 16 bytes.
 Work work_of(const Strategy& strategy, const Planner& planner, const Fusion& fusion);
 

@@ -135,11 +135,7 @@ void Plan::prepare_filter(const void* filter, void* prepared, void* stream) cons
 std::vector<KernelVerdict> consider_kernels(const Convolution& problem, const Device& device,
                                             const PlanOptions& options) {
   if (options.direction == Direction::bias_gradient) return {{Plan(problem, device, options).kernel(), ""}};
-  std::vector<KernelVerdict> verdicts;
-  for (const Strategy& strategy : planner_of(problem, device, options).ranked()) {
-    verdicts.push_back({strategy.kernel->name, strategy.objection == nullptr ? "" : strategy.objection});
-  }
-  return verdicts;
+  return detail::verdicts(request_of(problem, checked_geometry(problem, options), device, options));
 }
 
 namespace detail {

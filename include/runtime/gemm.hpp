@@ -6,11 +6,14 @@
 #include <limits>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "device.hpp"
-#include "types.hpp"
+#include "plan.hpp"
 
 namespace pleat {
+namespace detail {
+struct GemmTuning;
+}
 
 // Where a row-major matrix lies, in elements.
 struct MatrixLayout {
@@ -31,8 +34,47 @@ struct MatrixProduct {
   MatrixLayout a{};
   MatrixLayout b{};
   MatrixLayout c{};
-  float alpha = 1;
-  float beta = 0;  // With 0, the old C is not read.
+  float alpha = 1;  // With 0, A and B are not read.
+  float beta = 0;   // With 0, the old C is not read.
 };
+
+// As those of PlanOptions.
+struct GemmOptions {
+  std::size_t workspace_limit = std::numeric_limits<std::size_t>::max();
+  std::string kernel{};
+  bool specialize = false;
+  std::string db{};
+};
+
+// Device pointers, each aligned at least to its element.
+struct GemmOperands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* c = nullptr;
+  void* workspace = nullptr;  // Aligned to 16 bytes.
+  std::size_t workspace_bytes = 0;
+};
+
+// Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.
+class GemmPlan {
+ public:
+  GemmPlan(const MatrixProduct& product, const Device& device, const GemmOptions& options = {});
+
+  [[nodiscard]] const std::string& kernel() const;
+  [[nodiscard]] std::size_t workspace_bytes() const;
+  [[nodiscard]] const Provenance& provenance() const;
+
+  // As Plan::run, it neither allocates nor synchronises.
+  void run(const GemmOperands& operands, void* stream = nullptr) const;
+
+ private:
+  friend struct detail::GemmTuning;
+  struct State;
+  explicit GemmPlan(std::shared_ptr<const State> state);
+  std::shared_ptr<const State> state_;
+};
+
+std::vector<KernelVerdict> consider_kernels(const MatrixProduct& product, const Device& device,
+                                            const GemmOptions& options = {});
 
 }  // namespace pleat

@@ -76,6 +76,14 @@ Planner planner_of(const Request& request) {
   return {request.task, request.device, cost_model(request.device), request.workspace_limit, request.prepared_filter};
 }
 
+std::vector<KernelVerdict> verdicts(const Request& request) {
+  std::vector<KernelVerdict> all;
+  for (const Strategy& strategy : planner_of(request).ranked()) {
+    all.push_back({strategy.kernel->name, strategy.objection == nullptr ? "" : strategy.objection});
+  }
+  return all;
+}
+
 Planned plan(const Request& request) {
   const Planner planner = planner_of(request);
   Provenance provenance;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <pleat/runtime/provenance.hpp>
+#include <pleat/runtime/plan.hpp>
 
 #include "../execution.hpp"
 #include "key.hpp"
@@ -21,6 +21,8 @@ struct Request {
 };
 
 Planner planner_of(const Request& request);
+
+std::vector<KernelVerdict> verdicts(const Request& request);
 
 struct Planned {
   Strategy strategy;
