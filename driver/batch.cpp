@@ -55,6 +55,8 @@ class Batch {
                               : text("{:.0f} hours", seconds / 3600)));
   }
 
+  void compile() const { compile_ahead(specializing_); }
+
   void run(const Entry& entry, const Job& job) {
     for (const Direction direction : job.directions) {
       if (!job.dry_run) show_progress(text("[{}/{}] {} {}", ++started_, steps_, job.name, name_of(direction)));
@@ -89,6 +91,7 @@ class Batch {
       const std::vector<KernelVerdict> kernels = consider_kernels(job.problem, device, {.direction = direction});
       for (const KernelVerdict& each : kernels) table_.kernel_width = std::max(table_.kernel_width, each.kernel.size());
     }
+    if (job.specialize) specializing_.emplace_back(&job, &device);
     if (job.dry_run) return;
     steps_ += job.directions.size();
     if (!is_gpu(device))
@@ -139,6 +142,7 @@ class Batch {
   std::string csv_path_;
   std::ofstream csv_;
   std::map<std::string, Device> devices_;
+  std::vector<std::pair<const Job*, const Device*>> specializing_;
   std::string peer_;
   Table table_;
   const Device* shown_device_ = nullptr;
@@ -167,6 +171,7 @@ ExitStatus run_batch(std::vector<Entry> entries, const std::string& list, const 
   Batch batch(list, flags);
   for (Entry& entry : entries) batch.survey(entry);
   batch.warn_if_long();
+  batch.compile();
   for (const Entry& entry : entries) {
     if (entry.job) batch.run(entry, *entry.job);
   }

@@ -10,6 +10,7 @@
 #include "harness/text.hpp"
 #include "input/flag_table.hpp"
 #include "output/console.hpp"
+#include "output/provenance.hpp"
 
 namespace pleat::driver {
 namespace {
@@ -42,8 +43,8 @@ std::string gemm_text(const GemmOutline& gemm) {
 std::string kernels_text(const Explanation& explanation) {
   std::size_t width = explanation.kernel.size();
   for (const Alternative& other : explanation.alternatives) width = std::max(width, other.kernel.size());
-  std::string lines = text("Kernels:\n  {:<{}}  Chosen, with {} bytes of workspace.\n", explanation.kernel, width,
-                           explanation.workspace_bytes);
+  std::string lines = text("{}\nKernels:\n  {:<{}}  Chosen, with {} bytes of workspace.\n",
+                           describe(explanation.provenance), explanation.kernel, width, explanation.workspace_bytes);
   for (const auto& [kernel, objection, relative_time] : explanation.alternatives) {
     lines +=
         text("  {:<{}}  {}\n", kernel, width,
@@ -75,6 +76,7 @@ void explain_job(const Flags& flags) {
     PlanOptions options = job.plan_options(direction);
     if (job.kernel != "all") options.kernel = job.kernel;
     const Explanation explanation = explain(job.problem, device, options);
+    for (const std::string& warning : explanation.provenance.warnings) warn_about_store(warning);
     print(text("{}== {} {}, {}, on {} ==\n\n{}{}", direction == job.directions.front() ? "" : "\n", job.name,
                name_of(direction), name_of(job.problem.type), device.spelling(),
                explanation.gemm ? gemm_text(*explanation.gemm) : "", kernels_text(explanation)));

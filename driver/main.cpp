@@ -1,17 +1,13 @@
 // The driver's commands. docs/driver.md describes them.
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
 #include <new>
 
 #include "batch.hpp"
 #include "explain.hpp"
 #include "harness/text.hpp"
 #include "input/flag_table.hpp"
-#include "input/plain_text.hpp"
+#include "input/list_file.hpp"
 #include "input/strings.hpp"
 #include "operations/command.hpp"
 #include "output/console.hpp"
@@ -42,15 +38,6 @@ ExitStatus explain_one(Words words) {
   return ExitStatus::success;
 }
 
-std::vector<Entry> read_list(const std::string& path, const Flags& flags) {
-  if (path == "-") return read_problem_list(read_plain_text(std::cin), flags);
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-    refuse("It is a folder, but must be a file.");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) refuse("It could not be opened: {}.", std::strerror(errno));
-  return read_problem_list(read_plain_text(file), flags);
-}
-
 ExitStatus run_list(Words words) {
   std::string path;
   const Flags flags(words, &path);
@@ -65,15 +52,7 @@ ExitStatus run_list(Words words) {
     refuse("--csv is {}, but must not be the list itself.", quote(flags.word("csv")));
   }
   if (flags.has("device")) device_spelled(flags.word("device"));  // One error is enough, however long the list.
-
-  const std::string list = path == "-" ? "standard input" : path;
-  std::vector<Entry> entries;
-  try {
-    entries = read_list(path, flags);
-  } catch (const Error& error) {
-    refuse("{}: {}", list, error.what());
-  }
-  return run_batch(std::move(entries), list, flags);
+  return run_batch(read_list_file(path, flags), list_name(path), flags);
 }
 
 ExitStatus list_devices(Words words) {

@@ -18,6 +18,7 @@ struct Outcome {
   std::string kernel;
   bool chosen = true;  // False for the further kernels of --kernel all.
   std::size_t workspace_bytes = 0;
+  Provenance provenance{};
   std::optional<Verdict> verdict{};
   std::optional<double> microseconds{};
   std::optional<PeerTime> peer{};

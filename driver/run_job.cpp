@@ -1,24 +1,37 @@
 #include "run_job.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "data_files.hpp"
 #include "harness/memory.hpp"
+#include "output/console.hpp"
+#include "output/provenance.hpp"
+#include "tune/workshop.hpp"
 
 namespace pleat::driver {
 namespace {
 
-std::vector<Plan> plans_for(const Job& job, const Device& device, PlanOptions options, bool every_kernel) {
-  if (!every_kernel) {
+bool searches(const Job& job, const Device& device) {
+  return job.search && job.kernel.empty() && is_gpu(device) && !job.dry_run;
+}
+
+// One for each kernel that the job runs. The first is the library's own choice, unless the job names one.
+std::vector<PlanOptions> options_for(const Job& job, const Device& device, Direction direction) {
+  PlanOptions options = job.plan_options(direction);
+  if (!searches(job, device) && job.kernel != "all") {
     options.kernel = job.kernel;
-    return {Plan(job.problem, device, options)};
+    return {options};
   }
-  std::vector<Plan> plans;
+  PlanOptions built_in = options;
+  built_in.specialize = false;
+  const std::string chosen = Plan(job.problem, device, built_in).kernel();
+  std::vector<PlanOptions> all{options};
   for (const KernelVerdict& verdict : consider_kernels(job.problem, device, options)) {
     options.kernel = verdict.kernel;
-    if (verdict.objection.empty()) plans.emplace_back(job.problem, device, options);
+    if (verdict.objection.empty() && verdict.kernel != chosen) all.push_back(options);
   }
-  return plans;
+  return all;
 }
 
 Plan fastest(const std::vector<Plan>& plans, Trial& trial) {
@@ -46,14 +59,52 @@ std::string bias_gradient_fault(const Job& job, const Device& device, const Tria
 
 }  // namespace
 
+void compile_ahead(const std::vector<std::pair<const Job*, const Device*>>& jobs) {
+  std::vector<std::packaged_task<Provenance()>> tasks;
+  for (const auto& [job, device] : jobs) {
+    try {
+      for (const Direction direction : job->directions) {
+        for (const PlanOptions& options : options_for(*job, *device, direction)) {
+          tasks.emplace_back(
+              [job = job, device = device, options] { return Plan(job->problem, *device, options).provenance(); });
+        }
+      }
+    } catch (const Error&) {
+      continue;  // It comes again when the job runs, and is reported with its line.
+    }
+  }
+  std::vector<std::future<Provenance>> results(tasks.size());
+  std::ranges::transform(tasks, results.begin(), [](auto& task) { return task.get_future(); });
+  std::vector<std::function<void()>> calls(tasks.size());
+  std::ranges::transform(tasks, calls.begin(), [](auto& task) { return std::ref(task); });
+  const Workshop workshop(std::move(calls));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    show_progress(progress_bar(i, results.size()) + " compiling");
+    try {
+      warn_of(results[i].get());
+    } catch (const Error&) {
+      continue;  // Likewise.
+    }
+  }
+}
+
 void run_job(const Job& job, const Device& device, Direction direction, bool timed,
              const std::function<void(const Outcome&)>& report) {
   const Geometry geometry = geometry_of(job.problem);
   const PlanOptions options = job.plan_options(direction);
-  const bool search = job.search && job.kernel.empty() && is_gpu(device) && !job.dry_run;
-  std::vector<Plan> plans = plans_for(job, device, options, search || job.kernel == "all");
+  std::vector<Plan> plans;
+  for (const PlanOptions& each : options_for(job, device, direction)) {
+    warn_of(plans.emplace_back(job.problem, device, each).provenance());
+  }
   const auto outcome_of = [&](const Plan& plan) {
-    return Outcome{job, device, geometry, direction, plan.kernel(), &plan == plans.data(), plan.workspace_bytes()};
+    return Outcome{job,
+                   device,
+                   geometry,
+                   direction,
+                   plan.kernel(),
+                   &plan == plans.data(),
+                   plan.workspace_bytes(),
+                   plan.provenance()};
   };
   if (job.dry_run) {
     for (const Plan& plan : plans) report(outcome_of(plan));
@@ -64,7 +115,7 @@ void run_job(const Job& job, const Device& device, Direction direction, bool tim
   const bool checks_bias = job.verify && job.bias && direction == Direction::weight_gradient;
   const std::string bias_fault = checks_bias ? bias_gradient_fault(job, device, data) : "";
   Trial trial(job.problem, device, options, data);
-  if (search) plans = {fastest(plans, trial)};
+  if (searches(job, device)) plans = {fastest(plans, trial)};
   const auto peer =
       job.compare ? std::optional(time_cudnn(trial, job.problem, device, options, job.launches)) : std::nullopt;
 

@@ -66,11 +66,20 @@ inline constexpr Flag running_flags[] = {
     {0, "kernel", "NAME", "force one kernel; `all` runs each that applies"},
     {'s', "search", "0|1", "on a GPU, time each kernel that applies and use the fastest (0)"},
     {0, "workspace-limit", "N", "the most bytes of scratch memory that a kernel may use"},
-    {0, "specialize", "", "compile a kernel for this very shape"},
-    {0, "db", "DIR", "the folder of your tuning records (PLEAT_DB, else the XDG cache folder)"},
+    {0, "specialize", "", "compile a kernel for this very shape; with tune, search among such kernels"},
+    {0, "db", "DIR", "the folder of your tuning records and compiled code (PLEAT_DB, else the XDG cache folder)"},
     {0, "dry-run", "", "validate and choose a kernel, but allocate and run nothing"},
     {0, "json", "", "write only JSON Lines to standard output"},
     {'h', "help", "", "show this"},
+};
+
+// The tuner takes these out before the problem's command reads the rest.
+inline constexpr Flag tuning_flags[] = {
+    {0, "budget", "SECONDS", "stop after so long; the same command resumes (600)"},
+    {0, "candidates", "N", "the most to try for each problem (all, or 8 with --specialize)"},
+    {0, "jobs", "N", "threads that compile (one for each core)"},
+    {0, "restart", "", "time again what the store has seen"},
+    {0, "ship", "DIR", "tune nothing, but copy the store's records to DIR, such as runtime/tuning/data"},
 };
 
 inline constexpr Flag file_flags[] = {

@@ -153,6 +153,8 @@ Job job_from(const Flags& flags) {
       .kernel = std::string(flags.word("kernel")),
       .workspace_limit =
           flags.has("workspace-limit") ? flags.number("workspace-limit", 0) : PlanOptions{}.workspace_limit,
+      .specialize = flags.has("specialize"),
+      .db = std::string(flags.word("db")),
       .pattern = flags.word("init") == "exact" ? reference::Pattern::exact : reference::Pattern::random,
       .verify = flags.word("verify") != "0",
       .time = flags.has("time") ? std::optional(flags.word("time") == "1") : std::nullopt,
@@ -164,6 +166,7 @@ Job job_from(const Flags& flags) {
       .files = {path_from(flags, "in_data"), path_from(flags, "weights"), path_from(flags, "dout_data"),
                 path_from(flags, "in_bias"), path_from(flags, "save")},
   };
+  if (flags.has("db") && job.db.empty()) refuse("--db is empty, but must name a folder.");
   if (!job.files.bias.empty() && !job.bias) refuse("{} gives a bias, so it needs -b 1.", flags.origin("in_bias"));
   if (!job.files.result.empty() && job.directions.size() != 1) {
     refuse("--save writes one direction's result, so -F must be 1, 2 or 4, not {}.", flags.word("forw", "0"));

@@ -20,6 +20,8 @@ struct Job {
   std::string device;
   std::string kernel;  // A name, "all", or empty.
   std::size_t workspace_limit = 0;
+  bool specialize = false;
+  std::string db;
   reference::Pattern pattern = reference::Pattern::random;
   bool verify = true;
   std::optional<bool> time;
@@ -37,7 +39,9 @@ struct Job {
   [[nodiscard]] PlanOptions plan_options(Direction direction) const {
     return {.direction = direction,
             .fusion = {.bias = bias && direction == Direction::forward},
-            .workspace_limit = workspace_limit};
+            .workspace_limit = workspace_limit,
+            .specialize = specialize,
+            .db = db};
   }
 };
 

@@ -114,6 +114,7 @@ Entry entry_from(std::span<const std::string> command, std::size_t line, const F
     for (const Flag& flag : file_flags) {
       if (flags.has(flag.name)) refuse("{} names a file, which a log's line may not do.", flags.origin(flag.name));
     }
+    if (flags.has("db")) refuse("--db names a folder, which a log's line may not do.");
     flags.override_with(overrides);
     entry.warning = warn_of_logger(flags);
     entry.job = job_from(flags);

@@ -36,4 +36,9 @@ void show_progress(std::string_view line) {
   if (terminal) progress_is_shown = write(stderr, printable(line.substr(0, 78)));
 }
 
+std::string progress_bar(std::size_t done, std::size_t all) {
+  constexpr std::size_t width = 20;
+  return text("[{:.<{}}] {}/{}", std::string(all == 0 ? width : width * done / all, '#'), width, done, all);
+}
+
 }  // namespace pleat::driver

@@ -1,6 +1,7 @@
 // The two output streams. On a terminal, a line of progress stays below what is printed.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace pleat::driver {
@@ -14,5 +15,8 @@ void complain(std::string_view sentence);
 
 // It lasts until the next call of any of these. Off a terminal it does nothing.
 void show_progress(std::string_view line);
+
+// Such as "[#####...............] 5/20".
+std::string progress_bar(std::size_t done, std::size_t all);
 
 }  // namespace pleat::driver

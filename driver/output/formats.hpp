@@ -5,6 +5,7 @@
 #include <string>
 
 #include "driver/outcome.hpp"
+#include "driver/tune/search.hpp"
 
 namespace pleat::driver {
 
@@ -23,6 +24,8 @@ std::string table_row(const Device& device);
 
 std::string json_line(const Outcome& outcome);
 std::string json_line(const Device& device);
+std::string json_line(const Subject& subject, const detail::Attempt& attempt);
+std::string json_line(const Subject& subject, const SearchResult& result);
 
 std::string csv_header();
 std::string csv_row(const Outcome& outcome);

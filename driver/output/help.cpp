@@ -15,6 +15,9 @@ Usage:
   pleat conv|convfp16|convbfp16|convint8 [flags]   one problem, in fp32, fp16, bf16 or int8
   pleat run FILE [flags]                           each problem of a CSV list or a MIOpen log; - is standard input
   pleat explain conv... [flags]                    the views, the chosen kernel, and why each other was passed over
+  pleat tune (FILE | conv... | gemm... | gemv... | elementwise...) [flags]
+                                                   search, verify, and store the best configuration
+  pleat gemm|gemv|elementwise [flags]              the other operations, whose flags come last here
   pleat devices [--json]                           the GPUs and the emulated targets
   pleat --version
 
@@ -22,6 +25,7 @@ Examples:
   pleat convfp16 -n 2 -c 64 -H 28 -W 28 -k 64 -y 3 -x 3 -p 1 -q 1 --layout NHWC
   pleat run suites/resnet50.csv --dtype fp16 -F 1 --compare cudnn
   pleat run suites/edge.csv --dtype bf16 --device cpu:sm_90a --init exact --kernel all
+  pleat tune suites/resnet50.csv --dtype fp16 --layout NHWC --specialize --budget 300
   pleat run miopen.log --dry-run --json
   pleat explain convfp16 -n 8 -c 64 -k 64 -p 1 -q 1 -F 1 --svg views.svg
   pleat conv -n 1 -c 3 -H 32 -W 32 -k 8 -F 1 -d image.npy -e filter.npy --save output.npy
@@ -65,7 +69,8 @@ std::string section(const char* title, std::span<const Flag> flags) {
 
 std::string help() {
   return usage + section("The problem, with defaults in brackets", problem_flags) + section("Running", running_flags) +
-         section("Files", file_flags) + section("MIOpenDriver's other flags", miopen_flags);
+         section("Tuning", tuning_flags) + section("Files", file_flags) +
+         section("MIOpenDriver's other flags", miopen_flags);
 }
 
 }  // namespace pleat::driver

@@ -5,6 +5,7 @@
 #include "driver/harness/text.hpp"
 #include "driver/input/strings.hpp"
 #include "formats.hpp"
+#include "provenance.hpp"
 
 namespace pleat::driver {
 namespace {
@@ -12,9 +13,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::array csv_columns{
-    "name",    "direction",   "dtype",        "math",         "layout",          "device",   "emulated",
-    "kernel",  "input_shape", "filter_shape", "output_shape", "workspace_bytes", "verified", "sampled",
-    "time_us", "tflops",      "gbps",         "peer_us",      "speedup"};
+    "name",    "direction",   "dtype",        "math",         "layout",          "device",       "emulated",
+    "kernel",  "input_shape", "filter_shape", "output_shape", "workspace_bytes", "verified",     "sampled",
+    "time_us", "tflops",      "gbps",         "peer_us",      "speedup",         "tuning_level", "specialized"};
 
 Json or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
@@ -29,6 +30,10 @@ Json fields_of(const Outcome& outcome) {
   fields["device"] = outcome.device.spelling();
   fields["emulated"] = outcome.emulated();
   fields["kernel"] = outcome.kernel;
+  fields["tuning_level"] = name_of(outcome.provenance.level);
+  fields["specialized"] = outcome.provenance.specialized;
+  if (const std::string& why = outcome.provenance.why_not_specialized; !why.empty())
+    fields["why_not_specialized"] = why;
   fields["input_shape"] = outcome.geometry.input.lengths;
   fields["filter_shape"] = outcome.geometry.filter.lengths;
   fields["output_shape"] = outcome.geometry.output.lengths;
@@ -53,6 +58,20 @@ Json fields_of(const Outcome& outcome) {
   return fields;
 }
 
+Json fields_of(const char* event, const Subject& subject) {
+  const detail::Key& key = subject.key;
+  return {{"event", event},
+          {"name", subject.name},
+          {"operation", key.operation},
+          {"type", key.type},
+          {"layout", key.layout},
+          {"problem", key.problem},
+          {"specialized", key.specialized},
+          {"device", subject.device.spelling()}};
+}
+
+std::string dump(const Json& fields) { return fields.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 std::string csv_text(std::string cell) {
   // A spreadsheet would run these as formulas.
   if (cell.find_first_of("=+-@\t\r") == 0) cell.insert(0, 1, '\'');
@@ -70,8 +89,21 @@ std::string csv_cell(const Json& value) {
 
 }  // namespace
 
-std::string json_line(const Outcome& outcome) {
-  return fields_of(outcome).dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string json_line(const Outcome& outcome) { return dump(fields_of(outcome)); }
+
+std::string json_line(const Subject& subject, const detail::Attempt& attempt) {
+  Json fields = fields_of("candidate", subject);
+  fields.update(Json::parse(detail::to_json(attempt)));
+  return dump(fields);
+}
+
+std::string json_line(const Subject& subject, const SearchResult& result) {
+  Json fields = fields_of("result", subject);
+  fields["tried"] = result.tried;
+  fields["resumed"] = result.resumed;
+  fields["left"] = result.left;
+  if (result.best) fields.update(Json::parse(detail::to_json(*result.best)));
+  return dump(fields);
 }
 
 std::string json_line(const Device& device) {

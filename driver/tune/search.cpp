@@ -149,6 +149,8 @@ class Search {
       return listener_.attempted(subject, attempt, false);
     }
 
+    for (const std::string& warning : contender->warnings()) listener_.warning(warning);
+
     std::exception_ptr fatal;
     try {
       // To the store's precision, so that a resumed search sees the same winner.

@@ -19,6 +19,8 @@ class Contender {
   virtual std::string verify() = 0;
   // Microseconds for one call.
   virtual double time() = 0;
+  // About the store, from when it was prepared.
+  [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 // The tuner holds a whole list of subjects, so one allocates its buffers only when a contender first runs.

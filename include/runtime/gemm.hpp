@@ -17,9 +17,9 @@ struct GemmTuning;
 
 // Where a row-major matrix lies, in elements.
 struct MatrixLayout {
-  bool transposed = false;        // It is stored as the transpose of what is multiplied.
-  std::int64_t offset = 0;        // From its pointer to its first element.
-  std::int64_t leading = 0;       // Between stored rows. 0 means no gaps.
+  bool transposed = false;         // It is stored as the transpose of what is multiplied.
+  std::int64_t offset = 0;         // From its pointer to its first element.
+  std::int64_t leading = 0;        // Between stored rows. 0 means no gaps.
   std::int64_t batch_stride = -1;  // -1 means that each matrix follows the last. With 0, all share one.
 };
 

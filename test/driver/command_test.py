@@ -99,10 +99,6 @@ class RefusalTest(DriverCase):
         self.assert_refused("convint8 -F 2", "int8 has no gradient")
         for flag in ["--pad_val", "--tensor_vect", "--vector_length", "--in_cast_type", "--out_cast_type"]:
             self.assert_refused(f"conv {flag} 4", f"{flag} is '4'")
-        for command in ["tune", "gemm", "gemv", "elementwise"]:
-            self.assert_refused(command, f"`pleat {command}` is not supported")
-        self.assert_refused("conv --specialize", "--specialize is not supported")
-        self.assert_refused("conv --db store", "--db is not supported")
 
     def test_devices_and_memory(self) -> None:
         self.assert_refused("conv --device tpu", "--device", "'tpu'")

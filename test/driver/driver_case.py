@@ -13,11 +13,13 @@ Record = dict[str, Any]
 DRIVER = os.environ["PLEAT"]
 SUITES = Path(__file__).resolve().parents[2] / "suites"
 SMALL = "-n 2 -c 8 -k 8 -H 6 -W 5"
-# With no GPU to see, the default device is the emulator on every machine.
-ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
+# With no GPU to see, the default device is the emulator on every machine. The store is in the scratch folder.
+ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1", "PLEAT_DB": "usual_store"}
 
 
 class DriverCase(unittest.TestCase):
+    environment = ENVIRONMENT
+
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -30,7 +32,7 @@ class DriverCase(unittest.TestCase):
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             cwd=self.folder,
-            env=ENVIRONMENT,
+            env=self.environment,
             check=False,
         )
         self.assertEqual(done.returncode, status, f"{command}\n{done.stderr.decode()}")
