@@ -1,0 +1,40 @@
+# GEMV and elementwise operations. Each type has a file for each back end, with a name such as gpu_operations_float16.
+set(operation_back_ends "")
+if(PLEAT_EMULATOR)
+  list(APPEND operation_back_ends emulator)
+endif()
+if(NOT PLEAT_GPU STREQUAL "none")
+  list(APPEND operation_back_ends gpu)
+endif()
+
+foreach(back_end IN LISTS operation_back_ends)
+  foreach(type float float16 bfloat16)
+    set(name ${back_end}_operations_${type})
+    if(NOT name MATCHES "${PLEAT_KERNEL_FILTER}")
+      continue()
+    endif()
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${name}.cpp)
+    target_sources(pleat_runtime PRIVATE ${source})
+    if(back_end STREQUAL "gpu")
+      pleat_gpu_sources(${source})
+      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
+      set(emulated false)
+    else()
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-O1;-g0")
+      set(emulated true)
+    endif()
+    file(CONFIGURE OUTPUT ${source} CONTENT [[
+#include "operations/instantiate.hpp"
+namespace pleat::detail {
+OperationInstances ${name}() { return instantiate_operations<${type}>(${emulated}, "${type}"); }
+}
+]])
+    string(APPEND operation_declarations "OperationInstances ${name}();\n")
+    string(APPEND operation_calls "${name}(), ")
+  endforeach()
+endforeach()
+
+configure_file(operations/instances.cpp.in instances/operations.cpp @ONLY)
+target_sources(pleat_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/instances/operations.cpp operations/elementwise.cpp
+                                     operations/elementwise_planner.cpp operations/gemv.cpp operations/gemv_planner.cpp
+                                     operations/layout.cpp operations/planner.cpp operations/steps.cpp)

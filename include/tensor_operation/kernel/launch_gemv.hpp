@@ -1,0 +1,32 @@
+// Runs what gemv() describes. Host only.
+#pragma once
+
+#include "../../utility/arch/launch.hpp"
+#include "tiled_gemv.hpp"
+
+namespace pleat {
+inline namespace PLEAT_BACK_END {
+
+// Queues one kernel on the stream, with no workspace. `threads` is the work-group size: a power of two from 32 to 512.
+template <class Problem>
+void launch_gemv(const Problem& problem, void* stream = nullptr, int threads = 256) {
+  using Kernel = detail::TiledGemv<Problem>;
+  const int64 m = problem.a.view.lengths()[0];
+  const int64 k = problem.a.view.lengths()[1];
+  const int64 x_length = problem.x.view.lengths()[0];
+  const int64 y_length = problem.y.view.lengths()[0];
+  if (x_length != k) detail::refuse("A and x must have the same k", nullptr, k, x_length);
+  if (y_length != m) detail::refuse("A and y must have the same m", nullptr, m, y_length);
+  detail::require_block_size(threads);
+  detail::require_aligned(problem.a);
+  detail::require_aligned(problem.x);
+  detail::require_aligned(problem.y);
+
+  const detail::GemvPatch patch = Kernel::patch();
+  const int row_lanes = patch.row_lanes(m, k, threads);
+  const int blocks = detail::checked_blocks(detail::ceil_div(m, row_lanes * patch.rows));
+  launch(Kernel(problem, {threads, row_lanes, 1}), blocks, stream);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat
