@@ -35,10 +35,21 @@ class Shared final : public Launcher {
   std::shared_ptr<const Launcher> launcher_;
 };
 
+// The emulator cannot load machine code. But this shows, with no GPU, that a target's kernels compile.
+Specialized only_compile(const std::string& architecture, const Source& source, const std::string& db) {
+  if (architecture == "portable") return {.why_not = "The portable emulator has no run-time compiler."};
+  try {
+    return {.why_not = "The kernel compiled for " + architecture + ", but an emulated device cannot load it.",
+            .warning = code_for(architecture, source, db).warning};
+  } catch (const Error& error) {
+    return {.why_not = error.what()};
+  }
+}
+
 }  // namespace
 
 Specialized specialize(const Device& device, const Source& source, const std::string& db) {
-  if (device.kind() == Device::Kind::emulator) return {.why_not = "An emulated device has no run-time compiler."};
+  if (device.kind() == Device::Kind::emulator) return only_compile(device.architecture(), source, db);
   Slot& slot = slot_of(device, source);
   const std::scoped_lock lock(slot.mutex);
   std::string warning;
