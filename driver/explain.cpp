@@ -9,6 +9,7 @@
 #include "batch.hpp"
 #include "harness/text.hpp"
 #include "input/flag_table.hpp"
+#include "operations/request.hpp"
 #include "output/console.hpp"
 #include "output/provenance.hpp"
 
@@ -46,9 +47,9 @@ std::string kernels_text(const Explanation& explanation) {
   std::string lines = text("{}\nKernels:\n  {:<{}}  Chosen, with {} bytes of workspace.\n",
                            describe(explanation.provenance), explanation.kernel, width, explanation.workspace_bytes);
   for (const auto& [kernel, objection, relative_time] : explanation.alternatives) {
-    lines +=
-        text("  {:<{}}  {}\n", kernel, width,
-             objection.empty() ? text("It can run, in an estimated {:.2f} times the time.", relative_time) : objection);
+    const std::string estimate =
+        relative_time > 0 ? text(", in an estimated {:.2f} times the time", relative_time) : "";
+    lines += text("  {:<{}}  {}\n", kernel, width, objection.empty() ? text("It can run{}.", estimate) : objection);
   }
   return lines;
 }
@@ -90,6 +91,21 @@ void explain_job(const Flags& flags) {
   if (!(std::ofstream(path) << to_svg(figures) << std::flush)) {
     refuse("--svg {}: It could not be written: {}.", path, std::strerror(errno));
   }
+}
+
+void explain_operation(std::span<const std::string> words) {
+  const Request request = request_from(words);
+  refuse_what_needs_a_run(request.flags);
+  const Task& task = *request.task;
+  const std::string kernel(request.flags.word("kernel"));
+  const Runnable plan = task.plan(kernel == "all" ? "" : kernel);
+  Explanation explanation{plan.kernel, plan.candidate.workspace_bytes, {}, {}, plan.provenance};
+  for (const auto& [name, objection] : task.kernels()) {
+    if (name != plan.kernel) explanation.alternatives.push_back({name, objection, 0});
+  }
+  for (const std::string& warning : plan.provenance.warnings) warn_about_store(warning);
+  print(text("== {} {}, {} {}, on {} ==\n\n{}", request.operation, task.name, name_of(task.setup.type), task.layout,
+             task.device.spelling(), kernels_text(explanation)));
 }
 
 }  // namespace pleat::driver

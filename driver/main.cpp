@@ -31,10 +31,14 @@ ExitStatus run_one(Words words) {
 }
 
 ExitStatus explain_one(Words words) {
-  if (words.empty() || !is_convolution_word(words.front())) {
+  const std::string first = words.empty() ? "" : words.front();
+  if (is_convolution_word(first)) {
+    explain_job(convolution_command(words));
+  } else if (is_operation_word(first)) {
+    explain_operation(words);
+  } else {
     refuse("`pleat explain` needs a problem, such as `pleat explain convfp16 -c 64 -k 64`.");
   }
-  explain_job(convolution_command(words));
   return ExitStatus::success;
 }
 
@@ -83,7 +87,7 @@ ExitStatus dispatch(Words words) {
   if (command == "devices") return list_devices(words.subspan(1));
   if (is_convolution_word(command)) return run_one(words);
   if (command == "tune") return tune(words.subspan(1));
-  if (command == "gemm" || command == "gemv" || command == "elementwise") return run_operation(words);
+  if (is_operation_word(command)) return run_operation(words);
   refuse(
       "{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, run, tune, explain, gemm, gemv, elementwise "
       "and devices.",

@@ -51,22 +51,24 @@ bool Expected::admits(double found) const {
   return std::isnan(value) ? std::isnan(found) : lowest <= found && found <= highest;
 }
 
-Check::Check(const Operation& operation, int64_t budget) {
-  const int64_t cost = operation.reduction_length() + element_overhead;
-  if (operation.size() <= std::max(budget / cost, smallest_sample)) {
-    indices_.resize(operation.size());
+Check::Check(const Computation& computation, int64_t budget) {
+  const Shape& shape = computation.shape;
+  const int64_t size = std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies{});
+  const int64_t cost = computation.reduction_length + element_overhead;
+  if (size <= std::max(budget / cost, smallest_sample)) {
+    indices_.resize(size);
     std::iota(indices_.begin(), indices_.end(), 0);
   } else {
-    indices_ = sample(operation.shape(), std::clamp(budget / 4 / cost, smallest_sample, largest_sample));
+    indices_ = sample(shape, std::clamp(budget / 4 / cost, smallest_sample, largest_sample));
   }
 
-  const Tolerance tolerance(operation);
-  const Number number = output_number(operation.problem().type);
+  const Tolerance tolerance(computation);
+  const Number number = output_number(computation.type);
   std::atomic<int64_t> too_wide = 0;
   expected_.resize(indices_.size());
   parallel_for(std::ssize(indices_), cost, [&](int64_t i) {
-    const Element element = operation.element(indices_[i]);
-    const double value = activate(operation.activation(), element.value());
+    const Element element = computation.element(indices_[i]);
+    const double value = activate(computation.activation, element.value());
     const double margin = std::isfinite(element.value()) ? tolerance.of_element(element) : 0;
     // Rounding keeps order, so rounding both ends allows for it exactly.
     expected_[i] = {round_to(number, value), round_to(number, value - margin), round_to(number, value + margin)};

@@ -33,7 +33,9 @@ class Check {
 
   // Covers the whole result if that takes at most `budget` multiplications. Otherwise it spends a quarter of that on
   // a sample: every corner, points on every border, and points anywhere.
-  explicit Check(const Operation& operation, std::int64_t budget = default_budget);
+  explicit Check(const Computation& computation, std::int64_t budget = default_budget);
+  explicit Check(const Operation& operation, std::int64_t budget = default_budget)
+      : Check(operation.computation(), budget) {}
 
   // The elements that are checked, ascending.
   [[nodiscard]] const std::vector<std::int64_t>& indices() const { return indices_; }

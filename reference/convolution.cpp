@@ -32,6 +32,7 @@ std::array<int64_t, 5> coordinates(int64_t index, int64_t channels, int64_t dept
 
 double activate(Activation activation, double x) {
   if (activation == Activation::relu) return x < 0 ? 0 : x;
+  if (activation == Activation::relu6) return x < 0 ? 0 : x > 6 ? 6 : x;
   if (activation == Activation::gelu) return x * std::erfc(-x / std::numbers::sqrt2) / 2;
   if (activation == Activation::silu) return x / (1 + std::exp(-x));
   return x;

@@ -6,34 +6,9 @@
 #include <pleat/runtime/plan.hpp>
 #include <vector>
 
-#include "source.hpp"
+#include "computation.hpp"
 
 namespace pleat::reference {
-
-// A sum of products, with what is needed to say how far from it a kernel's may lie.
-struct Sum {
-  double value = 0;
-  double squares = 0;
-  std::int64_t terms = 0;
-
-  void add(double term) {
-    value += term;
-    squares += term * term;
-    ++terms;
-  }
-};
-
-// One element of a result, before the activation: scale * sum + residual + bias.
-struct Element {
-  Sum sum;
-  double scale = 1;
-  double residual = 0;
-  double bias = 0;
-
-  [[nodiscard]] double value() const { return scale * sum.value + residual + bias; }
-};
-
-double activate(Activation activation, double x);
 
 // One direction of a valid problem. Indices count in logical order, so layouts and strides play no part.
 class Operation {
@@ -53,6 +28,11 @@ class Operation {
   [[nodiscard]] Element element(std::int64_t index) const;
   // Every element, activated but not rounded.
   [[nodiscard]] std::vector<double> result() const;
+
+  [[nodiscard]] Computation computation() const {
+    const auto of = [*this](std::int64_t index) { return element(index); };
+    return {shape_, reduction_length(), problem_.type, problem_.math, fusion_.activation, sources_, of};
+  }
 
  private:
   // A convolution reads an image and writes features. A transposed one goes the other way, with the same filter:

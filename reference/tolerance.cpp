@@ -1,6 +1,7 @@
 #include "tolerance.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace pleat::reference {
@@ -12,9 +13,9 @@ bool fits_fp32(double value) { return round_to(Number::fp32, value) == value; }
 
 }  // namespace
 
-Tolerance::Tolerance(const Operation& operation)
-    : integer_(operation.problem().type == DataType::int8), activation_(operation.activation()) {
-  const Sources& sources = operation.sources();
+Tolerance::Tolerance(const Computation& computation)
+    : integer_(computation.type == DataType::int8), activation_(computation.activation) {
+  const Sources& sources = computation.sources;
   const auto all_follow = [&](Pattern pattern) {
     return std::ranges::all_of(std::array{&sources.input, &sources.filter, &sources.output_gradient},
                                [&](const Source* s) { return !s->stored() && s->generator().pattern == pattern; });
@@ -22,13 +23,12 @@ Tolerance::Tolerance(const Operation& operation)
   if (all_follow(Pattern::exact)) terms_ = Terms::exact;
   if (all_follow(Pattern::random)) terms_ = Terms::random;
 
-  const Convolution& problem = operation.problem();
-  if (problem.type != DataType::fp32) {
+  if (computation.type != DataType::fp32) {
     truncating_passes_ = 1;
-  } else if (problem.math == Math::tf32) {
+  } else if (computation.math == Math::tf32) {
     truncating_passes_ = 1;
     product_error_ = 0x1p-9;  // Each operand may be cut to 11 bits.
-  } else if (problem.math == Math::tf32x3) {
+  } else if (computation.math == Math::tf32x3) {
     truncating_passes_ = 3;
     product_error_ = 0x3p-20;  // Both low parts are cut, and their product is left out.
   }

@@ -1,13 +1,13 @@
 // How far a correct kernel's result may lie from the float64 one, before it is rounded to the output type.
 #pragma once
 
-#include "convolution.hpp"
+#include "computation.hpp"
 
 namespace pleat::reference {
 
 class Tolerance {
  public:
-  explicit Tolerance(const Operation& operation);
+  explicit Tolerance(const Computation& computation);
 
   // For the sum alone. Zero for integers and for the exact pattern.
   [[nodiscard]] double of_sum(const Sum& sum) const;

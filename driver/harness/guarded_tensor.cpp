@@ -37,10 +37,10 @@ std::optional<int64> run_search(bool on_gpu, Search search, int64 count) {
 
 }  // namespace
 
-GuardedTensor::GuardedTensor(bool on_gpu, TensorGeometry geometry, Number number, int misalignment)
+GuardedTensor::GuardedTensor(bool on_gpu, TensorGeometry geometry, Number number, int64 misalignment)
     : geometry_(std::move(geometry)),
       number_(number),
-      front_guard_(guard_bytes + int64{misalignment} * geometry_.element_bytes),
+      front_guard_(guard_bytes + misalignment * geometry_.element_bytes),
       memory_(on_gpu, static_cast<std::size_t>(span_bytes()) + front_guard_ + guard_bytes) {}
 
 int64 GuardedTensor::size() const {

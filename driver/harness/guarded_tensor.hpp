@@ -16,7 +16,7 @@ struct Elements;
 class GuardedTensor {
  public:
   // Only allocates. The first element lies `misalignment` elements past a multiple of 256 bytes.
-  GuardedTensor(bool on_gpu, TensorGeometry geometry, reference::Number number, int misalignment);
+  GuardedTensor(bool on_gpu, TensorGeometry geometry, reference::Number number, std::int64_t misalignment);
 
   [[nodiscard]] void* data() const { return memory_.data() + front_guard_; }
   [[nodiscard]] std::int64_t size() const;

@@ -35,14 +35,27 @@ GuardedTensor scratch(bool on_gpu, std::size_t bytes, bool misaligned) {
   return tensor;
 }
 
-TensorGeometry bias_geometry(const Convolution& problem, const Geometry& geometry) {
-  return {{problem.out_channels}, {1}, problem.out_channels, geometry.output.element_bytes};
-}
-
-TensorGeometry result_geometry(const Convolution& problem, const Geometry& geometry, Direction direction) {
-  if (direction == Direction::forward) return geometry.output;
-  if (direction == Direction::data_gradient) return geometry.input;
-  return direction == Direction::weight_gradient ? geometry.filter : bias_geometry(problem, geometry);
+TrialSetup setup_of(const Convolution& problem, const PlanOptions& options, bool residual_in_place) {
+  const Geometry geometry = geometry_of(problem);
+  const TensorGeometry bias{{problem.out_channels}, {1}, problem.out_channels, geometry.output.element_bytes};
+  const Direction direction = options.direction;
+  const bool forward = direction == Direction::forward;
+  TrialSetup setup{.type = problem.type,
+                   .result = {"result", forward                                   ? geometry.output
+                                        : direction == Direction::data_gradient   ? geometry.input
+                                        : direction == Direction::weight_gradient ? geometry.filter
+                                                                                  : bias},
+                   .reads_result = residual_in_place && options.fusion.beta != 0,
+                   .prepared_filter = options.prepared_filter,
+                   .definition = [problem, direction, fusion = options.fusion](const Sources& sources) {
+                     return reference::Operation(problem, direction, sources, fusion).computation();
+                   }};
+  if (forward || direction == Direction::weight_gradient) setup.input = {"input", geometry.input};
+  if (forward || direction == Direction::data_gradient) setup.filter = {"filter", geometry.filter};
+  if (!forward) setup.output_gradient = {"output gradient", geometry.output};
+  if (forward && options.fusion.bias) setup.bias = {"bias", bias};
+  if (forward && options.fusion.beta != 0 && !residual_in_place) setup.residual = {"residual", geometry.output};
+  return setup;
 }
 
 std::string coordinates(const Shape& shape, std::int64_t index) {
@@ -68,17 +81,13 @@ std::string describe_stray_write(const char* name, const GuardedTensor& tensor, 
 
 class Trial::State {
  public:
-  State(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data)
-      : problem_(problem),
+  State(TrialSetup setup, const Device& device, TrialData data)
+      : setup_(std::move(setup)),
         device_(device),
-        options_(options),
-        geometry_(geometry_of(problem)),
         misalignment_(data.misalignment),
-        residual_in_place_(data.residual_in_place && options.fusion.beta != 0),
-        result_(is_gpu(device), result_geometry(problem, geometry_, options.direction),
-                reference::output_number(problem.type), misalignment_),
-        own_{reference::generated(data.pattern, problem.type), {}},
-        exact_{reference::generated(Pattern::exact, problem.type), {}} {
+        result_(allocate(setup_.result, reference::output_number(setup_.type))),
+        own_{reference::generated(data.pattern, setup_.type), {}},
+        exact_{reference::generated(Pattern::exact, setup_.type), {}} {
     // Everything is allocated before anything is filled, so that a problem that does not fit fails at once.
     allocate_inputs();
     use_stored(&Sources::input, std::move(data.input));
@@ -91,7 +100,7 @@ class Trial::State {
   [[nodiscard]] const Device& device() const { return device_; }
 
   [[nodiscard]] Candidate candidate(const Plan& plan) const {
-    if (!options_.prepared_filter) {
+    if (!setup_.prepared_filter) {
       return {[plan](const Operands& operands, void* stream) { plan.run(operands, stream); }, plan.workspace_bytes()};
     }
     // Prepared at the first call, and again whenever the trial has changed the filter.
@@ -123,7 +132,7 @@ class Trial::State {
   // Returns the workspace, whose guards may be looked at.
   GuardedTensor run(const Candidate& candidate) {
     GuardedTensor workspace = scratch(is_gpu(device_), candidate.workspace_bytes, misalignment_ != 0);
-    residual_in_place_ ? result_.fill(loaded_->sources.residual) : result_.poison();
+    setup_.reads_result ? result_.fill(loaded_->sources.residual) : result_.poison();
     Operands all = operands();
     all.workspace = workspace.data();
     all.workspace_bytes = candidate.workspace_bytes;
@@ -137,7 +146,7 @@ class Trial::State {
   [[nodiscard]] OperandBytes bytes() const {
     OperandBytes all{.result = static_cast<std::size_t>(result_.span_bytes())};
     for (const Input& input : inputs_) all.*input.bytes = input.tensor.span_bytes();
-    if (residual_in_place_) all.residual = all.result;
+    if (setup_.reads_result) all.residual = all.result;
     return all;
   }
 
@@ -149,33 +158,22 @@ class Trial::State {
     std::optional<reference::Check> check;
   };
 
+  [[nodiscard]] GuardedTensor allocate(const TrialSetup::Tensor& tensor, reference::Number number) const {
+    return {is_gpu(device_), tensor.geometry, number, misalignment_ + tensor.offset};
+  }
+
   void allocate_inputs() {
-    const auto operand = reference::operand_number(problem_.type);
-    const auto output = reference::output_number(problem_.type);
-    const auto allocate = [&](const TensorGeometry& geometry, reference::Number number) {
-      return GuardedTensor(is_gpu(device_), geometry, number, misalignment_);
+    const auto add = [&](const auto& tensor, auto pointer, auto source, auto bytes, reference::Number number) {
+      if (tensor) inputs_.push_back({tensor->name, pointer, source, bytes, allocate(*tensor, number)});
     };
-    const bool forward = options_.direction == Direction::forward;
-    if (forward || options_.direction == Direction::weight_gradient) {
-      inputs_.push_back(
-          {"input", &Operands::input, &Sources::input, &OperandBytes::input, allocate(geometry_.input, operand)});
-    }
-    if (forward || options_.direction == Direction::data_gradient) {
-      inputs_.push_back(
-          {"filter", &Operands::filter, &Sources::filter, &OperandBytes::filter, allocate(geometry_.filter, operand)});
-    }
-    if (!forward) {
-      inputs_.push_back({"output gradient", &Operands::output_gradient, &Sources::output_gradient,
-                         &OperandBytes::output_gradient, allocate(geometry_.output, output)});
-    }
-    if (forward && options_.fusion.bias) {
-      inputs_.push_back({"bias", &Operands::bias, &Sources::bias, &OperandBytes::bias,
-                         allocate(bias_geometry(problem_, geometry_), output)});
-    }
-    if (forward && options_.fusion.beta != 0 && !residual_in_place_) {
-      inputs_.push_back({"residual", &Operands::residual, &Sources::residual, &OperandBytes::residual,
-                         allocate(geometry_.output, output)});
-    }
+    const auto operand = reference::operand_number(setup_.type);
+    const auto output = reference::output_number(setup_.type);
+    add(setup_.input, &Operands::input, &Sources::input, &OperandBytes::input, operand);
+    add(setup_.filter, &Operands::filter, &Sources::filter, &OperandBytes::filter, operand);
+    add(setup_.output_gradient, &Operands::output_gradient, &Sources::output_gradient, &OperandBytes::output_gradient,
+        output);
+    add(setup_.bias, &Operands::bias, &Sources::bias, &OperandBytes::bias, output);
+    add(setup_.residual, &Operands::residual, &Sources::residual, &OperandBytes::residual, output);
   }
 
   void use_stored(Source Sources::* source, std::vector<double> values) {
@@ -199,20 +197,20 @@ class Trial::State {
   }
 
   [[nodiscard]] Operands operands() const {
-    Operands all{.residual = residual_in_place_ ? result_.data() : nullptr, .result = result_.data()};
+    Operands all{.residual = setup_.reads_result ? result_.data() : nullptr, .result = result_.data()};
     for (const Input& input : inputs_) all.*input.pointer = input.tensor.data();
     return all;
   }
 
   const reference::Check& check_of(DataSet& data) {
     if (data.check) return *data.check;
-    const reference::Operation operation(problem_, options_.direction, data.sources, options_.fusion);
-    const Shape lengths = result_geometry(problem_, geometry_, options_.direction).lengths;
-    if (operation.shape() != lengths) {
+    const reference::Computation computation = setup_.definition(data.sources);
+    const Shape& lengths = setup_.result.geometry.lengths;
+    if (computation.shape != lengths) {
       throw Error(Error::Kind::device_fault, text("The result's shape is ({}), but the reference's is ({}).",
-                                                  joined(lengths), joined(operation.shape())));
+                                                  joined(lengths), joined(computation.shape)));
     }
-    return data.check.emplace(operation);
+    return data.check.emplace(computation);
   }
 
   Verdict verify_on(DataSet& data, const Candidate& candidate) {
@@ -224,7 +222,7 @@ class Trial::State {
   }
 
   [[nodiscard]] std::string find_wrong_element(const reference::Check& check) const {
-    const Shape shape = result_geometry(problem_, geometry_, options_.direction).lengths;
+    const Shape& shape = setup_.result.geometry.lengths;
     if (const auto wrong = check.compare(result_.read(check.indices()))) {
       return describe(*wrong, shape, check.indices().size());
     }
@@ -235,8 +233,7 @@ class Trial::State {
   }
 
   [[nodiscard]] bool is_nan_in_reference(std::int64_t index) const {
-    const reference::Operation operation(problem_, options_.direction, loaded_->sources, options_.fusion);
-    return std::isnan(operation.element(index).value());
+    return std::isnan(setup_.definition(loaded_->sources).element(index).value());
   }
 
   std::string find_stray_write(const GuardedTensor& workspace) {
@@ -249,12 +246,9 @@ class Trial::State {
     return describe_stray_write("result", result_, outside ? outside : result_.find_write_between_elements());
   }
 
-  Convolution problem_;
+  TrialSetup setup_;
   Device device_;
-  PlanOptions options_;
-  Geometry geometry_;
   int misalignment_;
-  bool residual_in_place_;
   bool nan_is_possible_ = false;
   GuardedTensor result_;
   std::vector<Input> inputs_;
@@ -266,8 +260,14 @@ class Trial::State {
 };
 
 Trial::Trial(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data) {
+  TrialSetup setup = setup_of(problem, options, data.residual_in_place);
   const detail::DeviceScope scope(device);
-  state_ = std::make_unique<State>(problem, device, options, std::move(data));
+  state_ = std::make_unique<State>(std::move(setup), device, std::move(data));
+}
+
+Trial::Trial(TrialSetup setup, const Device& device, TrialData data) {
+  const detail::DeviceScope scope(device);
+  state_ = std::make_unique<State>(std::move(setup), device, std::move(data));
 }
 
 Trial::~Trial() = default;

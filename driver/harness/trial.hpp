@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "reference/generator.hpp"
+#include "reference/computation.hpp"
 
 namespace pleat::driver {
 
@@ -24,6 +24,22 @@ struct TrialData {
   bool residual_in_place = false;
   // Any that is not empty stands in for the pattern. Each is in logical order, and rounded to its tensor's type.
   std::vector<double> input{}, filter{}, output_gradient{}, bias{};
+};
+
+// The tensors of an operation, and its definition. One that is no convolution takes its operands as input and filter.
+struct TrialSetup {
+  struct Tensor {
+    const char* name;
+    TensorGeometry geometry;
+    std::int64_t offset = 0;  // This many more poisoned elements lie before it. Operands point past them.
+  };
+
+  DataType type = DataType::fp32;
+  std::optional<Tensor> input{}, filter{}, output_gradient{}, bias{}, residual{};
+  Tensor result;
+  bool reads_result = false;  // It then starts as the residual, and else as NaNs.
+  bool prepared_filter = false;
+  std::function<reference::Computation(const reference::Sources&)> definition;
 };
 
 // A plan, or anything else that computes the trial's result.
@@ -48,6 +64,7 @@ class Trial {
  public:
   // Of the options, it reads the direction, the fusion and prepared_filter.
   Trial(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data = {});
+  Trial(TrialSetup setup, const Device& device, TrialData data = {});
   ~Trial();
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;

@@ -11,12 +11,13 @@
 namespace pleat::driver {
 namespace {
 
-const Flag* flag_spelled(std::string_view word) {
+constexpr std::span<const Flag> convolution_tables[] = {problem_flags, running_flags, file_flags, miopen_flags};
+
+const Flag* flag_spelled(std::string_view word, FlagTables tables) {
   const bool is_long = word.starts_with("--");
   if (!is_long && (word.size() != 2 || word[0] != '-' || word[1] == 0)) return nullptr;
   const std::string_view name = word.substr(2, word.find('=') - 2);
-  for (const std::span<const Flag> table :
-       std::array<std::span<const Flag>, 4>{problem_flags, running_flags, file_flags, miopen_flags}) {
+  for (const std::span<const Flag> table : tables) {
     for (const Flag& flag : table) {
       if (is_long ? flag.name == name : flag.letter == word[1]) return &flag;
     }
@@ -47,11 +48,13 @@ Setting checked(const Flag& flag, Setting setting) {
 
 }  // namespace
 
-Flags::Flags(std::span<const std::string> words, std::string* operand) {
+Flags::Flags(std::span<const std::string> words, std::string* operand) : Flags(words, convolution_tables, operand) {}
+
+Flags::Flags(std::span<const std::string> words, FlagTables tables, std::string* operand) {
   std::vector<std::pair<const Flag*, Setting>> given;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    const Flag* flag = flag_spelled(word);
+    const Flag* flag = flag_spelled(word, tables);
     if (flag == nullptr) {
       if (word.size() > 1 && word[0] == '-') refuse("{} is not a flag. `pleat --help` lists them.", quote(word));
       if (operand == nullptr) refuse("{} is a stray word: it is neither a flag nor a flag's value.", quote(word));
@@ -64,7 +67,8 @@ Flags::Flags(std::span<const std::string> words, std::string* operand) {
       setting.value = word.substr(equals + 1);
       if (flag->value.empty()) refuse("{} takes no value, but was given {}.", setting.origin, quote(setting.value));
     } else if (!flag->value.empty()) {
-      if (i + 1 == words.size() || is_flag(words[i + 1])) refuse("{} needs a value.", setting.origin);
+      if (i + 1 == words.size() || flag_spelled(words[i + 1], tables) != nullptr)
+        refuse("{} needs a value.", setting.origin);
       setting.value = words[++i];
     }
     // Only the last repeat counts, so only it is checked.
@@ -110,7 +114,7 @@ std::int64_t Flags::number(std::string_view name, std::int64_t fallback, std::in
   return value;
 }
 
-bool is_flag(std::string_view word) { return flag_spelled(word) != nullptr; }
+bool is_flag(std::string_view word) { return flag_spelled(word, convolution_tables) != nullptr; }
 
 bool is_convolution_word(std::string_view word) {
   constexpr std::array stems{"convfp", "convbf", "convint", "convtf"};

@@ -13,6 +13,11 @@
 
 namespace pleat::driver {
 
+struct Flag;
+
+// Where two tables have a flag of one spelling, the earlier counts.
+using FlagTables = std::span<const std::span<const Flag>>;
+
 struct Setting {
   std::string value;
   std::string origin;  // As a message should name it: "-n (--batchsize)" or "Column n".
@@ -24,6 +29,8 @@ class Flags {
   Flags() = default;
   // Words that belong to no flag are refused, but for the first if `operand` is there to take it.
   explicit Flags(std::span<const std::string> words, std::string* operand = nullptr);
+  // For a command whose flags are not a convolution's.
+  Flags(std::span<const std::string> words, FlagTables tables, std::string* operand = nullptr);
 
   void set(std::string_view name, Setting setting);
   void override_with(const Flags& others);

@@ -3,10 +3,13 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "driver/batch.hpp"
 
 namespace pleat::driver {
+
+bool is_operation_word(std::string_view word);
 
 // The first word names the operation.
 ExitStatus run_operation(std::span<const std::string> words);

@@ -9,23 +9,25 @@
 namespace pleat::driver {
 namespace {
 
-constexpr const char* usage = R"(Runs, verifies and times Pleat's convolutions. The problem flags are MIOpenDriver's.
+constexpr const char* usage = R"(Runs, verifies and times Pleat's kernels. A convolution's flags are MIOpenDriver's.
 
 Usage:
   pleat conv|convfp16|convbfp16|convint8 [flags]   one problem, in fp32, fp16, bf16 or int8
   pleat run FILE [flags]                           each problem of a CSV list or a MIOpen log; - is standard input
-  pleat explain conv... [flags]                    the views, the chosen kernel, and why each other was passed over
-  pleat tune (FILE | conv... | gemm... | gemv... | elementwise...) [flags]
-                                                   search, verify, and store the best configuration
-  pleat gemm|gemv|elementwise [flags]              the other operations, whose flags come last here
+  pleat gemm|gemv|elementwise [flags]              one problem of these, whose flags come last here
+  pleat explain PROBLEM [flags]                    the views, the chosen kernel, and why each other was passed over
+  pleat tune FILE|PROBLEM [flags]                  search, verify, and store the best configuration
   pleat devices [--json]                           the GPUs and the emulated targets
   pleat --version
+A PROBLEM is a command for one, such as `conv -n 8` or `gemm -m 64`.
 
 Examples:
   pleat convfp16 -n 2 -c 64 -H 28 -W 28 -k 64 -y 3 -x 3 -p 1 -q 1 --layout NHWC
   pleat run suites/resnet50.csv --dtype fp16 -F 1 --compare cudnn
   pleat run suites/edge.csv --dtype bf16 --device cpu:sm_90a --init exact --kernel all
   pleat tune suites/resnet50.csv --dtype fp16 --layout NHWC --specialize --budget 300
+  pleat gemm -m 4096 -n 4096 -k 4096 --dtype fp16 --form NT --compare cublas
+  pleat elementwise --function copy --shape 8x64x56x56 -I NCHW -O NHWC
   pleat run miopen.log --dry-run --json
   pleat explain convfp16 -n 8 -c 64 -k 64 -p 1 -q 1 -F 1 --svg views.svg
   pleat conv -n 1 -c 3 -H 32 -W 32 -k 8 -F 1 -d image.npy -e filter.npy --save output.npy
@@ -54,7 +56,9 @@ std::string paragraph(std::span<const Flag> flags) {
   return lines + text("{:<{}}{}\n", line, help_column, flags.front().help);
 }
 
-std::string section(const char* title, std::span<const Flag> flags) {
+}  // namespace
+
+std::string help_section(const char* title, std::span<const Flag> flags) {
   std::string lines = text("\n{}:\n", title);
   while (!flags.empty()) {
     std::size_t sharing = 1;
@@ -65,12 +69,10 @@ std::string section(const char* title, std::span<const Flag> flags) {
   return lines;
 }
 
-}  // namespace
-
 std::string help() {
-  return usage + section("The problem, with defaults in brackets", problem_flags) + section("Running", running_flags) +
-         section("Tuning", tuning_flags) + section("Files", file_flags) +
-         section("MIOpenDriver's other flags", miopen_flags);
+  return usage + help_section("The problem, with defaults in brackets", problem_flags) +
+         help_section("Running", running_flags) + help_section("Tuning", tuning_flags) +
+         help_section("Files", file_flags) + help_section("MIOpenDriver's other flags", miopen_flags);
 }
 
 }  // namespace pleat::driver

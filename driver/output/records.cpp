@@ -1,23 +1,18 @@
 // JSON and CSV, for programs. Both hold the same fields.
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "driver/harness/text.hpp"
 #include "driver/input/strings.hpp"
+#include "fields.hpp"
 #include "formats.hpp"
-#include "provenance.hpp"
 
 namespace pleat::driver {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array csv_columns{
     "name",    "direction",   "dtype",        "math",         "layout",          "device",       "emulated",
     "kernel",  "input_shape", "filter_shape", "output_shape", "workspace_bytes", "verified",     "sampled",
     "time_us", "tflops",      "gbps",         "peer_us",      "speedup",         "tuning_level", "specialized"};
-
-Json or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
 Json fields_of(const Outcome& outcome) {
   const Convolution& problem = outcome.job.problem;
@@ -30,31 +25,18 @@ Json fields_of(const Outcome& outcome) {
   fields["device"] = outcome.device.spelling();
   fields["emulated"] = outcome.emulated();
   fields["kernel"] = outcome.kernel;
-  fields["tuning_level"] = name_of(outcome.provenance.level);
-  fields["specialized"] = outcome.provenance.specialized;
-  if (const std::string& why = outcome.provenance.why_not_specialized; !why.empty())
-    fields["why_not_specialized"] = why;
+  add_provenance(fields, outcome.provenance);
   fields["input_shape"] = outcome.geometry.input.lengths;
   fields["filter_shape"] = outcome.geometry.filter.lengths;
   fields["output_shape"] = outcome.geometry.output.lengths;
   fields["workspace_bytes"] = outcome.workspace_bytes;
-  fields["verified"] = nullptr;
-  if (const auto& verdict = outcome.verdict) {
-    fields["verified"] = verdict->passed();
-    fields["sampled"] = verdict->compared < verdict->elements;
-    if (!verdict->passed()) fields["fault"] = verdict->fault;
-  }
+  add_verdict(fields, outcome.verdict);
   if (outcome.microseconds) {
     fields["time_us"] = *outcome.microseconds;
     fields["tflops"] = or_null(outcome.tflops());
     fields["gbps"] = or_null(outcome.gbps());
   }
-  if (const auto& peer = outcome.peer) {
-    fields["peer"] = peer->name;
-    fields["peer_us"] = or_null(peer->microseconds);
-    fields["speedup"] = or_null(outcome.speedup());
-    if (!peer->note.empty()) fields["peer_note"] = peer->note;
-  }
+  if (outcome.peer) add_peer(fields, *outcome.peer, outcome.speedup());
   return fields;
 }
 
@@ -69,8 +51,6 @@ Json fields_of(const char* event, const Subject& subject) {
           {"specialized", key.specialized},
           {"device", subject.device.spelling()}};
 }
-
-std::string dump(const Json& fields) { return fields.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 std::string csv_text(std::string cell) {
   // A spreadsheet would run these as formulas.

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "cublas.hpp"
 #include "cudnn.hpp"
 #include "driver/harness/text.hpp"
 #include "runtime/device/scope.hpp"
@@ -52,6 +53,26 @@ PeerTime time_cudnn(Trial& trial, Convolution problem, const Device& device, con
   } catch (const Error& error) {
     peer.note = error.what();
   }
+  return peer;
+}
+
+PeerTime time_cublas(Trial& trial, const std::vector<Candidate>& calls, std::optional<int> launches) {
+  PeerTime peer{cublas_version(), std::nullopt, ""};
+  std::string refusal;
+  for (const Candidate& call : calls) {
+    try {
+      // A call that computed something else would be no baseline. But cuBLAS may round partial sums, so it still
+      // counts.
+      const std::string fault = trial.verify(call).fault;
+      const double time = trial.time(call, launches);
+      if (peer.microseconds && *peer.microseconds <= time) continue;
+      peer.microseconds = time;
+      peer.note = fault.empty() ? "" : "cuBLAS's result is outside Pleat's tolerance. " + fault;
+    } catch (const Error& error) {
+      refusal = error.what();
+    }
+  }
+  if (!peer.microseconds) peer.note = refusal;
   return peer;
 }
 

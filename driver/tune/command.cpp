@@ -8,6 +8,8 @@
 #include "driver/input/flag_table.hpp"
 #include "driver/input/list_file.hpp"
 #include "driver/input/strings.hpp"
+#include "driver/operations/command.hpp"
+#include "driver/operations/subjects.hpp"
 #include "driver/output/console.hpp"
 #include "driver/output/provenance.hpp"
 #include "report.hpp"
@@ -134,6 +136,10 @@ ExitStatus tune(std::span<const std::string> all_words) {
     const Flags flags = convolution_command(words);
     refuse_what_tuning_decides(flags);
     add_subjects(job_from(flags), subjects);
+  } else if (is_operation_word(first)) {
+    Request request = request_from(words);
+    refuse_what_tuning_decides(request.flags);
+    subjects.push_back(subject_of(std::move(request)));
   } else {
     status = add_list(words, subjects);
   }

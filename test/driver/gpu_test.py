@@ -7,7 +7,12 @@ import unittest
 
 from driver_case import DRIVER, DriverCase
 
-PROBLEMS = ["convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC"]
+PROBLEMS = [
+    "convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC",
+    "gemm -m 200 -n 264 -k 520 --dtype bf16 --form NT --beta 2",
+    "gemv -m 1000 -k 2000 --form T --alpha 0.5",
+    "elementwise --function subtract --shape 8x64x14x14 --shape_a 64x1x1 --dtype fp16",
+]
 
 
 class GpuTest(DriverCase):
