@@ -8,6 +8,12 @@
 
 namespace pleat::detail {
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+inline constexpr bool can_await_previous_kernel = true;
+#else
+inline constexpr bool can_await_previous_kernel = false;
+#endif
+
 template <class Fixed>
 PLEAT_HOST_DEVICE constexpr LaunchFacts launch_facts() {
   using Recipe = typename Fixed::Recipe;
@@ -15,7 +21,7 @@ PLEAT_HOST_DEVICE constexpr LaunchFacts launch_facts() {
   const auto work = Fixed::work();
   return {.shape = Recipe::shape(work, Recipe::kernel(work)),
           .shared_bytes = shared_bytes_of<Kernel>,
-          .starts_early = starts_early<Kernel>,
+          .starts_early = starts_early<Kernel> && can_await_previous_kernel,
           .takes_maps = takes_maps<Kernel>};
 }
 

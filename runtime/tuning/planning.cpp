@@ -15,7 +15,11 @@ Strategy by_estimate_or_name(const Request& request, const Planner& planner) {
   const std::vector<Strategy> ranked = planner.ranked();
   const std::string& name = request.kernel;
   const std::string& device = request.device.spelling();
-  if (ranked.empty()) reject("This build has no kernels of this type for the device ", device, ".");
+  if (ranked.empty()) {
+    const bool cuda = request.device.kind() == Device::Kind::cuda;
+    reject("This build has no kernels of this type for the device ", device, ".",
+           cuda ? " Build with " + request.device.architecture() + "'s number in PLEAT_CUDA_ARCHITECTURES." : "");
+  }
   const auto found =
       std::ranges::find_if(ranked, [&](const Strategy& s) { return name.empty() || s.kernel->name == name; });
   if (found == ranked.end())

@@ -15,6 +15,7 @@ class DirectCorrelation {
  public:
   static constexpr int threads = Config.threads;
   static constexpr int min_blocks = Config.min_blocks;
+  static constexpr bool starts_early = true;
 
   // Their pointers may change between launches.
   Problem problem;
@@ -37,6 +38,7 @@ class DirectCorrelation {
     const int number = block_index() * threads + thread_index();
     const auto at = order_.base_index({number});
     const Column column = columns_.of(at[1], at[5]);
+    await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
     const int position = at[2] * Tile::length * cut_.target_step.value + at[3];
 

@@ -55,6 +55,7 @@ PLEAT_HOST_DEVICE constexpr auto share_matrix(const float* data, bool vectors, i
 template <class From, class To>
 struct CopyElements {
   static constexpr int threads = 256;
+  static constexpr bool starts_early = true;
 
   From from;
   To to;
@@ -64,6 +65,8 @@ struct CopyElements {
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
     using Shape = ThreadShape<Extents<1>>;
     const int element = block_index() * threads + thread_index();
+    release_next_kernel();
+    await_previous_kernel();
     window_at<Shape>(to, {element}).store(window_at<Shape>(from, {element}).load());
   }
 };
@@ -80,6 +83,7 @@ struct AddShares {
   static constexpr int elements = 8;
   static constexpr int adders = 32;
   static constexpr int threads = elements * adders;
+  static constexpr bool starts_early = true;
   static constexpr int shared_bytes = threads * sizeof(float);
 
   Shares shares;
@@ -92,6 +96,7 @@ struct AddShares {
     using Grid = decltype(lanes_along<0, elements, threads>());
     using Shape = CopyShape<Extents<elements, adders * in_flight>, Extents<1, 1>, Grid>;
     const int first = block_index() * elements;
+    await_previous_kernel();
 
     Registers<float, CopyShape<Extents<elements, adders>, Extents<1, 1>, Grid>> own{};
     for (int share = 0; share < shares.view.lengths()[1]; share += adders * in_flight) {

@@ -16,6 +16,7 @@ class DirectWeightGradient {
  public:
   static constexpr int threads = Config.threads;
   static constexpr int min_blocks = Config.min_blocks;
+  static constexpr bool starts_early = true;
 
   Problem problem;  // Its pointers may change between launches.
 
@@ -38,6 +39,7 @@ class DirectWeightGradient {
     const int number = block_index() * threads + thread_index();
     const auto at = order_.base_index({number});
     const Column column = columns_.of(at[1], at[6]);
+    await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
     const int channel = at[2] * Tile::depth;
     const auto lengths = problem.filter.view.lengths();

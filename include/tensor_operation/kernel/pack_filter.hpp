@@ -12,6 +12,7 @@ template <Along Lanes, class Problem, class Target>
 class PackFilter {
  public:
   static constexpr int threads = 256;
+  static constexpr bool starts_early = true;
 
  private:
   // Each thread takes several rows, since finding a column costs several divisions.
@@ -38,6 +39,8 @@ class PackFilter {
     const auto from = problem.filter_part(at[2]);
     const auto to = target.seen_as(target.view.template freeze<"part">(at[2]));
     const Array<int, 2> origin{at[1] * rows, at[3] * columns};
+    release_next_kernel();
+    await_previous_kernel();
     BlockCopy<Shape, Plain<decltype(from)>, Plain<decltype(to)>>(from, origin, to, origin).run();
   }
 

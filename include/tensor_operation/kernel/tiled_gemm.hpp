@@ -33,6 +33,7 @@ class TiledGemm {
   static constexpr int threads = Product::threads;
   static constexpr int min_blocks = Config.min_blocks;
   static constexpr int shared_bytes = greater<int>(stages * stage_elements * sizeof(T), Store::shared_bytes);
+  static constexpr bool starts_early = true;
 
   Problem problem;
   PartialSums<Sum> partials;
@@ -50,6 +51,7 @@ class TiledGemm {
     const int thread = thread_index();
     const TileWork<Index> work = loop_constant(grid_[block_index()]);
     Product product(thread);
+    await_previous_kernel();
     multiply(problem.part(work.part), work, reinterpret_cast<T*>(shared), product);
 
     const Array<Index, 2> origin{work.m, work.n};

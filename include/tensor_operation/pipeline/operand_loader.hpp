@@ -35,8 +35,10 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
   const int across = 1 - along;
   const int width = widths[along];
 
-  // Scalars are best gathered along k, so that they leave for shared memory as vectors.
-  Along contiguous = width == 1 || along == k ? Along::k : Along::row;
+  // A thread's scalars lie across the lanes, and should leave for shared memory as vectors. wgmma reads either order
+  // at the same speed, and other atoms prefer k.
+  const bool turns = width == 1 && along == k && requires { Atom::asynchronous; };
+  Along contiguous = turns || (width > 1 && along == row) ? Along::row : Along::k;
   if (!Atom::reads(contiguous)) contiguous = contiguous == Along::k ? Along::row : Along::k;
 
   LoadPlan plan{contiguous, along, 0, 0, {1, 1}};

@@ -28,6 +28,15 @@ bool require_one_layout() {
                                                  " on the device. nvcc misplaces [[no_unique_address]] members.");
 }
 
+// Code for GPUs before Hopper cannot wait for the previous kernel, even where it runs on a later one.
+template <class Kernel>
+bool may_start_early() {
+  if (!starts_early<Kernel>) return false;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, entry<Kernel>), "load a kernel");
+  return attributes.ptxVersion >= 90;
+}
+
 inline int current_device() {
   int device = 0;
   check(cudaGetDevice(&device), "find the current device");
@@ -62,6 +71,7 @@ template <class Kernel>
 void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
   [[maybe_unused]] static const bool checked = detail::require_one_layout<Kernel>();
+  static const bool starts_early = detail::may_start_early<Kernel>();
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;
   if constexpr (shared_bytes > 48 * 1024) detail::reserve_shared_memory<Kernel>();
   cudaLaunchAttribute early{};
@@ -69,7 +79,7 @@ void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{dim3(blocks), dim3(detail::block_size_of(kernel)),
                                   shared_bytes, static_cast<cudaStream_t>(stream),
-                                  &early,       detail::starts_early<Kernel> ? 1U : 0U};
+                                  &early,       starts_early ? 1U : 0U};
   detail::check(cudaLaunchKernelEx(&config, detail::entry<Kernel>, kernel), "launch a kernel");
 }
 
