@@ -39,9 +39,9 @@ struct MapsArgument<Fixed, true> {
 template <class Fixed>
 PLEAT_DEVICE void run_fixed(const Pointers& pointers, [[maybe_unused]] const MapsArgument<Fixed>& argument) {
   using Recipe = typename Fixed::Recipe;
-  using Kernel = KernelOf<Recipe>;
   constexpr auto work = Fixed::work();
-  constexpr Kernel unbound = Recipe::kernel(work);
+  constexpr auto unbound = Recipe::kernel(work);
+  using Kernel = Plain<decltype(unbound)>;  // HIP would take KernelOf for a call to the host.
   Kernel kernel = unbound;
   Recipe::bind(kernel, work, pointers);
 #if defined(PLEAT_HIP)
