@@ -1,4 +1,5 @@
-# GEMV and elementwise operations. Each type has a file for each back end, with a name such as gpu_operations_float16.
+# GEMV and elementwise operations. Their names, such as gpu_operations_portable_float16, pass any filter that keeps the
+# type's portable family.
 set(operation_back_ends "")
 if(PLEAT_EMULATOR)
   list(APPEND operation_back_ends emulator)
@@ -9,7 +10,7 @@ endif()
 
 foreach(back_end IN LISTS operation_back_ends)
   foreach(type float float16 bfloat16)
-    set(name ${back_end}_operations_${type})
+    set(name ${back_end}_operations_portable_${type})
     if(NOT name MATCHES "${PLEAT_KERNEL_FILTER}")
       continue()
     endif()

@@ -6,11 +6,6 @@
 namespace pleat::test {
 namespace {
 
-auto is_refused_with(const char* words) {
-  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::kind, Error::Kind::invalid_argument),
-                                               testing::Property(&Error::what, testing::HasSubstr(words))));
-}
-
 TEST(Refusals, OfProblemsAndOptions) {
   using Change = void (*)(Convolution&, PlanOptions&);
   const std::pair<Change, const char*> cases[] = {

@@ -1,7 +1,7 @@
 // What the tests of the compiled library share.
 #pragma once
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <functional>
 #include <pleat/runtime/plan.hpp>
@@ -61,6 +61,11 @@ struct NamedProblem {
 
 // A file in suites/.
 std::vector<NamedProblem> read_suite(const std::string& file);
+
+inline auto is_refused_with(const char* words) {
+  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::kind, Error::Kind::invalid_argument),
+                                               testing::Property(&Error::what, testing::HasSubstr(words))));
+}
 
 std::string describe(const Convolution& problem, const PlanOptions& options);
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from driver_case import DRIVER, ENVIRONMENT, SMALL, DriverCase, Record
 
 PROBLEM = f"conv {SMALL} -F 1"
+TENSOR_CORES = "convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC"
 KEY = {"operation": "conv_fwd", "type": "fp32", "layout": "NCHW", "problem": "n2 c8 k8 in6x5 f3x3"}
 EMULATOR = {"vendor": "none", "architecture": "portable", "device": "Emulator, portable kernels"}
 LIST = "name,n,c,k,input,filter\nfirst,1,8,8,5x5,3\nbad,1,8,8,2x2,3\nsecond,1,4,4,6,3\nagain,1,8,8,5x5,3\n"
@@ -49,6 +50,18 @@ class TuneTest(StoreCase):
         self.assertLessEqual(KEY.items(), result.items())
         self.assertEqual(list(self.folder.iterdir()), [])
         self.assertIn("none is stored", self.pleat(f"tune {PROBLEM} --candidates 1")[0])
+
+    def test_every_candidate_of_the_other_operations_is_right(self) -> None:
+        for command in [
+            "gemm -m 20 -n 24 -k 600 --form NT --beta 1",
+            "gemv -m 24 -k 3000 --form T --beta 1",
+            "gemv -m 9 -k 3000",
+            "elementwise --function copy --shape 2x16x4x6 -O NHWC",
+        ]:
+            with self.subTest(command):
+                verdicts = [each["verified"] for each in self.candidates(command + " --init exact")]
+                self.assertGreater(len(verdicts), 1)
+                self.assertTrue(all(verdicts))
 
     def test_a_list_is_tuned_past_a_bad_line_and_each_problem_once(self) -> None:
         output, errors = self.pleat("tune - -F 1 --candidates 1", LIST, status=2)
@@ -119,6 +132,18 @@ class LookUpTest(StoreCase):
         self.assertEqual(self.plan(f"{PROBLEM} -n 3")["tuning_level"], "global")
         self.assertEqual(self.plan(f"{PROBLEM} --db another")["tuning_level"], "global")
 
+    def test_a_record_decides_for_another_operation_unless_it_is_stale(self) -> None:
+        key = {"operation": "gemv", "type": "fp32", "layout": "N", "problem": "m256 k256"}
+        record = {"kernel": "scalars", "splits": 3, "tile_rows": 16, "threads": 64, "vector_bytes": 4}
+        self.write_record("usual_store", record, key=key)
+        (run,) = self.records("gemv")
+        self.assertEqual((run["kernel"], run["workspace_bytes"], run["verified"]), ("scalars", 3 * 256 * 4, True))
+        self.assertEqual(self.plan("gemv --workspace-limit 0")["tuning_level"], "global")
+        self.write_record("usual_store", record | {"threads": 65}, key=key)
+        output, errors = self.pleat("gemv")
+        self.assertRegex(output, "vectors +ok")
+        self.assertIn("stale", errors)
+
     def test_a_bad_store_gives_one_warning_and_a_right_result(self) -> None:
         for store in ["corrupt", "newer", "stale"]:
             for operation in ["conv_fwd", "conv_dgrad"]:
@@ -152,3 +177,17 @@ class SpecializeTest(DriverCase):
         output, errors = self.pleat(f"tune {PROBLEM} --specialize --json")
         self.assertNotIn('"verified"', output)
         self.assertEqual(errors.count("no run-time compiler"), 1)
+
+    def assert_compiles(self, target: str, commands: list[str]) -> None:
+        for count, command in enumerate(commands, start=1):
+            why_not = self.plan(f"{command} --specialize --device cpu:{target}")["why_not_specialized"]
+            if "no run-time compiler" in why_not:
+                self.skipTest(why_not)
+            self.assertIn(f"compiled for {target}", why_not)
+            self.assertEqual(len(list(self.folder.glob("usual_store/code/*"))), count)
+
+    def test_nvrtc_compiles_each_operation(self) -> None:
+        self.assert_compiles("sm_90a", [TENSOR_CORES, "gemm --dtype fp16", "gemv --form T", "elementwise"])
+
+    def test_hiprtc_compiles_a_convolution_and_a_conversion(self) -> None:
+        self.assert_compiles("gfx90a", [TENSOR_CORES, "elementwise --function copy -O NHWC"])
