@@ -128,11 +128,16 @@ Compiler::Compiler(const Vendor& vendor, void* library) : vendor_(vendor) {
   std::error_code ignored;
   version_ = vendor.name + " " + number + ", " + file.filename().string() + " of " +
              std::to_string(std::filesystem::file_size(file, ignored)) + " bytes";
+  in_hip_runtime_ = file.filename().string().starts_with("libamdhip64");
   // NVRTC looks for this by its bare name, which fails if the two lie off the library path.
   if (vendor.prefix == "nvrtc") dlopen((file.parent_path() / ("libnvrtc-builtins.so." + number)).c_str(), RTLD_LAZY);
 }
 
 std::vector<std::string> Compiler::options(const std::string& architecture) const {
+  // Such a hipRTC is from before these GPUs, and aborts the process at their names.
+  const bool recent = architecture.starts_with("gfx94") || architecture.starts_with("gfx95") ||
+                      architecture.starts_with("gfx11") || architecture.starts_with("gfx12");
+  if (in_hip_runtime_ && recent) fail("There is no run-time compiler: this hipRTC is older than " + architecture + ".");
   std::vector<std::string> all = vendor_.options;
   all.push_back(vendor_.architecture_option + architecture);
   return all;

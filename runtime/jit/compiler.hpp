@@ -13,6 +13,7 @@ class Compiler {
   static const Compiler& for_architecture(const std::string& architecture);
 
   [[nodiscard]] const std::string& version() const { return version_; }
+  // Throws Error if the architecture is known to be too new for it.
   [[nodiscard]] std::vector<std::string> options(const std::string& architecture) const;
 
   // The source may include the device headers. Returns machine code, or throws Error with the first complaint.
@@ -34,6 +35,7 @@ class Compiler {
 
   const Vendor& vendor_;
   std::string version_;
+  bool in_hip_runtime_ = false;
   int (*create_)(Program*, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
   int (*compile_)(Program, int, const char* const*) = nullptr;
   int (*destroy_)(Program*) = nullptr;

@@ -187,7 +187,11 @@ class SpecializeTest(DriverCase):
             self.assertEqual(len(list(self.folder.glob("usual_store/code/*"))), count)
 
     def test_nvrtc_compiles_each_operation(self) -> None:
-        self.assert_compiles("sm_90a", [TENSOR_CORES, "gemm --dtype fp16", "gemv --form T", "elementwise"])
+        self.assert_compiles("sm_90a", [TENSOR_CORES, "gemv --form T", "elementwise"])
 
-    def test_hiprtc_compiles_a_convolution_and_a_conversion(self) -> None:
-        self.assert_compiles("gfx90a", [TENSOR_CORES, "elementwise --function copy -O NHWC"])
+    def test_a_gpu_that_is_too_new_for_hiprtc_does_no_harm(self) -> None:
+        (record,) = self.records("gemv --specialize --device cpu:gfx1201")
+        self.assertEqual((record["verified"], record["specialized"]), (True, False))
+
+    def test_hiprtc_compiles_a_product_and_a_conversion(self) -> None:
+        self.assert_compiles("gfx90a", ["gemm --dtype fp16", "elementwise --function copy -O NHWC"])
