@@ -102,10 +102,10 @@ ExitStatus run_operation(std::span<const std::string> words) {
 }
 
 std::string operations_help() {
-  return help_section("pleat gemm: C = alpha op(A) op(B) + beta C", gemm_flags) +
-         help_section("pleat gemv: y = alpha op(A) x + beta y", gemv_flags) +
+  return help_section("pleat gemm, for C = alpha op(A) op(B) + beta C", gemm_flags) +
+         help_section("pleat gemv, for y = alpha op(A) x + beta y", gemv_flags) +
          help_section("gemm and gemv", product_flags) +
-         help_section("pleat elementwise: result = function(a) or function(a, b)", elementwise_flags) +
+         help_section("pleat elementwise, for result = function(a) or function(a, b)", elementwise_flags) +
          help_section("gemm, gemv and elementwise take the running flags, and", type_flags);
 }
 

@@ -43,7 +43,7 @@ inline constexpr Flag product_flags[] = {
 
 inline constexpr Flag elementwise_flags[] = {
     {0, "function", "copy|negate|absolute|relu|gelu|silu|add|subtract|multiply|divide|minimum|maximum",
-     "from add on, they take two inputs (add)"},
+     "add and those after it take two inputs (add)"},
     {0, "shape", "SHAPE", "the result's, with up to five lengths (2x16x8x8)"},
     {0, "shape_a", "SHAPE", "an input's, which is broadcast as in NumPy (the result's)"},
     {0, "shape_b", "SHAPE"},

@@ -9,7 +9,6 @@ from pathlib import Path
 from driver_case import DRIVER, ENVIRONMENT, SMALL, DriverCase, Record
 
 PROBLEM = f"conv {SMALL} -F 1"
-TENSOR_CORES = "convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC"
 KEY = {"operation": "conv_fwd", "type": "fp32", "layout": "NCHW", "problem": "n2 c8 k8 in6x5 f3x3"}
 EMULATOR = {"vendor": "none", "architecture": "portable", "device": "Emulator, portable kernels"}
 LIST = "name,n,c,k,input,filter\nfirst,1,8,8,5x5,3\nbad,1,8,8,2x2,3\nsecond,1,4,4,6,3\nagain,1,8,8,5x5,3\n"
@@ -177,21 +176,3 @@ class SpecializeTest(DriverCase):
         output, errors = self.pleat(f"tune {PROBLEM} --specialize --json")
         self.assertNotIn('"verified"', output)
         self.assertEqual(errors.count("no run-time compiler"), 1)
-
-    def assert_compiles(self, target: str, commands: list[str]) -> None:
-        for count, command in enumerate(commands, start=1):
-            why_not = self.plan(f"{command} --specialize --device cpu:{target}")["why_not_specialized"]
-            if "no run-time compiler" in why_not:
-                self.skipTest(why_not)
-            self.assertIn(f"compiled for {target}", why_not)
-            self.assertEqual(len(list(self.folder.glob("usual_store/code/*"))), count)
-
-    def test_nvrtc_compiles_each_operation(self) -> None:
-        self.assert_compiles("sm_90a", [TENSOR_CORES, "gemv --form T", "elementwise"])
-
-    def test_a_gpu_that_is_too_new_for_hiprtc_does_no_harm(self) -> None:
-        (record,) = self.records("gemv --specialize --device cpu:gfx1201")
-        self.assertEqual((record["verified"], record["specialized"]), (True, False))
-
-    def test_hiprtc_compiles_a_product_and_a_conversion(self) -> None:
-        self.assert_compiles("gfx90a", ["gemm --dtype fp16", "elementwise --function copy -O NHWC"])

@@ -1,0 +1,25 @@
+"""The run-time compilers take the real kernels. That needs no GPU."""
+
+from driver_case import DriverCase
+
+TENSOR_CORES = "convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC"
+
+
+class CompilerTest(DriverCase):
+    def assert_compiles(self, target: str, commands: list[str]) -> None:
+        for count, command in enumerate(commands, start=1):
+            why_not = self.plan(f"{command} --specialize --device cpu:{target}")["why_not_specialized"]
+            if "no run-time compiler" in why_not:
+                self.skipTest(why_not)
+            self.assertIn(f"compiled for {target}", why_not)
+            self.assertEqual(len(list(self.folder.glob("usual_store/code/*"))), count)
+
+    def test_nvrtc_compiles_each_operation(self) -> None:
+        self.assert_compiles("sm_90a", [TENSOR_CORES, "gemv --form T", "elementwise"])
+
+    def test_a_gpu_that_is_too_new_for_hiprtc_does_no_harm(self) -> None:
+        (record,) = self.records("gemv --specialize --device cpu:gfx1201")
+        self.assertEqual((record["verified"], record["specialized"]), (True, False))
+
+    def test_hiprtc_compiles_a_product_and_a_conversion(self) -> None:
+        self.assert_compiles("gfx90a", ["gemm --dtype fp16", "elementwise --function copy -O NHWC"])
