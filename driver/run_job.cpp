@@ -40,20 +40,10 @@ Plan fastest(const std::vector<Plan>& plans, Trial& trial) {
   return plans.at(std::ranges::min_element(times) - times.begin());
 }
 
-// The emulator's findings count against the kernel, and the run goes on. A GPU is of no use after a fault.
-Verdict verify(Trial& trial, const Candidate& candidate, const Device& device) {
-  try {
-    return trial.verify(candidate);
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::device_fault || is_gpu(device)) throw;
-    return {error.what()};
-  }
-}
-
 std::string bias_gradient_fault(const Job& job, const Device& device, const TrialData& data) {
   const PlanOptions options = job.plan_options(Direction::bias_gradient);
   Trial trial(job.problem, device, options, data);
-  const Verdict verdict = verify(trial, trial.candidate(Plan(job.problem, device, options)), device);
+  const Verdict verdict = trial.judge(trial.candidate(Plan(job.problem, device, options)));
   return verdict.passed() ? "" : "The bias gradient is wrong. " + verdict.fault;
 }
 
@@ -124,7 +114,7 @@ void run_job(const Job& job, const Device& device, Direction direction, bool tim
     Outcome outcome = outcome_of(plan);
     outcome.peer = peer;
     if (job.verify) {
-      outcome.verdict = verify(trial, candidate, device);
+      outcome.verdict = trial.judge(candidate);
       if (outcome.verdict->passed()) outcome.verdict->fault = bias_fault;
     } else if (!timed) {
       trial.run(candidate);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "convolution_setup.hpp"
 #include "guarded_tensor.hpp"
 #include "reference/check.hpp"
 #include "runtime/device/scope.hpp"
@@ -33,29 +34,6 @@ GuardedTensor scratch(bool on_gpu, std::size_t bytes, bool misaligned) {
   GuardedTensor tensor(on_gpu, {{length}, {1}, length, 1}, reference::Number::fp32, misaligned ? 16 : 0);
   tensor.poison();
   return tensor;
-}
-
-TrialSetup setup_of(const Convolution& problem, const PlanOptions& options, bool residual_in_place) {
-  const Geometry geometry = geometry_of(problem);
-  const TensorGeometry bias{{problem.out_channels}, {1}, problem.out_channels, geometry.output.element_bytes};
-  const Direction direction = options.direction;
-  const bool forward = direction == Direction::forward;
-  TrialSetup setup{.type = problem.type,
-                   .result = {"result", forward                                   ? geometry.output
-                                        : direction == Direction::data_gradient   ? geometry.input
-                                        : direction == Direction::weight_gradient ? geometry.filter
-                                                                                  : bias},
-                   .reads_result = residual_in_place && options.fusion.beta != 0,
-                   .prepared_filter = options.prepared_filter,
-                   .definition = [problem, direction, fusion = options.fusion](const Sources& sources) {
-                     return reference::Operation(problem, direction, sources, fusion).computation();
-                   }};
-  if (forward || direction == Direction::weight_gradient) setup.input = {"input", geometry.input};
-  if (forward || direction == Direction::data_gradient) setup.filter = {"filter", geometry.filter};
-  if (!forward) setup.output_gradient = {"output gradient", geometry.output};
-  if (forward && options.fusion.bias) setup.bias = {"bias", bias};
-  if (forward && options.fusion.beta != 0 && !residual_in_place) setup.residual = {"residual", geometry.output};
-  return setup;
 }
 
 std::string coordinates(const Shape& shape, std::int64_t index) {
@@ -280,6 +258,15 @@ Candidate Trial::candidate(const Plan& plan) const {
 Verdict Trial::verify(const Candidate& candidate) {
   const detail::DeviceScope scope(state_->device());
   return state_->verify(candidate);
+}
+
+Verdict Trial::judge(const Candidate& candidate) {
+  try {
+    return verify(candidate);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::device_fault || is_gpu(state_->device())) throw;
+    return {error.what()};
+  }
 }
 
 void Trial::run(const Candidate& candidate) {

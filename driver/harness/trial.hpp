@@ -73,6 +73,8 @@ class Trial {
 
   Verdict verify(const Candidate& candidate);
   Verdict verify(const Plan& plan) { return verify(candidate(plan)); }
+  // The same, but the emulator's faults are verdicts too. A GPU is of no use after one, so its faults are still thrown.
+  Verdict judge(const Candidate& candidate);
 
   // Runs once, and checks nothing.
   void run(const Candidate& candidate);

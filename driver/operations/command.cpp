@@ -32,16 +32,6 @@ Runnable fastest(const std::vector<Runnable>& plans, Trial& trial) {
   return plans.at(std::ranges::min_element(times) - times.begin());
 }
 
-// The emulator's findings count against the kernel, and the run goes on. A GPU is of no use after a fault.
-Verdict verify(Trial& trial, const Candidate& candidate, const Device& device) {
-  try {
-    return trial.verify(candidate);
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::device_fault || is_gpu(device)) throw;
-    return {error.what()};
-  }
-}
-
 void show(const Report& report) {
   print((report.request.flags.has("json") ? report.json_line() : report.line()) + '\n');
   if (report.failed()) complain(text("The kernel {} is wrong. {}", report.plan.kernel, report.verdict->fault));
@@ -69,7 +59,7 @@ ExitStatus run(const Request& request, std::vector<Runnable> plans, bool search)
   for (const Runnable& plan : plans) {
     Report report{.request = request, .plan = plan, .peer = peer};
     if (flags.word("verify") != "0") {
-      report.verdict = verify(trial, plan.candidate, task.device);
+      report.verdict = trial.judge(plan.candidate);
     } else if (!timed) {
       trial.run(plan.candidate);
     }
