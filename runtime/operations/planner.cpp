@@ -35,7 +35,7 @@ std::vector<KernelVerdict> OperationPlanner::verdicts() const {
   return all;
 }
 
-Configuration OperationPlanner::completed(Configuration defaults, const std::string& kernel) const {
+Configuration OperationPlanner::completed(const Configuration& defaults, const std::string& kernel) const {
   const int most = kernel.empty() ? defaults.vector_bytes : built_in_vector_bytes;
   const int threads = is_block_size(defaults.threads) ? defaults.threads : most_block_size;
   std::string names;

@@ -55,7 +55,7 @@ class OperationPlanner {
  private:
   // The widest vectors, of at most so many bytes, with which the kernel runs the problem. 0 if there are none.
   [[nodiscard]] int widest_bytes(const std::string& kernel, int most) const;
-  [[nodiscard]] Configuration completed(Configuration defaults, const std::string& kernel) const;
+  [[nodiscard]] Configuration completed(const Configuration& defaults, const std::string& kernel) const;
   [[nodiscard]] Configuration choose(const std::string& kernel, Provenance& provenance) const;
   [[nodiscard]] Suitability judge(const Configuration& configuration) const;
   [[nodiscard]] Steps steps_for(const Configuration& configuration, const Provenance& provenance) const;
