@@ -1,5 +1,7 @@
 #include "explain.hpp"
 
+#include "forced_kernel.hpp"
+
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -75,7 +77,7 @@ void explain_job(const Flags& flags) {
   std::vector<Figure> figures;
   for (const Direction direction : job.directions) {
     PlanOptions options = job.plan_options(direction);
-    if (job.kernel != "all") options.kernel = job.kernel;
+    options.kernel = forced_kernel(job.kernel, [&] { return consider_kernels(job.problem, device, options); });
     const Explanation explanation = explain(job.problem, device, options);
     for (const std::string& warning : explanation.provenance.warnings) warn_about_store(warning);
     print(text("{}== {} {}, {}, on {} ==\n\n{}{}", direction == job.directions.front() ? "" : "\n", job.name,
@@ -97,8 +99,7 @@ void explain_operation(std::span<const std::string> words) {
   const Request request = request_from(words);
   refuse_what_needs_a_run(request.flags);
   const Task& task = *request.task;
-  const std::string kernel(request.flags.word("kernel"));
-  const Runnable plan = task.plan(kernel == "all" ? "" : kernel);
+  const Runnable plan = task.plan(forced_kernel(request.flags.word("kernel"), [&] { return task.kernels(); }));
   Explanation explanation{plan.kernel, plan.candidate.workspace_bytes, {}, {}, plan.provenance};
   for (const auto& [name, objection] : task.kernels()) {
     if (name != plan.kernel) explanation.alternatives.push_back({name, objection, 0});

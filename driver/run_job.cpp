@@ -4,6 +4,7 @@
 #include <future>
 
 #include "data_files.hpp"
+#include "forced_kernel.hpp"
 #include "harness/memory.hpp"
 #include "output/console.hpp"
 #include "output/provenance.hpp"
@@ -20,7 +21,7 @@ bool searches(const Job& job, const Device& device) {
 std::vector<PlanOptions> options_for(const Job& job, const Device& device, Direction direction) {
   PlanOptions options = job.plan_options(direction);
   if (!searches(job, device) && job.kernel != "all") {
-    options.kernel = job.kernel;
+    options.kernel = forced_kernel(job.kernel, [&] { return consider_kernels(job.problem, device, options); });
     return {options};
   }
   PlanOptions built_in = options;

@@ -11,11 +11,23 @@ struct HopperTile {
   int m;
   int n;
   int loader_groups = 1;
-  int kibibytes =
-      198;  // For the stages of all blocks. What is left of 256 is the cache, where gathered taps meet again.
+  // For the stages of all blocks. What is left of 256 is the cache, where gathered taps meet again.
+  int kibibytes = 198;
   int depth_bytes = tma_line_bytes;
   int min_blocks = 1;
   bool split_k = false;
+  bool loaders_take_turns = false;
+
+  [[nodiscard]] constexpr HopperTile splitting() const {
+    HopperTile tile = *this;
+    tile.split_k = true;
+    return tile;
+  }
+  [[nodiscard]] constexpr HopperTile in_turns() const {
+    HopperTile tile = *this;
+    tile.loaders_take_turns = true;
+    return tile;
+  }
 };
 
 constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes) {
@@ -28,7 +40,8 @@ constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes) {
           .stages = lesser(tile.kibibytes * 1024 / tile.min_blocks / ((tile.m + tile.n) * tma_line_bytes), 8),
           .min_blocks = tile.min_blocks,
           .loader_groups = tile.loader_groups,
-          .split_k = tile.split_k};
+          .split_k = tile.split_k,
+          .loaders_take_turns = tile.loaders_take_turns};
 }
 
 }  // namespace pleat::detail

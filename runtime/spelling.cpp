@@ -48,7 +48,7 @@ struct Speller {
   PLEAT_SPELL(Work, task, schedule, fusion, multiprocessors, alignment)
   PLEAT_SPELL(GemmTile, m, n, k)
   PLEAT_SPELL(GemmWarps, m, n)
-  PLEAT_SPELL(GemmConfig, tile, warps, stages, min_blocks, loader_groups, a_lanes, b_lanes, vector_stores, split_k)
+  PLEAT_SPELL(GemmConfig, tile, warps, stages, min_blocks, loader_groups, a_lanes, b_lanes, vector_stores, split_k, loaders_take_turns)
   PLEAT_SPELL(Variant, role, reading, bytes, partner, partner_bytes, rank, tma, any_filter, wide, shifts, tap_columns)
 #undef PLEAT_SPELL
 

@@ -42,6 +42,21 @@ void push_axis(Task& task, TaskAxis axis, int64 source_stride, int64 target_stri
   task.filter.axes[place] = filter_stride;
 }
 
+// Patches that lie side by side in NHWC do not overlap, so a patch's row is one pixel with more channels. That turns
+// many narrow phases of a data gradient into one wide one.
+void fold_phases_into_channels(Task& task) {
+  TaskAxis& axis = task.axes[2];
+  const bool tiles = axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 &&
+                     axis.source * axis.stride == axis.target;
+  const bool contiguous = task.target.c == 1 && task.target.axes[2] == task.filters &&
+                          task.filter.axes[2] == task.filters * task.filter.k;
+  if (!tiles || !contiguous || axis.taps == 1 || task.groups > 1) return;
+  task.filters *= axis.taps;
+  task.target.axes[2] *= axis.taps;
+  task.filter.axes[2] = 0;
+  axis = {axis.source, axis.source};
+}
+
 // The data gradient of a strided 1x1 filter is mostly zeros. Between contiguous pixels, each would be a store of its
 // own, so one pass clears them all, and the rest is a forward problem whose target has longer strides.
 void clear_what_no_tap_reaches(Task& task, const TensorGeometry& target) {
@@ -123,7 +138,10 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
   }
   for (const TaskAxis& axis : task.axes) parts *= backward ? static_cast<double>(axis.stride) : 1;
   if (parts >= 0x1p31) reject("The groups times the strides come to ", parts, ", but must be less than 2^31.");
-  if (backward && direction == Direction::data_gradient) clear_what_no_tap_reaches(task, target);
+  if (backward && direction == Direction::data_gradient) {
+    fold_phases_into_channels(task);
+    clear_what_no_tap_reaches(task, target);
+  }
   return task;
 }
 

@@ -11,7 +11,8 @@ bool has_registers_for(const Kernel& kernel, const GemmConfig& config) {
   const int sums = config.tile.m * config.tile.n / multipliers / 128;
   const bool gathers_b = variant.role == Role::weight_gradient && !has_vectors(variant.partner);
   const int gathered_rows = (has_vectors(variant.reading) ? 0 : config.tile.m) + (gathers_b ? config.tile.n : 0);
-  const int loader = variant.tma ? 56 : 48 + gathered_rows * config.tile.k / config.loader_groups / 128;
+  const int team = config.loaders_take_turns ? 128 : config.loader_groups * 128;
+  const int loader = variant.tma ? 56 : 48 + gathered_rows * config.tile.k / team;
   const int groups = multipliers + config.loader_groups;
   const int even = 512 / config.min_blocks / groups / 8 * 8;
   return sums <= 192 && config.tile.n / config.warps.n / 2 + 24 <= even &&
@@ -27,6 +28,7 @@ std::vector<GemmConfig> hopper_variations(const Kernel& kernel, const Task& task
   const auto offer = [&](HopperTile tile) {
     tile.depth_bytes = own.tile.k * bytes;
     tile.split_k = own.split_k;
+    tile.loaders_take_turns = own.loaders_take_turns;
     GemmConfig config = hopper_config(tile, bytes);
     config.a_lanes = own.a_lanes;
     config.b_lanes = own.b_lanes;
@@ -38,7 +40,7 @@ std::vector<GemmConfig> hopper_variations(const Kernel& kernel, const Task& task
     const bool whole_panels = n % 64 == 0 || variant.role == Role::correlation;
     if (!whole_panels || (n > 16 && n - 32 >= round_up(task.filters, 32))) continue;
     for (const int m : {64, 128, 192, 256}) {
-      for (int loaders = 1; loaders <= (variant.tma ? 1 : 2); ++loaders) {
+      for (int loaders = own.loaders_take_turns ? 2 : 1; loaders <= (variant.tma ? 1 : 2); ++loaders) {
         offer({.m = m, .n = n, .loader_groups = loaders, .kibibytes = variant.tma ? 198 : kibibytes});
         offer({.m = m, .n = n, .loader_groups = loaders, .kibibytes = 184, .min_blocks = 2});
       }

@@ -63,7 +63,7 @@ inline constexpr Flag running_flags[] = {
     {'t', "time", "0|1", "time the kernel (0, but a table of a GPU's results has times)"},
     {'i', "iter", "N", "launches in each timed graph, at least (10, or fewer if they are long)"},
     {0, "compare", "cudnn", "time this library too, in the same way"},
-    {0, "kernel", "NAME", "force one kernel; `all` runs each that applies"},
+    {0, "kernel", "NAME", "force one kernel; `all` runs each that applies, `untuned` heeds no record"},
     {'s', "search", "0|1", "on a GPU, time each kernel that applies and use the fastest (0)"},
     {0, "workspace-limit", "N", "the most bytes of scratch memory that a kernel may use"},
     {0, "specialize", "", "compile a kernel for this very shape; with tune, search among such kernels"},

@@ -18,7 +18,7 @@ struct Job {
   bool bias = false;
 
   std::string device;
-  std::string kernel;  // A name, "all", or empty.
+  std::string kernel;  // A name, "all", "untuned", or empty.
   std::size_t workspace_limit = 0;
   bool specialize = false;
   std::string db;

@@ -1,5 +1,7 @@
 #include "command.hpp"
 
+#include "driver/forced_kernel.hpp"
+
 #include <algorithm>
 
 #include "driver/harness/memory.hpp"
@@ -18,7 +20,7 @@ constexpr double patience_in_emulated_operations = 2e10;
 
 // The first is the library's own choice, unless a kernel is named.
 std::vector<Runnable> plans_for(const Task& task, const std::string& kernel) {
-  std::vector<Runnable> plans{task.plan(kernel == "all" ? "" : kernel)};
+  std::vector<Runnable> plans{task.plan(forced_kernel(kernel, [&] { return task.kernels(); }))};
   for (const auto& [name, objection] : kernel == "all" ? task.kernels() : std::vector<KernelVerdict>()) {
     if (objection.empty() && name != plans.front().kernel) plans.push_back(task.plan(name));
   }

@@ -1,6 +1,3 @@
 target_sources(pleat_runtime PRIVATE direct/estimate.cpp direct/planner.cpp)
 
 pleat_kernels(direct TYPES float float16 bfloat16)
-if(PLEAT_EXPERIMENT)
-  include(${PLEAT_EXPERIMENT})
-endif()

@@ -10,17 +10,27 @@ template <class Operand>
 void wgmma_gradient(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Role role = Role::weight_gradient;
-  kernels.template add<HopperTile{128, 128, 2, 128}, Variant{.role = role, .reading = Reading::runs, .rank = 2}>(90);
-  kernels
-      .template add<HopperTile{128, 128}, Variant{.role = role, .reading = Reading::pixels, .rank = 2, .tma = true}>();
+  constexpr Variant runs{.role = role, .reading = Reading::runs, .rank = 2};
+  constexpr Variant runs_and_planes{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .rank = 2};
+  constexpr Variant pixels{.role = role, .reading = Reading::pixels, .rank = 2, .tma = true};
+  kernels.template add<HopperTile{128, 128, 2, 128}, runs>(90);
+  kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
+  kernels.template add<HopperTile{192, 64, 2, 128}, runs_and_planes>(70);
+  kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::pixels, .rank = 2}>(120);
+  kernels.template add<HopperTile{128, 128}, pixels>();
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant channels{.role = role, .reading = Reading::channels, .tma = true};
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();
     kernels.template add<HopperTile{192, 64}, channels>();
-    kernels.template add<HopperTile{128, 128, 2, 128},
-                         Variant{.role = role, .reading = Reading::pixels, .vector_bytes = 8, .rank = 0}>(40);
+    kernels.template add<HopperTile{128, 128, 2, 128}, Variant{.role = role, .reading = Reading::pixels, .vector_bytes = 8, .rank = 0}>(40);
+    kernels.template add<HopperTile{128, 256, 2, 144}, Variant{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .partner_bytes = 8, .rank = 2}>(50);
+    kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(120);
+    kernels.template add<HopperTile{256, 16, 2, 140}, Variant{.role = role, .reading = Reading::channels, .partner = Reading::scalars, .rank = 2}>(30);
+  } else {
+    kernels.template add<HopperTile{128, 256}, pixels>();
+    kernels.template add<HopperTile{128, 128, 2, 128}.in_turns(), runs>(90);
   }
 }
 

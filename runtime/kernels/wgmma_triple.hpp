@@ -9,8 +9,9 @@ inline namespace PLEAT_BACK_END {
 template <class Operand>
 void wgmma_triple(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
-  constexpr HopperTile tile{.m = 128, .n = 128, .loader_groups = 2, .kibibytes = 128, .depth_bytes = 64, .split_k = true};
-  kernels.template add<tile, Variant{.reading = Reading::runs}>(200);
+  constexpr Variant runs{.reading = Reading::runs};
+  kernels.template add<HopperTile{128, 128, 2, 128, 64}.splitting(), runs>(200);
+  kernels.template add<HopperTile{128, 128, 2, 128, 64}.splitting().in_turns(), runs>(200);
 }
 
 }  // namespace PLEAT_BACK_END

@@ -14,6 +14,26 @@ std::string layout_name(const Format& format) {
   return strides;
 }
 
+bool lie_alike(const TensorGeometry& a, const TensorGeometry& b) {
+  for (std::size_t d = 0; d < a.lengths.size(); ++d) {
+    if (a.lengths[d] > 1 && a.strides[d] != b.strides[d]) return false;
+  }
+  return true;
+}
+
+// A framework gives strides even where a layout has a name, and must find the same records.
+Convolution with_named_layouts(const Convolution& problem) {
+  if (problem.input.strides.empty() && problem.filter.strides.empty() && problem.output.strides.empty()) return problem;
+  const Geometry given = geometry_of(problem);
+  Convolution named = problem;
+  for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn}) {
+    named.input = named.filter = named.output = layout;
+    const auto [input, filter, output] = geometry_of(named);
+    if (lie_alike(input, given.input) && lie_alike(filter, given.filter) && lie_alike(output, given.output)) return named;
+  }
+  return problem;
+}
+
 std::string layout_name(const Convolution& problem) {
   const std::string input = layout_name(problem.input);
   const std::string filter = layout_name(problem.filter);
@@ -50,7 +70,7 @@ std::string problem_name(const Convolution& problem) {
 std::vector<Key> convolution_keys(const Convolution& problem, const PlanOptions& options) {
   constexpr std::array operations{"conv_fwd", "conv_dgrad", "conv_wgrad", "conv_bgrad"};
   const Key plain{operations.at(static_cast<std::size_t>(options.direction)), type_name(problem.type, problem.math),
-                  layout_name(problem), problem_name(problem), options.specialize};
+                  layout_name(with_named_layouts(problem)), problem_name(problem), options.specialize};
   const Fusion& fusion = options.fusion;
   const bool fused = fusion.alpha != 1 || fusion.beta != 0 || fusion.bias || fusion.activation != Activation::none;
   if (!fused && !options.prepared_filter) return {plain};

@@ -35,11 +35,22 @@ class EdgeList : public OnEachDevice {
     const Axis strided{.input = 9, .filter = 3, .stride = 2, .pad_left = 1};
     const Axis plane{.input = 14};
     const Axis wide{.input = 32, .filter = 7, .stride = 2, .pad_left = 3};
+    const Axis eight{.input = 8, .filter = 3, .pad_left = 1};
+    const Axis deep{.input = 3, .filter = 3, .pad_left = 1};
+    const Axis skipping{.input = 8, .stride = 2};
+    const Axis patches{.input = 16, .filter = 4, .stride = 4};
     const Convolution problems[] = {
         {.batch = 8, .in_channels = 128, .out_channels = 128, .groups = 2, .axes = {same, strided}},
         {.batch = 3, .in_channels = 72, .out_channels = 264, .axes = {plane, plane}},
         {.batch = 8, .in_channels = 8, .out_channels = 72, .axes = {strided, same}},
-        {.batch = 2, .in_channels = 3, .out_channels = 8, .axes = {wide, wide}}};
+        {.batch = 2, .in_channels = 3, .out_channels = 8, .axes = {wide, wide}},
+        {.batch = 2, .in_channels = 32, .out_channels = 32, .groups = 2, .axes = {eight, eight}},
+        {.batch = 1, .in_channels = 16, .out_channels = 3, .axes = {eight, eight}},
+        {.batch = 1, .in_channels = 32, .out_channels = 32, .axes = {deep, deep, same}},
+        {.batch = 2, .in_channels = 16, .out_channels = 16, .groups = 16, .axes = {eight, eight}},
+        {.batch = 2, .in_channels = 16, .out_channels = 16, .groups = 4, .axes = {eight, eight}},
+        {.batch = 2, .in_channels = 16, .out_channels = 8, .axes = {skipping, skipping}},
+        {.batch = 2, .in_channels = 3, .out_channels = 16, .axes = {patches, patches}}};
     std::set<std::pair<std::string, bool>> listed, applied;
     for (Convolution problem : problems) {
       for_each_form(problem, precision, [&](const PlanOptions& options) {

@@ -115,7 +115,7 @@ class RandomCase {
     options.fusion = {.alpha = pick({1.F, 2.F, integers ? -3.F : -0.5F}),
                       .beta = pick({0.F, 1.F, -2.F}),
                       .bias = one_in(2),
-                      .activation = static_cast<Activation>(between(0, integers ? 1 : 3))};
+                      .activation = static_cast<Activation>(between(0, integers ? 1 : 4))};
     data.residual_in_place = options.fusion.beta != 0 && one_in(2);
   }
 

@@ -115,6 +115,9 @@ TEST(ConvolutionKey, IsSpelledForEverAndTellsProblemsApart) {
   const Key plain{"conv_fwd", "fp16", "NCHW", "n8 c64 k32 in28x14 f3x3 s2x2 p1x1"};
   EXPECT_THAT(convolution_keys(problem, {}), ElementsAre(plain));
   EXPECT_EQ(convolution_keys(problem, {.fusion = {.bias = true}, .prepared_filter = true}).back(), plain);
+  Convolution strided = problem;
+  strided.input = Format(geometry_of(problem).input.strides);
+  EXPECT_THAT(convolution_keys(strided, {}), ElementsAre(plain));
 
   std::set<Key> keys{plain};
   const auto is_new = [&](auto change) {

@@ -25,6 +25,7 @@ struct Wgmma {
   PLEAT_HOST_DEVICE static constexpr auto tile() {
     static_assert(keeps_remainders ? 2 * Depth == line : Depth == line || (Depth < line && Contiguous == Along::k),
                   "With Wgmma, a tile's k must be 128 bytes, or 64 with tfloat32x3.");
+    static_assert(Contiguous == Along::k || Rows % line == 0, "Rows that are contiguous must fill lines of 128 bytes.");
     constexpr auto whole = detail::swizzled_tile<Operand, Rows, line, Contiguous>();
     if constexpr (Depth == line) {
       return whole;

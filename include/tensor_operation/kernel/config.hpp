@@ -40,6 +40,8 @@ struct GemmConfig {
   VectorStores vector_stores = VectorStores::any;
   // Whether several blocks may share one tile's reduction.
   bool split_k = false;
+  // Hopper: each of two loader groups gathers whole tiles, in turn, so that two tiles are in flight.
+  bool loaders_take_turns = false;
 
   bool operator==(const GemmConfig&) const = default;
 };

@@ -38,7 +38,7 @@ class RegisterShares {
   static constexpr int sums = Config.tile.m * Config.tile.n / multipliers / 128;
   static constexpr int gathered =
       ((A == Delivery::stores ? Config.tile.m : 0) + (B == Delivery::stores ? Config.tile.n : 0)) * Config.tile.k /
-      loaders / 128;
+      team_threads(Config);
   static constexpr int wanted = gathered > 0 ? 64 + gathered : A == Delivery::copy_engine&& B == A ? 56 : 88;
 
   static constexpr int even = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;

@@ -33,6 +33,8 @@ class SpecializedGemm {
   }
   static constexpr bool stores = uses(Delivery::stores);
   static constexpr bool copies = uses(Delivery::async_copies);
+  static constexpr bool turns = Config.loaders_take_turns;
+  static_assert(!turns || (loaders == 2 && stores && !copies), "Only two groups that gather can take turns.");
   static constexpr int engine_bytes_of_a = FeedA::delivery == Delivery::copy_engine ? m * tma_line_bytes : 0;
   static constexpr int engine_bytes_of_b = FeedB::delivery == Delivery::copy_engine ? n * tma_line_bytes : 0;
 
@@ -82,7 +84,7 @@ class SpecializedGemm {
 
     if (group < loaders) {
       Registers::take_a_loaders();
-      if (stores || copies || thread_index() == 0) load(places, ring, maps);
+      if (stores || copies || thread_index() == 0) load(places, ring, maps, group);
     } else {
       Registers::take_a_multipliers();
       multiply(places, ring, group - loaders);
@@ -122,37 +124,49 @@ class SpecializedGemm {
     return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
   }
 
-  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps) const {
+  // A group that waits its turn still arrives at each stage, since a barrier cannot tell apart laps that are two apart.
+  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int group) const {
     const int thread = thread_index();
     int place = 0;
+    int waits = turns ? group : 0;  // The gathers before this group's next.
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
       const auto gemm = gemm_of(work);
       auto walk = walk_of(work.part);
-      typename FeedA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, work.first_step * k, thread);
-      typename FeedB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, work.first_step * k, thread);
-      const auto step = [&](int engine_bytes, const auto& fill_a) {
+      const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::stores ? waits : 0)) * k; };
+      typename FeedA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(FeedA::delivery), thread);
+      typename FeedB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(FeedB::delivery), thread);
+      const auto step = [&](int engine_bytes, bool own, const auto& fill_a) {
         ring.await_empty();
         if (uses(Delivery::copy_engine) && thread == 0) mbarrier_arrive_expecting(ring.full(), engine_bytes);
-        b.fill(places.b(ring.stage()), ring.full());
+        if (own || FeedB::delivery == Delivery::copy_engine) b.fill(places.b(ring.stage()), ring.full());
         fill_a();
         if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
         if constexpr (stores) mbarrier_arrive(ring.full());
         b.advance(walk.advance());
         ring.advance();
       };
+      const auto gather = [&]<bool Own>() {
+        step(engine_bytes_of_a + engine_bytes_of_b, Own, [&] {
+          place = next_place(place, ring);
+          if constexpr (Own || FeedA::delivery == Delivery::copy_engine) a.fill(places.a(place), ring.full());
+          a.advance(1);
+          if constexpr (Own && stores) fence_async_proxy();
+        });
+        while (!walk.gathers_now()) step(engine_bytes_of_b, false, [] {});
+      };
 
+      Index left = grid_.steps(work, gemm.k());
       PLEAT_NO_UNROLL
-      for (Index left = grid_.steps(work, gemm.k()); left > 0; --left) {
+      for (; left > waits; left -= waits + 1, waits = int{turns}) {
         a.prefetch();
         b.prefetch();
-        step(engine_bytes_of_a + engine_bytes_of_b, [&] {
-          place = next_place(place, ring);
-          a.fill(places.a(place), ring.full());
-          a.advance(1);
-          if constexpr (stores) fence_async_proxy();
-        });
-        while (!walk.gathers_now()) step(engine_bytes_of_b, [] {});
+        if (turns && waits > 0) gather.template operator()<false>();
+        gather.template operator()<true>();
+      }
+      if (turns && left > 0) {
+        gather.template operator()<false>();
+        waits = 0;
       }
     }
     if constexpr (copies) {

@@ -13,11 +13,16 @@ namespace pleat::detail {
 
 enum class Delivery { stores, async_copies, copy_engine };
 
+// The threads that share the loading of one tile.
+PLEAT_HOST_DEVICE constexpr int team_threads(const GemmConfig& config) {
+  return config.loaders_take_turns ? 128 : config.loader_groups * 128;
+}
+
 // The loaders' threads copy, so any view will do.
 template <class Atom, GemmConfig Config, class Source, int Rows, Along Hint>
 struct ThreadFeed {
   template <class Part>
-  using LoaderOf = OperandLoader<Atom, Part, Rows, Config.tile.k, Config.loader_groups * Atom::lanes, Hint, true>;
+  using LoaderOf = OperandLoader<Atom, Part, Rows, Config.tile.k, team_threads(Config), Hint, true>;
   static constexpr Delivery delivery = LoaderOf<Source>::async ? Delivery::async_copies : Delivery::stores;
   static constexpr Along contiguous = LoaderOf<Source>::contiguous;
 
@@ -34,10 +39,13 @@ struct ThreadFeed {
    public:
     PLEAT_DEVICE Cursor(const ThreadFeed& /*feed*/, const TensorMap& /*map*/, const Part& source, int64 row, int64 k,
                         int thread)
-        : loader_(source, row, k, thread) {}
+        : loader_(source, row, k, Config.loaders_take_turns ? thread & (Atom::lanes - 1) : thread) {}
 
     PLEAT_DEVICE void prefetch() {
-      if constexpr (!Loader::async) loader_.fetch(nullptr);
+      if constexpr (!Loader::async) {
+        loader_.request(nullptr);
+        loader_.advance(Config.loaders_take_turns ? 2 : 1);
+      }
     }
 
     PLEAT_DEVICE void fill(typename Atom::Operand* stage, uint64* /*full*/) {
@@ -45,7 +53,7 @@ struct ThreadFeed {
       loader_.deliver(stage);
     }
 
-    PLEAT_DEVICE void advance(int /*tiles*/) {}  // Each fetch moves on by one.
+    PLEAT_DEVICE void advance(int /*tiles*/) {}  // Each fetch moves on to the team's next tile.
 
    private:
     Loader loader_;

@@ -122,7 +122,7 @@ class OperandLoader {
     }
   }
 
-  PLEAT_DEVICE void advance() { from_.template move<1>(Depth); }
+  PLEAT_DEVICE void advance(int tiles = 1) { from_.template move<1>(tiles * Depth); }
 
   PLEAT_DEVICE void fetch(T* stage) {
     request(stage);
