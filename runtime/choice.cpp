@@ -61,7 +61,7 @@ Planner::Planner(const Task& whole, const Device& device, const CostModel& model
                  bool prepared_filter)
     : kernels_(&kernels_of(device)),
       emulated_(device.kind() == Device::Kind::emulator),
- whole_(whole),
+      whole_(whole),
       slice_(sliced(whole)),
       narrow_(slice_.narrow()),
       machine_{model, device.multiprocessors()},

@@ -217,7 +217,9 @@ Schedule schedule_for(const Kernel& kernel, const Task& task) {
 std::optional<FilterRows> rows_in_place(const Kernel& kernel, const Task& task, const Schedule& schedule) {
   if (kernel.variant.tap_columns) return std::nullopt;
   const auto plain = plain_rows(task, schedule);
-  return plain || !kernel.specialized_warps || kernel.math == Math::tf32x3 ? plain : rows_in_runs(kernel.config, task, schedule);
+  return plain || !kernel.specialized_warps || kernel.math == Math::tf32x3
+             ? plain
+             : rows_in_runs(kernel.config, task, schedule);
 }
 
 FilterRows packed_rows(const Task& task, const Schedule& schedule) {

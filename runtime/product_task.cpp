@@ -34,7 +34,8 @@ Strides strides_of(const MatrixLayout& layout, const char* name, int64 batch, in
 
   const int64 apart = layout.batch_stride < 0 ? lines * leading : layout.batch_stride;
   // Matrices follow each other, or their rows take turns.
-  const bool disjoint = apart >= (lines - 1) * leading + line || (apart >= line && leading >= (batch - 1) * apart + line);
+  const bool disjoint =
+      apart >= (lines - 1) * leading + line || (apart >= line && leading >= (batch - 1) * apart + line);
   if (written && batch > 1 && lines > 0 && line > 0 && !disjoint)
     reject("The batch stride of ", name, " is ", apart, ", but it is written, so its matrices must not overlap.");
 

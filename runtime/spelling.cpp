@@ -41,14 +41,16 @@ struct Speller {
   PLEAT_SPELL(TaskAxis, source, target, taps, stride, dilation, pad)
   PLEAT_SPELL(ActivationStrides, n, c, axes, i, g)
   PLEAT_SPELL(FilterStrides, g, k, c, axes)
-  PLEAT_SPELL(Task, form, type, math, batch, inner, groups, channels, filters, rank, axes, source, target, filter, cleared)
+  PLEAT_SPELL(Task, form, type, math, batch, inner, groups, channels, filters, rank, axes, source, target, filter,
+              cleared)
   PLEAT_SPELL(FilterRows, length, pitch, part_pitch, runs, run_pitch, step, plain)
   PLEAT_SPELL(Schedule, blocks, block_size, taps, inner, line, longest_shift, rows, splits, tile_rows, partial_sums)
   PLEAT_SPELL(Fusion, alpha, beta, bias, activation)
   PLEAT_SPELL(Work, task, schedule, fusion, multiprocessors, alignment)
   PLEAT_SPELL(GemmTile, m, n, k)
   PLEAT_SPELL(GemmWarps, m, n)
-  PLEAT_SPELL(GemmConfig, tile, warps, stages, min_blocks, loader_groups, a_lanes, b_lanes, vector_stores, split_k, loaders_take_turns)
+  PLEAT_SPELL(GemmConfig, tile, warps, stages, min_blocks, loader_groups, a_lanes, b_lanes, vector_stores, split_k,
+              loaders_take_turns)
   PLEAT_SPELL(Variant, role, reading, bytes, partner, partner_bytes, rank, tma, any_filter, wide, shifts, tap_columns)
 #undef PLEAT_SPELL
 

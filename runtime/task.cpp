@@ -46,10 +46,10 @@ void push_axis(Task& task, TaskAxis axis, int64 source_stride, int64 target_stri
 // many narrow phases of a data gradient into one wide one.
 void fold_phases_into_channels(Task& task) {
   TaskAxis& axis = task.axes[2];
-  const bool tiles = axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 &&
-                     axis.source * axis.stride == axis.target;
-  const bool contiguous = task.target.c == 1 && task.target.axes[2] == task.filters &&
-                          task.filter.axes[2] == task.filters * task.filter.k;
+  const bool tiles =
+      axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 && axis.source * axis.stride == axis.target;
+  const bool contiguous =
+      task.target.c == 1 && task.target.axes[2] == task.filters && task.filter.axes[2] == task.filters * task.filter.k;
   if (!tiles || !contiguous || axis.taps == 1 || task.groups > 1) return;
   task.filters *= axis.taps;
   task.target.axes[2] *= axis.taps;
@@ -62,7 +62,9 @@ void fold_phases_into_channels(Task& task) {
 void clear_what_no_tap_reaches(Task& task, const TensorGeometry& target) {
   int64 elements = 1;
   for (const int64 length : target.lengths) elements *= length;
-  const bool pointwise = std::ranges::all_of(task.axes, [](const TaskAxis& axis) { return axis.taps == 1 && axis.pad == 0 && (axis.source - 1) * axis.stride < axis.target; });
+  const bool pointwise = std::ranges::all_of(task.axes, [](const TaskAxis& axis) {
+    return axis.taps == 1 && axis.pad == 0 && (axis.source - 1) * axis.stride < axis.target;
+  });
   if (!pointwise || task.axes[2].stride == 1 || task.target.axes[2] != 1 || elements != target.span) return;
   task.form = Form::forward;
   task.cleared_bytes = target.span * target.element_bytes;

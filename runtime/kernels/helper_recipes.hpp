@@ -30,7 +30,7 @@ struct ReduceSplitsRecipe : GemmRecipe<R> {
     using Sum = Accumulator<T>;
     const auto problem = problem_of<T, Variant{.role = R, .any_filter = true}>(work);
     return ReduceSplits<Sum, Plain<decltype(problem)>, Teams>(problem, work.alignment,
-                                                       splitting_of<Sum>(problem, work.schedule).partials);
+                                                              splitting_of<Sum>(problem, work.schedule).partials);
   }
 };
 

@@ -22,7 +22,7 @@ void add_adder(KernelList& list) {
   list.push_back({.type = type_of<T>,
                   .duty = Duty::add_splits,
                   .variant = {.role = R},
- .config = {.warps = {Teams, 1}},
+                  .config = {.warps = {Teams, 1}},
                   .prepare = built_in<ReduceSplitsRecipe<T, R, Teams>>});
 }
 

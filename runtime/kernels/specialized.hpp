@@ -32,7 +32,9 @@ struct HopperKernels {
   void add(float element_cost = 0, Prepare packer = nullptr) const {
     constexpr GemmConfig config = hopper_config(Tile, sizeof(ElementOf<Operand>), V);
     constexpr bool triple = same<Operand, tfloat32x3>;
-    list.push_back({.atom = triple ? "wgmma_tf32x3" : same<Operand, tfloat32> ? "wgmma_tf32" : "wgmma",
+    list.push_back({.atom = triple                    ? "wgmma_tf32x3"
+                            : same<Operand, tfloat32> ? "wgmma_tf32"
+                                                      : "wgmma",
                     .type = type_of<Operand>,
                     .math = math_of<Operand>,
                     .variant = V,

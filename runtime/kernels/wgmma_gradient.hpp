@@ -24,10 +24,16 @@ void wgmma_gradient(KernelList& list) {
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();
     kernels.template add<HopperTile{192, 64}, channels>();
-    kernels.template add<HopperTile{128, 128, 2, 128}, Variant{.role = role, .reading = Reading::pixels, .vector_bytes = 8, .rank = 0}>(40);
-    kernels.template add<HopperTile{128, 256, 2, 144}, Variant{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .partner_bytes = 8, .rank = 2}>(50);
-    kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(120);
-    kernels.template add<HopperTile{256, 16, 2, 140}, Variant{.role = role, .reading = Reading::channels, .partner = Reading::scalars, .rank = 2}>(30);
+    kernels.template add<HopperTile{128, 128, 2, 128},
+                         Variant{.role = role, .reading = Reading::pixels, .vector_bytes = 8, .rank = 0}>(40);
+    kernels.template add<
+        HopperTile{128, 256, 2, 144},
+        Variant{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .partner_bytes = 8, .rank = 2}>(50);
+    kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(
+        120);
+    kernels.template add<HopperTile{256, 16, 2, 140},
+                         Variant{.role = role, .reading = Reading::channels, .partner = Reading::scalars, .rank = 2}>(
+        30);
   } else {
     kernels.template add<HopperTile{128, 256}, pixels>();
     kernels.template add<HopperTile{128, 128, 2, 128}.in_turns(), runs>(90);

@@ -29,7 +29,8 @@ Convolution with_named_layouts(const Convolution& problem) {
   for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn}) {
     named.input = named.filter = named.output = layout;
     const auto [input, filter, output] = geometry_of(named);
-    if (lie_alike(input, given.input) && lie_alike(filter, given.filter) && lie_alike(output, given.output)) return named;
+    if (lie_alike(input, given.input) && lie_alike(filter, given.filter) && lie_alike(output, given.output))
+      return named;
   }
   return problem;
 }

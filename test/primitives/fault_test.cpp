@@ -203,7 +203,8 @@ TEST(Fault, TmaLoadsAreAlignedCountedAndAwaited) {
   EXPECT_FAULT("starts at element 1", load(0, 1, 1024));
   EXPECT_FAULT("whose phase expects 512", load(0, 0, 512));
   EXPECT_FAULT("nothing had waited for", load(0, 0, 1024));
-  EXPECT_FAULT("not in the kernel's arguments", fault_in([&](int* s, int) { tma_load(s, lines.map, barrier_in(s), {}); }));
+  EXPECT_FAULT("not in the kernel's arguments",
+               fault_in([&](int* s, int) { tma_load(s, lines.map, barrier_in(s), {}); }));
 }
 
 // One product of zeros, with `meddle` called while it is in flight.

@@ -8,7 +8,9 @@ namespace pleat {
 inline namespace PLEAT_BACK_END {
 
 // The loaders' threads copy both operands, asynchronously where their views have vectors.
-template <class Atom, GemmConfig Config = GemmConfig{.tile = {128, 128, (Atom::keeps_remainders ? 2 : 4) * Atom::k}, .warps = {2, 1}, .stages = 4},
+template <class Atom,
+          GemmConfig Config =
+              GemmConfig{.tile = {128, 128, (Atom::keeps_remainders ? 2 : 4) * Atom::k}, .warps = {2, 1}, .stages = 4},
           class Problem>
   requires Atom::asynchronous
 void launch_gemm(const Problem& problem, void* stream = nullptr) {

@@ -21,9 +21,9 @@ class ReduceSplits {
  private:
   using Index = GemmIndex<PartOf<Problem>>;
   using Store = StagedStore<Sum, rows, columns, 1, threads>;
-  using ThreadMap =
-      decltype(packed(dim<"team">(Constant<Teams>{}), dim<"row">(Constant<rows>{}), dim<"column">(Constant<columns / 4>{}))
-          .template merge<"thread", "team", "row", "column">());
+  using ThreadMap = decltype(packed(dim<"team">(Constant<Teams>{}), dim<"row">(Constant<rows>{}),
+                                    dim<"column">(Constant<columns / 4>{}))
+                                 .template merge<"thread", "team", "row", "column">());
   using Shape = CopyShape<Extents<in_flight * Teams, rows, columns>, Extents<1, 1, 4>, ThreadMap>;
 
   struct Totals {

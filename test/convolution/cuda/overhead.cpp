@@ -69,9 +69,7 @@ void measure(const Device& device) {
 }  // namespace
 }  // namespace pleat::test
 
-int main() try {
-  pleat::test::measure(pleat::Device("cuda"));
-} catch (const std::exception& error) {
+int main() try { pleat::test::measure(pleat::Device("cuda")); } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;
 }
