@@ -1,10 +1,17 @@
 // nchw.cpp's convolution with the batch innermost. Only the three descriptors differ, and the loads become vectors
 // along the batch.
+#include <pleat/tensor_operation/atom/dot.hpp>
 #include <pleat/tensor_operation/atom/mma_sync.hpp>
 #include <pleat/tensor_operation/kernel/launch_gemm.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
 #include "support.hpp"
+
+#if defined(PLEAT_HIP)
+using Atom = pleat::Dot<pleat::float16>;
+#else
+using Atom = pleat::MmaSync<pleat::float16>;
+#endif
 
 int main() {
   using namespace pleat;
@@ -14,7 +21,7 @@ int main() {
   const example::Memory<float16> x(input.span()), f(filter.span()), y(output.span());
 
   constexpr auto convolution = convolve(slide<"h">(/*stride=*/1_c, /*pad=*/1_c), slide<"w">(1_c, 1_c));
-  launch_gemm<MmaSync<float16>, GemmConfig{.tile = {64, 32, 32}, .warps = {2, 2}}>(
+  launch_gemm<Atom, GemmConfig{.tile = {64, 32, 32}, .warps = {2, 2}}>(
       convolution.forward(tensor(x.data(), input), tensor(f.data(), filter), tensor(y.data(), output)));
   example::wait_for();
 

@@ -1,9 +1,16 @@
-// An NCHW convolution on NVIDIA's tensor cores, with its whole shape known at compile time.
+// An NCHW convolution with its whole shape known at compile time.
+#include <pleat/tensor_operation/atom/dot.hpp>
 #include <pleat/tensor_operation/atom/mma_sync.hpp>
 #include <pleat/tensor_operation/kernel/launch_gemm.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
 #include "support.hpp"
+
+#if defined(PLEAT_HIP)
+using Atom = pleat::Dot<pleat::float16>;  // Every AMD GPU has it. Mfma and the WMMA atoms each serve one family.
+#else
+using Atom = pleat::MmaSync<pleat::float16>;
+#endif
 
 int main() {
   using namespace pleat;
@@ -13,7 +20,7 @@ int main() {
   const example::Memory<float16> x(input.span()), f(filter.span()), y(output.span());
 
   constexpr auto convolution = convolve(slide<"h">(/*stride=*/1_c, /*pad=*/1_c), slide<"w">(1_c, 1_c));
-  launch_gemm<MmaSync<float16>, GemmConfig{.tile = {64, 32, 32}, .warps = {2, 2}}>(
+  launch_gemm<Atom, GemmConfig{.tile = {64, 32, 32}, .warps = {2, 2}}>(
       convolution.forward(tensor(x.data(), input), tensor(f.data(), filter), tensor(y.data(), output)));
   example::wait_for();
 

@@ -145,6 +145,11 @@ std::vector<Configuration> PlanAccess::candidates(const Convolution& problem, co
   return pleat::planner_of(problem, device, options).candidates(options.specialize);
 }
 
+const char* PlanAccess::objection(const Convolution& problem, const Device& device, const PlanOptions& options,
+                                  const Configuration& configuration) {
+  return pleat::planner_of(problem, device, options).following(configuration, options.specialize).objection;
+}
+
 Plan PlanAccess::following(const Convolution& problem, const Device& device, const PlanOptions& options,
                            const Configuration& configuration) {
   Plan plan;

@@ -15,6 +15,9 @@ struct PlanAccess {
   // What is worth timing, the best guess first.
   static std::vector<Configuration> candidates(const Convolution& problem, const Device& device,
                                                const PlanOptions& options);
+  // Why the configuration cannot run, or null. It compiles nothing.
+  static const char* objection(const Convolution& problem, const Device& device, const PlanOptions& options,
+                               const Configuration& configuration);
   // Throws if the configuration cannot run as the options ask.
   static Plan following(const Convolution& problem, const Device& device, const PlanOptions& options,
                         const Configuration& configuration);

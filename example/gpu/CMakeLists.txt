@@ -4,7 +4,6 @@ if(PLEAT_GPU STREQUAL "cuda")
   set(CMAKE_CUDA_ARCHITECTURES 80)
 else()
   set(as_gpu_code LANGUAGE HIP)
-  list(REMOVE_ITEM device_examples nchw chwn) # Their atom is NVIDIA's.
 endif()
 
 foreach(example IN LISTS device_examples)

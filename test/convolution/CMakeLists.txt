@@ -8,7 +8,8 @@ target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock PRIV
 target_compile_definitions(convolution_support PRIVATE PLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 pleat_test(convolution_test SOURCES promise_test.cpp random_test.cpp refusal_test.cpp LIBRARIES convolution_support LABELS emulator)
-pleat_test(suite_test SOURCES edge_test.cpp large_test.cpp LIBRARIES convolution_support LABELS slow)
+pleat_test(suite_test SOURCES edge_test.cpp large_test.cpp shipped_test.cpp
+           LIBRARIES convolution_support LABELS slow)
 
 if(PLEAT_EMULATOR)
   target_sources(convolution_test PRIVATE emulated_test.cpp planted_fault_test.cpp templates_test.cpp)

@@ -131,6 +131,12 @@ class LookUpTest(StoreCase):
         self.assertEqual(self.plan(f"{PROBLEM} -n 3")["tuning_level"], "global")
         self.assertEqual(self.plan(f"{PROBLEM} --db another")["tuning_level"], "global")
 
+    def test_untuned_passes_the_records_over(self) -> None:
+        from_the_shape = self.plan(PROBLEM)["kernel"]
+        self.write_record("usual_store", self.unusual_choice())
+        self.assertNotEqual(self.plan(PROBLEM)["kernel"], from_the_shape)
+        self.assertEqual(self.plan(PROBLEM + " --kernel untuned")["kernel"], from_the_shape)
+
     def test_a_record_decides_for_another_operation_unless_it_is_stale(self) -> None:
         key = {"operation": "gemv", "type": "fp32", "layout": "N", "problem": "m256 k256"}
         record = {"kernel": "scalars", "splits": 3, "tile_rows": 16, "threads": 64, "vector_bytes": 4}
