@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "../support.hpp"
+#include "driver/harness/memory.hpp"
 
 namespace pleat::test {
 namespace {
