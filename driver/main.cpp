@@ -14,6 +14,7 @@
 #include "output/formats.hpp"
 #include "output/help.hpp"
 #include "tune/command.hpp"
+#include "tune/compile_apart.hpp"
 
 namespace pleat::driver {
 namespace {
@@ -114,5 +115,7 @@ ExitStatus run_command(Words words) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 2 && words[0] == pleat::driver::compile_word) return pleat::driver::compile_for_parent(words[1]);
+  pleat::driver::compile_in_copies();
   return static_cast<int>(pleat::driver::run_command(words));
 }

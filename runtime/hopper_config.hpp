@@ -23,9 +23,9 @@ struct HopperTile {
     tile.split_k = true;
     return tile;
   }
-  [[nodiscard]] constexpr HopperTile in_turns() const {
+  [[nodiscard]] constexpr HopperTile in_turns(bool so = true) const {
     HopperTile tile = *this;
-    tile.loaders_take_turns = true;
+    tile.loaders_take_turns = so;
     return tile;
   }
 };

@@ -32,6 +32,11 @@ std::string text_of(const Source& source) {
   return text + "};\nPLEAT_DEFINE_ENTRY(Fixed, " + bounds + ")\n}\n";
 }
 
+std::string compile_here(const std::string& architecture, const std::string& text) {
+  const Compiler& compiler = Compiler::for_architecture(architecture);
+  return compiler.compile(text, compiler.options(architecture));
+}
+
 Code code_for(const std::string& architecture, const Source& source, const std::string& db) {
   const Compiler& compiler = Compiler::for_architecture(architecture);
   const std::vector<std::string> options = compiler.options(architecture);
@@ -43,7 +48,7 @@ Code code_for(const std::string& architecture, const Source& source, const std::
 
   const Store store(db);
   Store::File file = store.read(Store::Shelf::code, label);
-  Code code{.bytes = file.body ? std::move(*file.body) : compiler.compile(text, options),
+  Code code{.bytes = file.body ? std::move(*file.body) : compile_text(architecture, text),
             .cached = file.body.has_value(),
             .warning = file.warning};
   code.facts = facts_in(code.bytes);

@@ -19,6 +19,11 @@ struct Code {
 
 std::string text_of(const Source& source);
 
+// Machine code from source text, with no cache.
+std::string compile_here(const std::string& architecture, const std::string& text);
+// What code_for() calls. The driver sets it once, to compile in other processes.
+inline auto* compile_text = compile_here;
+
 // Threads may call it together. Throws Error if there is no compiler, or if it fails.
 Code code_for(const std::string& architecture, const Source& source, const std::string& db);
 

@@ -13,13 +13,13 @@ void wgmma_gradient(KernelList& list) {
   constexpr Variant runs{.role = role, .reading = Reading::runs, .rank = 2};
   constexpr Variant runs_and_planes{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .rank = 2};
   constexpr Variant pixels{.role = role, .reading = Reading::pixels, .rank = 2, .tma = true};
-  kernels.template add<HopperTile{128, 128, 2, 128}, runs>(90);
-  kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
+  kernels.template add<HopperTile{128, 128, 2, 128}.in_turns(sizeof(Operand) == 4), runs>(90);
   kernels.template add<HopperTile{192, 64, 2, 128}, runs_and_planes>(70);
   kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::pixels, .rank = 2}>(120);
   kernels.template add<HopperTile{128, 128}, pixels>();
 
   if constexpr (sizeof(Operand) == 2) {
+    kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
     constexpr Variant channels{.role = role, .reading = Reading::channels, .tma = true};
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();
@@ -36,7 +36,6 @@ void wgmma_gradient(KernelList& list) {
         30);
   } else {
     kernels.template add<HopperTile{128, 256}, pixels>();
-    kernels.template add<HopperTile{128, 128, 2, 128}.in_turns(), runs>(90);
   }
 }
 

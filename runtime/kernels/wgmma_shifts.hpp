@@ -12,25 +12,19 @@ void wgmma_shifts(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Variant shifts{.reading = Reading::runs, .rank = 2, .shifts = true};
   kernels.template add<HopperTile{128, 256, 1, 192}, shifts>(90);
-  kernels.template add<HopperTile{128, 128, 2, 160}, shifts>(90);
-  kernels.template add<HopperTile{128, 128, 2, 160}.in_turns(), shifts>(90);
-  kernels.template add<HopperTile{256, 64, 2, 160}, shifts>(85);
+  kernels.template add<HopperTile{128, 128, 2, 160}.in_turns(sizeof(Operand) == 4), shifts>(90);
+  kernels.template add<HopperTile{256, 64, 2, 160}.in_turns(sizeof(Operand) == 4), shifts>(85);
 
   constexpr HopperTile columns{256, 64, 2, 160, tap_column_length * sizeof(Operand)};
   constexpr Variant tap_columns{.rank = 2, .shifts = true, .tap_columns = true};
   kernels.template add<columns, tap_columns>(200, built_in<PackFilterRecipe<ElementOf<Operand>, Along::k, true>>);
-  kernels.template add<columns.in_turns(), tap_columns>(200,
-                                                        built_in<PackFilterRecipe<ElementOf<Operand>, Along::k, true>>);
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant deep{.reading = Reading::runs, .shifts = true};
     kernels.template add<HopperTile{128, 192, 2, 160}, deep>(90);
-    kernels.template add<HopperTile{256, 32, 2, 150, 64}, deep>(90);
-    kernels.template add<HopperTile{256, 32, 2, 150, 64}.in_turns(), deep>(90);
+    kernels.template add<HopperTile{256, 32, 2, 150, 64}, deep>(100);
     kernels.template add<HopperTile{256, 16, 1, 170, 32},
                          Variant{.reading = Reading::channels, .rank = 2, .shifts = true}>(30);
-  } else {
-    kernels.template add<HopperTile{256, 64, 2, 160}.in_turns(), shifts>(85);
   }
 }
 

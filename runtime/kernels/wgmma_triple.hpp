@@ -10,7 +10,6 @@ template <class Operand>
 void wgmma_triple(KernelList& list) {
   const HopperKernels<Operand> kernels{list};
   constexpr Variant runs{.reading = Reading::runs};
-  kernels.template add<HopperTile{128, 128, 2, 128, 64}.splitting(), runs>(200);
   kernels.template add<HopperTile{128, 128, 2, 128, 64}.splitting().in_turns(), runs>(200);
 }
 

@@ -1,8 +1,21 @@
 """The run-time compilers take the real kernels. That needs no GPU."""
 
-from driver_case import DriverCase
+import contextlib
+import subprocess
+import time
+from pathlib import Path
+
+from driver_case import DRIVER, DriverCase
 
 TENSOR_CORES = "convfp16 -n 8 -c 64 -k 64 -H 14 -W 14 -p 1 -q 1 -F 1 --layout NHWC"
+
+
+def children_of(parent: int) -> int:
+    count = 0
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):  # The process may have ended.
+            count += f"\nPPid:\t{parent}\n" in status.read_text()
+    return count
 
 
 class CompilerTest(DriverCase):
@@ -16,6 +29,16 @@ class CompilerTest(DriverCase):
 
     def test_nvrtc_compiles_each_operation(self) -> None:
         self.assert_compiles("sm_90a", [TENSOR_CORES, "gemv --form T", "elementwise"])
+
+    def test_kernels_compile_side_by_side_in_processes_of_their_own(self) -> None:
+        self.assert_compiles("sm_90a", ["elementwise"])
+        command = [DRIVER, *f"tune {TENSOR_CORES} --specialize --device cpu:sm_90a --candidates 2 --jobs 2".split()]
+        most = 0
+        with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL) as tuner:
+            while tuner.poll() is None:
+                most = max(most, children_of(tuner.pid))
+                time.sleep(0.05)
+        self.assertEqual(most, 2)
 
     def test_a_gpu_that_is_too_new_for_hiprtc_does_no_harm(self) -> None:
         (record,) = self.records("gemv --specialize --device cpu:gfx1201")
