@@ -18,7 +18,9 @@ ATOMS = {
 }
 ROLES = ["fwd, dgrad", "wgrad", "gemm"]
 OF_MATRICES = {"channels": "k", "pixels": "rows"}
-INSTANCE = re.compile(r"entry<Instance<TiledRecipe<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}")
+INSTANCE = re.compile(
+    r"entry<Instance<TiledRecipe<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}"
+)
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
