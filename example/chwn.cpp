@@ -1,15 +1,15 @@
 // nchw.cpp's convolution with the batch innermost. Only the three descriptors differ, and the loads become vectors
 // along the batch.
-#include <pleat/tensor_operation/atom/dot.hpp>
-#include <pleat/tensor_operation/atom/mma_sync.hpp>
 #include <pleat/tensor_operation/kernel/launch_gemm.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
 #include "support.hpp"
 
 #if defined(PLEAT_HIP)
+#include <pleat/tensor_operation/atom/dot.hpp>
 using Atom = pleat::Dot<pleat::float16>;
 #else
+#include <pleat/tensor_operation/atom/mma_sync.hpp>
 using Atom = pleat::MmaSync<pleat::float16>;
 #endif
 

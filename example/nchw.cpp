@@ -1,14 +1,14 @@
 // An NCHW convolution with its whole shape known at compile time.
-#include <pleat/tensor_operation/atom/dot.hpp>
-#include <pleat/tensor_operation/atom/mma_sync.hpp>
 #include <pleat/tensor_operation/kernel/launch_gemm.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
 #include "support.hpp"
 
 #if defined(PLEAT_HIP)
+#include <pleat/tensor_operation/atom/dot.hpp>
 using Atom = pleat::Dot<pleat::float16>;  // Every AMD GPU has it. Mfma and the WMMA atoms each serve one family.
 #else
+#include <pleat/tensor_operation/atom/mma_sync.hpp>
 using Atom = pleat::MmaSync<pleat::float16>;
 #endif
 

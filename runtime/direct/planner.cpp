@@ -127,7 +127,7 @@ std::vector<GemmConfig> variations_for(const Kernel& kernel, const Task& whole) 
       const int weights = config.tile.k * own.columns * depth;
       const double registers = 32 + (gradient ? config.stages * weights + (inputs + targets) * registers_each + weights
                                               : targets + inputs + weights * registers_each);
-      config.min_blocks = std::min(static_cast<int>(65536 / own.threads / registers), 8);
+      config.min_blocks = std::min(static_cast<int>(65536.0 / own.threads / registers), 8);
       if (config.min_blocks >= 2 && config != kernel.config && std::ranges::count(configs, config) == 0)
         configs.push_back(config);
     }
