@@ -10,7 +10,7 @@ struct AmdTiles {
   GemmConfig small;  // For odd channels, which are mostly few, and whose addresses take more registers.
 };
 
-// Blocks of eight waves share a workgroup processor. Each element of a gather waits in a register of its own, so the
+// Blocks of eight waves share a workgroup processor. Each element of an odd channel has an address of its own, so the
 // small tile is no deeper for int8.
 template <class T, int Blocks>
 inline constexpr AmdTiles rdna_tiles{
@@ -24,6 +24,12 @@ constexpr GemmConfig for_weight_gradient(GemmConfig config) {
   return config;
 }
 
+// With fewer than four planes, no swizzle of the LDS tile keeps both its loads and its stores free of bank conflicts.
+constexpr GemmConfig with_four_planes_of_int8(GemmConfig config) {
+  config.tile.k = 4 * widest_vector<int8>;
+  return config;
+}
+
 inline namespace PLEAT_BACK_END {
 
 // For channels that come in multiples of 8. The costs are estimates: none has been measured.
@@ -32,7 +38,7 @@ void list_common_shapes(const TiledKernels<T, Atom>& kernels) {
   constexpr int bytes = sizeof(T);
   kernels.template add<Tiles.large, Variant{.reading = Reading::channels}>(10 * bytes);
   // Each byte of a gather waits in a register of its own, and a large tile of int8 has too many.
-  constexpr GemmConfig gather = same<T, int8> ? Tiles.small : Tiles.large;
+  constexpr GemmConfig gather = same<T, int8> ? with_four_planes_of_int8(Tiles.small) : Tiles.large;
   kernels.template add<gather, Variant{.reading = Reading::runs}>(60);
   if constexpr (!same<T, int8>) {
     kernels.template add<Tiles.large, Variant{.reading = Reading::pixels}>(10 * bytes);
