@@ -9,6 +9,13 @@
 namespace pleat::detail {
 inline namespace PLEAT_BACK_END {
 
+// The bounds below are NVIDIA's. Under them, AMD's compiler would spill on gfx906 and gfx908.
+#if defined(PLEAT_HIP)
+inline constexpr int direct_register_leeway = 2;
+#else
+inline constexpr int direct_register_leeway = 1;
+#endif
+
 template <class T, Role R, Reading Reads, bool Depthwise, int Columns>
 struct DirectKernels {
   static constexpr Variant variant{.role = R,
@@ -19,8 +26,10 @@ struct DirectKernels {
 
   template <int Strip, int Taps, int MinBlocks, int Rows = 1>
   static void add(KernelList& list) {
-    constexpr GemmConfig config{
-        .tile = {Strip, Columns, Taps}, .warps = {4, 1}, .stages = Rows, .min_blocks = MinBlocks};
+    constexpr GemmConfig config{.tile = {Strip, Columns, Taps},
+                                .warps = {4, 1},
+                                .stages = Rows,
+                                .min_blocks = MinBlocks / direct_register_leeway};
     using Recipe = Choose<Depthwise, DepthwiseRecipe<T, config, variant>, GroupedRecipe<T, config, variant>>;
     list.push_back({.atom = Depthwise ? "depthwise" : "grouped",
                     .type = type_of<T>,

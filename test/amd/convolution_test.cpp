@@ -65,27 +65,27 @@ void expect_convolution() {
 
 PRIMITIVE_TEST(Convolution, MultipliesAndAddsOnGcn5) {
   RUN_ON("gfx906");
-  expect_convolution<"gfx906", Dot<float>, {2, 2}>();
+  expect_convolution<"gfx906", Dot<float>, GemmWarps{2, 2}>();
 }
 
 PRIMITIVE_TEST(Convolution, UsesMfmaOnCdna3) {
   RUN_ON("gfx942");
-  expect_convolution<"gfx942", Mfma<float16>, {2, 1}>();
+  expect_convolution<"gfx942", Mfma<float16>, GemmWarps{2, 1}>();
 }
 
 PRIMITIVE_TEST(Convolution, TakesDeeperTilesOnCdna4) {
   RUN_ON("gfx950");
-  expect_convolution<"gfx950", Mfma<bfloat16>, {2, 1}, 128>();
+  expect_convolution<"gfx950", Mfma<bfloat16>, GemmWarps{2, 1}, 128>();
 }
 
 PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna3) {
   RUN_ON("gfx1100");
-  expect_convolution<"gfx1100", Rdna3Wmma<bfloat16>, {2, 2}>();
+  expect_convolution<"gfx1100", Rdna3Wmma<bfloat16>, GemmWarps{2, 2}>();
 }
 
 PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna4) {
   RUN_ON("gfx1201");
-  expect_convolution<"gfx1201", Rdna4Wmma<int8>, {2, 2}>();
+  expect_convolution<"gfx1201", Rdna4Wmma<int8>, GemmWarps{2, 2}>();
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct Dot : detail::LdsReader<Dot<T>, T> {
   static constexpr int n = 4;
   static constexpr int k = 16 / sizeof(T);
   static constexpr int lanes = 32;
+  static constexpr bool takes_vector_unit = true;
   using Fragment = Vector<T, k>;
 
   PLEAT_HOST_DEVICE static constexpr auto a_layout() {

@@ -1,6 +1,7 @@
 // Plain multiply-adds, for any GPU. Operands are widened on their way into shared memory.
 #pragma once
 
+#include "../../utility/arch/hints.hpp"
 #include "fragment.hpp"
 
 namespace pleat {
@@ -34,7 +35,8 @@ struct Fma {
 
   template <Along, class Tile>
   PLEAT_DEVICE static Vector<Sum, 4> load_a(const Tile& tile, int row, int depth, int lane) {
-    return shared_load<4>(tile.data + tile.view.offset({row + c_layout().base_index({lane, 0})[0], depth}));
+    return detail::in_pairs(
+        shared_load<4>(tile.data + tile.view.offset({row + c_layout().base_index({lane, 0})[0], depth})));
   }
 
   template <Along, class Tile>

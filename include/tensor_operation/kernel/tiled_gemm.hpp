@@ -78,6 +78,8 @@ class TiledGemm {
       keep_order();
     };
     const auto deliver = [&](T* stage) {
+      // Address arithmetic can overlap only a matrix unit's products, and its registers may make others wait for loads.
+      if constexpr (requires { Atom::takes_vector_unit; }) keep_order();
       a.advance();
       b.advance();
       keep_order();

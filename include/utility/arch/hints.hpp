@@ -64,4 +64,19 @@ PLEAT_DEVICE const T& used_from_here(const T& values) {
 
 #endif
 
+// The same values. A packed multiply-add reads a pair of registers even for one factor, and the compiler may pair that
+// with a register that a load is yet to fill. So the pairs are made here.
+template <class T>
+PLEAT_DEVICE Vector<T, 4> in_pairs(Vector<T, 4> values) {
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+  PLEAT_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    auto pair = bit_cast<Payload<8>>(values.template piece<2>(i));
+    asm("" : "+v"(pair));
+    values.set_piece(i, bit_cast<Vector<T, 2>>(pair));
+  }
+#endif
+  return values;
+}
+
 }  // namespace pleat::detail
