@@ -21,6 +21,9 @@ OF_MATRICES = {"channels": "k", "pixels": "rows"}
 INSTANCE = re.compile(
     r"entry<Instance<TiledRecipe<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}"
 )
+DIRECT = re.compile(
+    r"(Depthwise|Grouped)Recipe<(\w+), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{\(Role\)(\d), \(Reading\)(\d)"
+)
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
@@ -46,11 +49,17 @@ def identify(symbol: str) -> Identity:
         name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
         return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
 
+    if direct := DIRECT.search(spelled):
+        family, element, tile, gradient, reading = direct.groups()
+        parts = [family.lower(), tile.replace(", ", "x"), members_of("enum class Reading")[int(reading)]]
+        return Identity("_".join(parts) + "_wgrad" * int(gradient), TYPES[element])
+
     instance = INSTANCE.search(spelled)
     if instance is None:
-        kind = re.search(r"entry<(?:Instance<)?(\w+?)(?:Recipe)?\b", spelled)
-        name = re.sub(r"(?<=.)(?=[A-Z])", "_", kind[1]).lower() if kind else spelled.split("(")[0]
-        return Identity(name)
+        kind = re.search(r"entry<(?:Instance<)?(\w+?)(?:Recipe)?\b<?([\w ]*)", spelled)
+        if kind is None:
+            return Identity(spelled.split("(")[0])
+        return Identity(re.sub(r"(?<=.)(?=[A-Z])", "_", kind[1]).lower(), TYPES.get(kind[2], ""))
 
     element, atom, tile, members = instance.groups()
     numbers = re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))
