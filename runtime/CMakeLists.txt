@@ -2,8 +2,8 @@ add_subdirectory(device)
 add_subdirectory(reduction)
 
 add_library(pleat_runtime STATIC arguments.cpp catalogue.cpp choice.cpp estimate.cpp execution.cpp explain.cpp
-                                 fit.cpp gemm.cpp geometry.cpp plan.cpp product_task.cpp spelling.cpp task.cpp
-                                 variations.cpp)
+                                 fit.cpp gemm.cpp geometry.cpp halo/planner.cpp plan.cpp product_task.cpp
+                                 spelling.cpp task.cpp variations.cpp)
 add_library(pleat::runtime ALIAS pleat_runtime)
 target_include_directories(pleat_runtime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pleat_runtime PUBLIC pleat::pleat pleat_device PRIVATE pleat_reduction pleat_gpu)
@@ -20,6 +20,7 @@ pleat_kernels(wgmma_tma TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 pleat_kernels(wgmma_gather TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 pleat_kernels(wgmma_shifts TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 pleat_kernels(wgmma_gradient TYPES float16 bfloat16 tfloat32 NEEDS 90a)
+pleat_kernels(wgmma_halo TYPES float16 bfloat16 NEEDS 90a)
 pleat_kernels(wgmma_triple TYPES tfloat32x3 NEEDS 90a)
 pleat_kernels(wgmma_product TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 include(kernels/amd.cmake)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fit.hpp"
+#include "recast.hpp"
 #include "variations.hpp"
 
 namespace pleat::detail {
@@ -170,6 +171,8 @@ Strategy Planner::strategy_for(const Kernel& kernel, int splits, int tile_rows) 
   strategy.schedule = schedule_for(kernel, strategy.task);
   if (kernel.variant.role == Role::correlation && !kernel.variant.any_filter) arrange_filter(strategy);
   if (strategy.objection == nullptr) choose_splits(strategy, splits, tile_rows);
+  if (whole_.cleared_bytes > 0 && kernel.variant.recast != Recast::spread)
+    strategy.cycles += estimate_packing_cycles(whole_.cleared_bytes / 2, machine_);
   return strategy;
 }
 
@@ -202,7 +205,7 @@ void Planner::take_own_plan(Strategy& strategy, int splits) const {
 }
 
 void Planner::arrange_filter(Strategy& strategy) const {
-  const Task& task = strategy.task;
+  const Task task = strategy.kernel->variant.recast == Recast::folded ? folded(strategy.task) : strategy.task;
   const auto in_place = prepared_ ? std::nullopt : rows_in_place(*strategy.kernel, task, strategy.schedule);
   strategy.schedule.rows = in_place ? *in_place : packed_rows(task, strategy.schedule);
   if (in_place) return;
@@ -218,7 +221,8 @@ void Planner::arrange_filter(Strategy& strategy) const {
 
 void Planner::choose_splits(Strategy& strategy, int splits, int tile_rows) const {
   const Kernel& kernel = *strategy.kernel;
-  const Task& task = strategy.task;
+  const Recast how = kernel.variant.recast;
+  const Task task = recast(how, strategy.task);
   Schedule& schedule = strategy.schedule;
   const GemmShape shape = gemm_shape(task, schedule);
   const bool may_split = kernel.config.split_k && !kernel.variant.wide && !kernel.variant.shifts &&
@@ -253,7 +257,7 @@ void Planner::choose_splits(Strategy& strategy, int splits, int tile_rows) const
   } else if (short_tiles && schedule.splits == 1) {
     schedule.tile_rows = balanced_rows(schedule.tile_rows, shape.m, across * task.parts(), places);
   }
-  double best = estimate_cycles(kernel, task, schedule, machine_);
+  double best = estimate_cycles(kernel, task, recast(how, schedule), machine_);
   // The candidates are the splits that just fill some number of waves.
   for (int waves = 1; waves <= 8 && most > 1 && splits == 0; ++waves) {
     trial.splits = static_cast<int>(std::clamp<int64>(waves * places / (rows * across * task.parts()), 1, most));

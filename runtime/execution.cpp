@@ -64,6 +64,7 @@ bool Execution::can_read(const Kernel& kernel, const Pointers& pointers) const {
   if (kernel.planner != nullptr && variant.reading != Reading::scalars &&
       alignment_of(pointers.result, pointers.residual) < variant.vector_bytes)
     return false;
+  if (variant.recast == Recast::spread && alignment_of(pointers.result) < 8) return false;
   if (variant.role == Role::correlation) return variant.any_filter || alignment_of(pointers.filter) == 16;
   return !has_vectors(variant.partner) || alignment_of(pointers.filter) >= variant.partner_bytes;
 }
@@ -130,13 +131,21 @@ void Execution::add_splits(int64 batch, const Pointers& pointers, void* stream) 
   prepare_adder_(adder_work(batch, alignment))->launch(pointers, stream);
 }
 
+// Only where no stand-in will take its place.
+bool Execution::stores_its_zeros(const Pointers& pointers) const {
+  return strategy_.kernel->variant.recast == Recast::spread && alignment_of(pointers.result) == work_.alignment &&
+         can_read(*strategy_.kernel, pointers);
+}
+
 void Execution::run(Pointers pointers, void* workspace, void* stream) const {
   const Task& task = work_.task;
   const bool gradient = task.form == Form::weight_gradient;
   if (task.batch == 0 && !gradient) return;
   if (work_.fusion.beta == 0) pointers.residual = nullptr;
-  if (task.cleared_bytes > 0 && planner_.emulated()) std::memset(pointers.result, 0, task.cleared_bytes);
-  if (task.cleared_bytes > 0 && !planner_.emulated()) gpu::queue_zeros(pointers.result, task.cleared_bytes, stream);
+  if (task.cleared_bytes > 0 && !stores_its_zeros(pointers)) {
+    if (planner_.emulated()) std::memset(pointers.result, 0, task.cleared_bytes);
+    if (!planner_.emulated()) gpu::queue_zeros(pointers.result, task.cleared_bytes, stream);
+  }
   const void* own_filter = pointers.filter;
   if (strategy_.packed_filter_bytes > 0 && !planner_.prepared_filter()) {
     pack_filter(pointers.filter, workspace, stream);

@@ -30,6 +30,7 @@ class Execution {
 
  private:
   [[nodiscard]] bool can_read(const Kernel& kernel, const Pointers& pointers) const;
+  [[nodiscard]] bool stores_its_zeros(const Pointers& pointers) const;
   [[nodiscard]] const Kernel& stand_in(const Pointers& pointers) const;
   // Returns whether it left partial sums.
   bool multiply(int64 batch, Pointers pointers, const void* own_filter, void* stream) const;

@@ -68,11 +68,13 @@ void name_matrices(GemmOutline& gemm, Direction direction, bool transposed) {
 }
 
 GemmOutline outline_gemm(const Strategy& strategy) {
-  Schedule schedule = strategy.schedule;
+  Variant variant = strategy.kernel->variant;
+  // A recast task has no memory of its own to show.
+  Schedule schedule =
+      variant.recast == Recast::none ? strategy.schedule : Schedule{.block_size = strategy.task.channels};
   schedule.inner = strategy.task.inner;  // Without the padding to the copy engine's boxes.
   const Work work{strategy.task, schedule, {}};
-  Variant variant = strategy.kernel->variant;
-  variant.any_filter |= !schedule.rows.plain;
+  variant.any_filter |= !schedule.rows.plain || variant.recast != Recast::none;
   GemmOutline gemm = strategy.task.rank <= 1   ? outline_views<1>(variant, work)
                      : strategy.task.rank == 2 ? outline_views<2>(variant, work)
                                                : outline_views<3>(variant, work);

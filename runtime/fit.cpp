@@ -5,6 +5,8 @@
 #include <pleat/tensor_operation/pipeline/tma_limits.hpp>
 #include <pleat/tensor_operation/view/shifts.hpp>
 
+#include "recast.hpp"
+
 namespace pleat::detail {
 namespace {
 
@@ -122,8 +124,43 @@ const char* objection_to_shifts(const Task& task) {
   return fits ? nullptr : "The problem has too many pixels for its shifts.";
 }
 
-// Blocks of up to 64 channels keep what neighbouring taps share in the cache.
+const char* objection_to_folding(const Task& task) {
+  const bool regular =
+      task.rank == 2 && task.inner == 1 && std::all_of(task.axes.begin(), task.axes.end(), [](const TaskAxis& axis) {
+        return axis.dilation == 1 && axis.pad < axis.taps && axis.taps <= 32 && axis.stride <= axis.taps;
+      });
+  if (!regular) return "It takes only small filters over two axes, which skip no pixel.";
+  const bool few = task.filters * std::max<int64>(task.phases(), 2) <= folded_columns;
+  return few ? nullptr : "There are too many filters to fold.";
+}
+
+const char* objection_to_spreading(const Task& task, int64 cells) {
+  const TaskAxis& down = task.axes[1];
+  const TaskAxis& across = task.axes[2];
+  const int64 plane = 4 * down.target * across.target;
+  // What it stores must be all that would have been cleared.
+  const bool whole_cells =
+      task.rank == 2 && task.inner == 1 && task.target.axes[2] == 2 && task.target.axes[1] == 4 * across.target &&
+      task.cleared_bytes == task.batch * task.groups * task.filters * plane * result_bytes(task.type);
+  if (!whole_cells) return "It takes only the data gradient of a 1x1 filter with strides of 2, over even planes.";
+  const bool planes = task.source.axes[2] == 1 && task.source.axes[1] == across.source;
+  const bool vectors = across.target % cells == 0 && std::gcd(task.target.n, task.target.c) % (2 * cells) == 0;
+  return planes && vectors ? nullptr : "The activations have no whole, aligned vectors along their pixels.";
+}
+
+const char* objection_to_recast(const Variant& variant, const Task& task) {
+  if (variant.recast == Recast::folded) return objection_to_folding(task);
+  if (variant.recast == Recast::spread) return objection_to_spreading(task, has_vectors(variant.reading) ? 2 : 1);
+  const bool bundles = task.channels == bundled_width && task.filters == bundled_width &&
+                       task.groups % bundled_groups == 0 && task.phases() == 1;
+  return variant.recast == Recast::none || bundles ? nullptr
+                                                   : "It takes only groups of 16 channels and filters, in fours.";
+}
+
+// Blocks of up to 64 channels keep what neighbouring taps share in the cache. A weight gradient's are the shortest, so
+// that its rows come close to the filter's own order.
 int64 block_of_runs(const Task& task) {
+  if (task.form == Form::weight_gradient) return run_length;
   int64 size = std::min<int64>(task.channels, 64);
   while (task.channels % size != 0 || size % run_length != 0) --size;
   return size;
@@ -164,23 +201,31 @@ std::optional<FilterRows> rows_in_runs(const GemmConfig& config, const Task& tas
 
 }  // namespace
 
-const char* objection_to(const Kernel& kernel, const Task& task) {
+const char* objection_to_readings(const Variant& variant, const Task& task) {
+  const char* objection = objection_to_reading(task, variant, false);
+  return objection == nullptr && task.form == Form::weight_gradient ? objection_to_reading(task, variant, true)
+                                                                    : objection;
+}
+
+const char* objection_to(const Kernel& kernel, const Task& own) {
   const Variant& variant = kernel.variant;
-  if (task.batch == 0 && (!variant.any_filter || kernel.planner != nullptr)) return "The batch is empty.";
+  if (own.batch == 0 && (!variant.any_filter || kernel.planner != nullptr)) return "The batch is empty.";
+  if (const char* objection = objection_to_recast(variant, own)) return objection;
+  const Task task = recast(variant.recast, own);
   if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
   if (kernel.planner != nullptr) return nullptr;
   if (task.form == Form::product) return objection_to_product(kernel, task);
   if (variant.tap_columns && task.channels * task.taps(1) > tap_column_length)
     return "A column of taps has more than 32 elements.";
 
-  const char* objection = objection_to_reading(task, variant, false);
-  if (objection == nullptr && task.form == Form::weight_gradient) objection = objection_to_reading(task, variant, true);
+  const char* objection = objection_to_readings(variant, task);
   if (objection == nullptr && variant.shifts) objection = objection_to_shifts(task);
   return objection == nullptr && variant.tma ? objection_of_tma(kernel, task) : objection;
 }
 
-Schedule schedule_for(const Kernel& kernel, const Task& task) {
+Schedule schedule_for(const Kernel& kernel, const Task& own) {
   const Variant& variant = kernel.variant;
+  const Task task = recast(variant.recast, own);
   Schedule schedule{.blocks = 1,
                     .block_size = task.channels,
                     .taps = task.taps(),
@@ -210,13 +255,16 @@ Schedule schedule_for(const Kernel& kernel, const Task& task) {
     schedule.block_size = block_of_runs(task);
     schedule.blocks = task.channels / schedule.block_size;
   }
+  if (variant.recast == Recast::bundled) schedule.block_size = own.channels;
   schedule.tile_rows = kernel.config.tile.m - static_cast<int>(schedule.longest_shift);
   return schedule;
 }
 
 std::optional<FilterRows> rows_in_place(const Kernel& kernel, const Task& task, const Schedule& schedule) {
-  if (kernel.variant.tap_columns) return std::nullopt;
+  if (kernel.variant.tap_columns || kernel.variant.recast == Recast::folded) return std::nullopt;
   const auto plain = plain_rows(task, schedule);
+  if (kernel.variant.recast == Recast::bundled)
+    return plain && plain->part_pitch == plain->pitch * task.filters ? plain : std::nullopt;
   return plain || !kernel.specialized_warps || kernel.math == Math::tf32x3
              ? plain
              : rows_in_runs(kernel.config, task, schedule);

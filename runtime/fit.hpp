@@ -10,6 +10,9 @@ namespace pleat::detail {
 // Why the kernel's types do not describe the task's tensors. Null if they do.
 const char* objection_to(const Kernel& kernel, const Task& task);
 
+// The part of that which is about its activations' vectors and runs.
+const char* objection_to_readings(const Variant& variant, const Task& task);
+
 // With one split, and no filter rows yet.
 Schedule schedule_for(const Kernel& kernel, const Task& task);
 

@@ -44,14 +44,16 @@ struct Speller {
   PLEAT_SPELL(Task, form, type, math, batch, inner, groups, channels, filters, rank, axes, source, target, filter,
               cleared)
   PLEAT_SPELL(FilterRows, length, pitch, part_pitch, runs, run_pitch, step, plain)
-  PLEAT_SPELL(Schedule, blocks, block_size, taps, inner, line, longest_shift, rows, splits, tile_rows, partial_sums)
+  PLEAT_SPELL(Schedule, blocks, block_size, taps, inner, line, longest_shift, rows, splits, bundle, tile_rows,
+              partial_sums)
   PLEAT_SPELL(Fusion, alpha, beta, bias, activation)
   PLEAT_SPELL(Work, task, schedule, fusion, multiprocessors, alignment)
   PLEAT_SPELL(GemmTile, m, n, k)
   PLEAT_SPELL(GemmWarps, m, n)
   PLEAT_SPELL(GemmConfig, tile, warps, stages, min_blocks, loader_groups, a_lanes, b_lanes, vector_stores, split_k,
-              loaders_take_turns)
-  PLEAT_SPELL(Variant, role, reading, bytes, partner, partner_bytes, rank, tma, any_filter, wide, shifts, tap_columns)
+              loaders_take_turns, gathers_whole_rows)
+  PLEAT_SPELL(Variant, role, reading, bytes, partner, partner_bytes, rank, tma, any_filter, wide, shifts, tap_columns,
+              recast)
 #undef PLEAT_SPELL
 
   // g++ and clang both end a signature in "Named = TYPE]".
@@ -72,8 +74,11 @@ const char* operand_of(const Kernel& kernel) {
 std::string spelled_recipe(const Kernel& kernel) {
   const RecipeName& recipe = kernel.recipe;
   const std::string atom = recipe.atom != nullptr ? Speller::type_in(recipe.atom()) + ", " : "";
-  return sentence(recipe.name, "<", operand_of(kernel), ", ", atom, "GemmConfig", Speller::of(kernel.config),
-                  ", Variant", Speller::of(kernel.variant), ">");
+  // With dynamic numbers, a whole row's addresses would not fit the registers.
+  GemmConfig config = kernel.config;
+  config.gathers_whole_rows = kernel.variant.tap_columns;
+  return sentence(recipe.name, "<", operand_of(kernel), ", ", atom, "GemmConfig", Speller::of(config), ", Variant",
+                  Speller::of(kernel.variant), ">");
 }
 
 std::string spelled(const Work& work) { return "Work" + Speller::of(work); }

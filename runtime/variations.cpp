@@ -1,6 +1,7 @@
 #include "variations.hpp"
 
 #include "hopper_config.hpp"
+#include "recast.hpp"
 
 namespace pleat::detail {
 namespace {
@@ -38,6 +39,7 @@ std::vector<GemmConfig> hopper_variations(const Kernel& kernel, const Task& task
   for (const int n : {16, 32, 64, 96, 128, 160, 192, 224, 256}) {
     // Only a correlation's B is sure to come in one box.
     const bool whole_panels = n % 64 == 0 || variant.role == Role::correlation;
+    if (variant.recast == Recast::bundled && n != own.tile.n) continue;
     if (!whole_panels || (n > 16 && n - 32 >= round_up(task.filters, 32))) continue;
     for (const int m : {64, 128, 192, 256}) {
       for (int loaders = own.loaders_take_turns ? 2 : 1; loaders <= (variant.tma ? 1 : 2); ++loaders) {
@@ -72,7 +74,8 @@ std::vector<GemmConfig> tiled_variations(const GemmConfig& own) {
 std::vector<GemmConfig> variations_of(const Kernel& kernel, const Task& task) {
   if (kernel.planner != nullptr) return kernel.planner->variations(kernel, task);
   if (kernel.variant.any_filter) return {};
-  return kernel.specialized_warps ? hopper_variations(kernel, task) : tiled_variations(kernel.config);
+  return kernel.specialized_warps ? hopper_variations(kernel, recast(kernel.variant.recast, task))
+                                  : tiled_variations(kernel.config);
 }
 
 }  // namespace pleat::detail

@@ -22,6 +22,14 @@ PLEAT_HOST_DEVICE constexpr bool has_vectors(Reading reading) {
   return reading == Reading::channels || reading == Reading::pixels;
 }
 
+// Some correlations solve another task in place of their own: see recast.hpp.
+enum class Recast {
+  none,
+  bundled,  // Narrow groups are taken side by side.
+  folded,   // Neighbouring outputs become more filters.
+  spread,   // A strided 1x1 data gradient stores the zeros between its sums too.
+};
+
 inline constexpr int run_length = 8;
 inline constexpr int tap_column_length = 32;
 
@@ -37,6 +45,7 @@ struct Variant {
   bool wide = false;         // 64-bit indices.
   bool shifts = false;       // Taps along the last axis share their gathers.
   bool tap_columns = false;  // A step takes all the channels of a column of taps.
+  Recast recast = Recast::none;
 };
 
 // A correlation's filter as rows: (part, k, reduction). Only the copy engine takes rows that are not plain.
@@ -61,6 +70,7 @@ struct Schedule {
   int64 longest_shift = 0;
   FilterRows rows{};
   int splits = 1;
+  int bundle = 1;             // The groups whose partial sums lie side by side.
   int tile_rows = 0;          // Those of the result that one tile takes.
   bool partial_sums = false;  // They take the place of the result, and another kernel adds them.
 };

@@ -132,10 +132,22 @@ struct Merge {
     return first;
   }
 
+  // Of a digit whose radix is a static power of two. Otherwise 0.
+  template <class Radix>
+  PLEAT_HOST_DEVICE static constexpr int bits_of(Radix /*radix*/) {
+    constexpr auto mask = static_cast<uint64>(factor_of<Radix> - 1);
+    return is_static<Radix> && factor_of<Radix> > 0 && (mask & (mask + 1)) == 0 && mask >> 30 == 0 ? count_bits(mask)
+                                                                                                   : 0;
+  }
+
   template <bool Signed, int I, class Index>
   PLEAT_HOST_DEVICE constexpr void split(Index rest, Array<Index, digits>& result) const {
     if constexpr (I == outermost()) {
       result[I] = rest;
+    } else if constexpr (constexpr int bits = bits_of(Plain<decltype(get<I>(radices))>{}); bits > 0) {
+      // In this form, nvcc sees that indices a constant apart share their higher digits.
+      result[I] = rest & ((Index{1} << bits) - 1);
+      split<Signed, I - 1>((rest - result[I]) >> bits, result);
     } else {
       const auto radix = get<I>(radices);
       const Index above = Signed ? floor_divide(rest, radix) : divide(rest, radix);

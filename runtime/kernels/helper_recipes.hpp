@@ -8,10 +8,13 @@
 
 namespace pleat::detail {
 
-template <class T, Along Lanes, bool TapColumns = false>
+// It packs for kernels whose tap columns and recast are those of `For`.
+template <class T, Along Lanes, Variant For = Variant{}>
 struct PackFilterRecipe : GemmRecipe<Role::correlation> {
   static constexpr auto kernel(const Work& work) {
-    const WorkViews<T, Variant{.rank = TapColumns ? 2 : 3, .any_filter = true, .tap_columns = TapColumns}> views(work);
+    const WorkViews<T,
+                    Variant{.rank = For.rank, .any_filter = true, .tap_columns = For.tap_columns, .recast = For.recast}>
+        views(work);
     const auto problem = views.template correlation<0>();
     const auto rows = views.template plain_rows<T>();
     return PackFilter<Lanes, Plain<decltype(problem)>, Plain<decltype(rows)>>(problem, rows);

@@ -9,10 +9,10 @@ namespace pleat::detail {
 
 template <class Operand, GemmConfig Config, Variant V>
 struct HopperRecipe : GemmRecipe<V.role> {
-  using Atom = Wgmma<Operand>;
+  using Atom = Choose<V.recast == Recast::bundled, DiagonalWgmma<Operand>, Wgmma<Operand>>;
 
   PLEAT_HOST_DEVICE static constexpr auto kernel(const Work& work) {
-    const auto problem = problem_of<ElementOf<Operand>, V, maps_filter ? k : 0>(work);
+    const auto problem = problem_of<ElementOf<Operand>, V, maps_filter ? filter_depth : 0>(work);
     const auto a = feed_of_a(problem, work);
     const auto b = feed_of_b(problem, work);
     return SpecializedGemm<Atom, with_stores_for(Config, V), Plain<decltype(problem)>, Plain<decltype(a)>,
@@ -36,6 +36,7 @@ struct HopperRecipe : GemmRecipe<V.role> {
   static constexpr int m = Config.tile.m;
   static constexpr int n = Config.tile.n;
   static constexpr int k = Config.tile.k;
+  static constexpr int filter_depth = Atom::diagonal ? Atom::k : k;
 
   template <int Rows, bool Patches, class Problem>
   PLEAT_HOST_DEVICE static constexpr auto activation_feed([[maybe_unused]] const Problem& problem,
@@ -72,7 +73,7 @@ struct HopperRecipe : GemmRecipe<V.role> {
       return activation_feed<n, false>(problem, work);
     } else {
       const int64 step = V.role == Role::product ? work.task.filter.c : work.schedule.rows.step;
-      return MatrixFeed<Operand, n, k, n / Config.warps.n>{step != 1};
+      return MatrixFeed<Operand, n, filter_depth, n / Config.warps.n>{step != 1};
     }
   }
 };

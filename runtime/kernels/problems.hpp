@@ -28,7 +28,7 @@ PLEAT_HOST_DEVICE constexpr Splitting<Sum> splitting_of(const Problem& problem, 
   const auto part = problem.part(0);
   return {schedule.splits,
           {nullptr, partial_sums_view(schedule.splits, problem.parts(), static_cast<int>(part.m()),
-                                      static_cast<int>(part.n()))}};
+                                      static_cast<int>(part.n()), schedule.bundle)}};
 }
 
 template <class T, class Void>
@@ -46,7 +46,10 @@ PLEAT_HOST_DEVICE void bind_kernel(Kernel& kernel, const Work& work, const Point
     point(problem.output_gradient.data, pointers.filter);
     point(problem.gradient.data, pointers.result);
   } else {
-    if (work.fusion.beta != 0) point(problem.epilogue.residual, pointers.residual);
+    constexpr bool fuses = requires { problem.epilogue.residual; };
+    if constexpr (fuses) {
+      if (work.fusion.beta != 0) point(problem.epilogue.residual, pointers.residual);
+    }
     if constexpr (R == Role::product) {
       point(problem.a.data, pointers.source);
       point(problem.b.data, pointers.filter);
@@ -55,7 +58,9 @@ PLEAT_HOST_DEVICE void bind_kernel(Kernel& kernel, const Work& work, const Point
       point(problem.source.data, pointers.source);
       point(problem.filter.data, pointers.filter);
       point(problem.target.data, pointers.result);
-      if (work.fusion.bias) point(problem.epilogue.bias.data, pointers.bias);
+      if constexpr (fuses) {
+        if (work.fusion.bias) point(problem.epilogue.bias.data, pointers.bias);
+      }
     }
   }
 }

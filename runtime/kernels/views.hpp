@@ -2,9 +2,10 @@
 // dynamic.
 #pragma once
 
+#include <pleat/tensor_operation/epilogue/spreading.hpp>
 #include <pleat/tensor_operation/view/convolution_problems.hpp>
 
-#include "../work.hpp"
+#include "../recast.hpp"
 #include "epilogue.hpp"
 
 namespace pleat::detail {
@@ -37,11 +38,17 @@ class WorkViews<T, V, Sequence<Axis...>> {
 
  public:
   PLEAT_HOST_DEVICE constexpr explicit WorkViews(const Work& work)
-      : task_(work.task), schedule_(work.schedule), fusion_(work.fusion) {}
+      : own_(work.task),
+        task_(recast(V.recast, work.task)),
+        schedule_(recast(V.recast, work.schedule)),
+        fusion_(work.fusion) {}
 
   template <int Depth>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto correlation() const {
-    if constexpr (V.any_filter) {
+    if constexpr (V.any_filter && V.recast == Recast::folded) {
+      const auto own = filter<const T>();
+      return correlation_with(own.seen_as(folded_filter(own.view, fold_of(own_, 1), fold_of(own_, 2))));
+    } else if constexpr (V.any_filter) {
       return correlation_with(filter<const T>());
     } else if constexpr (Depth > 0) {
       return correlation_with(rows_in_runs(Depth));
@@ -57,8 +64,7 @@ class WorkViews<T, V, Sequence<Axis...>> {
     if constexpr (Partner::along_pixels && !V.tma) {
       return with.template operator()<1>(target_planes());
     } else {
-      return with.template operator()<Partner::channel_run>(
-          activations<const T, Partner>(task_.target, task_.filters, &TaskAxis::target));
+      return with.template operator()<Partner::channel_run>(output_gradient());
     }
   }
 
@@ -92,15 +98,16 @@ class WorkViews<T, V, Sequence<Axis...>> {
   }
 
   template <class Element, class Promised>
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto activations(const ActivationStrides& strides, int64 channels,
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto activations(const Task& task, const ActivationStrides& strides,
+                                                             int64 channels,
                                                              [[maybe_unused]] int64 TaskAxis::* length) const {
     constexpr int width = Promised::vector;
     const auto view =
-        strided(term<"n">(number(task_.batch), number<width>(strides.n)),
-                term<"c">(number<Promised::channel_run>(task_.groups * channels),
+        strided(term<"n">(number(task.batch), number<width>(strides.n)),
+                term<"c">(number<Promised::channel_run>(task.groups * channels),
                           stride<Promised::along_channels, width>(strides.c)),
-                term<AxisLabel<Axis>::name>(number(task_.axes[Axis].*length), number<width>(strides.axes[Axis]))...,
-                term<"i">(number<Promised::inner_run>(task_.inner), stride<Promised::along_pixels, width>(strides.i)));
+                term<AxisLabel<Axis>::name>(number(task.axes[Axis].*length), number<width>(strides.axes[Axis]))...,
+                term<"i">(number<Promised::inner_run>(task.inner), stride<Promised::along_pixels, width>(strides.i)));
     if constexpr (Source::along_pixels && V.tma) {
       return unbound<Element>(view.template pad<"i">(0_c, number<Source::inner_run>(schedule_.inner - task_.inner)));
     } else {
@@ -109,7 +116,11 @@ class WorkViews<T, V, Sequence<Axis...>> {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto source() const {
-    return activations<const T, Source>(task_.source, task_.channels, &TaskAxis::source);
+    return activations<const T, Source>(task_, task_.source, task_.channels, &TaskAxis::source);
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto output_gradient() const {
+    return activations<const T, Partner>(task_, task_.target, task_.filters, &TaskAxis::target);
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto target_planes() const {
@@ -121,11 +132,11 @@ class WorkViews<T, V, Sequence<Axis...>> {
 
   template <class Element>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto filter() const {
-    const FilterStrides& strides = task_.filter;
+    const FilterStrides& strides = own_.filter;
     return unbound<Element>(
-        strided(term<"g">(number(task_.groups), number(strides.g)), term<"k">(number(task_.filters), number(strides.k)),
-                term<"c">(number(task_.channels), number(strides.c)),
-                term<AxisLabel<Axis>::name>(number(task_.axes[Axis].taps), number(strides.axes[Axis]))...));
+        strided(term<"g">(number(own_.groups), number(strides.g)), term<"k">(number(own_.filters), number(strides.k)),
+                term<"c">(number(own_.channels), number(strides.c)),
+                term<AxisLabel<Axis>::name>(number(own_.axes[Axis].taps), number(strides.axes[Axis]))...));
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rows_in_runs(int depth) const {
@@ -180,17 +191,38 @@ class WorkViews<T, V, Sequence<Axis...>> {
   // The target's type promises nothing, since kernels choose how to store at run time.
   template <class Filter>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto correlation_with(const Filter& any_filter) const {
-    using Sum = Accumulator<T>;
-    const auto target =
-        activations<Result, Promise<T, Reading::scalars, 0, false>>(task_.target, task_.filters, &TaskAxis::target);
-    const auto bias = unbound<const Result>(packed(dim<"c">(number(task_.groups * task_.filters))));
-    const LibraryEpilogue<Result, Plain<decltype(bias)>> epilogue{
-        static_cast<Sum>(fusion_.alpha), static_cast<Sum>(fusion_.beta), nullptr, bias, fusion_.activation};
-    return correlation_of(source(), any_filter, target, epilogue, sizes(), phases_along<Axis>()...);
+    const auto with = [&](const auto& target, const auto& epilogue) {
+      return correlation_of(source(), any_filter, unbound<Result>(target), epilogue, sizes(), phases_along<Axis>()...);
+    };
+    if constexpr (V.recast == Recast::spread) {
+      const auto cells = spread_cells(own_);
+      return with(cells.template freeze<"down">(0_c).template freeze<"across">(0_c),
+                  Spreading<Source::along_pixels ? 2 : 1>{{}, cells.offset({0, 0, 0, 1, 0})});
+    } else {
+      using Nothing = Promise<T, Reading::scalars, 0, false>;
+      const auto target = activations<Result, Nothing>(own_, own_.target, own_.filters, &TaskAxis::target).view;
+      const auto bias = packed(dim<"c">(number(own_.groups * own_.filters)));
+      if constexpr (V.recast == Recast::folded) {
+        const Fold down = fold_of(own_, 1);
+        const Fold across = fold_of(own_, 2);
+        return with(folded_target(target, down, across), epilogue_with(folded_bias(bias, down, across)));
+      } else {
+        return with(target, epilogue_with(bias));
+      }
+    }
   }
 
-  const Task& task_;
-  const Schedule& schedule_;
+  template <class Bias>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto epilogue_with(const Bias& bias) const {
+    using Sum = Accumulator<T>;
+    return LibraryEpilogue<Result, Tensor<const Result, Bias>>{static_cast<Sum>(fusion_.alpha),
+                                                               static_cast<Sum>(fusion_.beta), nullptr,
+                                                               unbound<const Result>(bias), fusion_.activation};
+  }
+
+  const Task& own_;
+  Task task_;  // As the variant recasts it.
+  Schedule schedule_;
   const Fusion& fusion_;
 };
 

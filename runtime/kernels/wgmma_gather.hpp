@@ -22,6 +22,11 @@ void wgmma_gather(KernelList& list) {
     constexpr Variant pixels{.reading = Reading::pixels, .vector_bytes = 8, .rank = 0};
     kernels.template add<HopperTile{128, 256}, pixels>(60);
     kernels.template add<HopperTile{128, 128, 2, 160}, pixels>(30);
+    kernels.template add<HopperTile{128, 256},
+                         Variant{.reading = Reading::pixels, .vector_bytes = 8, .rank = 0, .recast = Recast::spread}>(
+        60);
+    kernels.template add<HopperTile{128, 256, 2, 144},
+                         Variant{.reading = Reading::runs, .rank = 0, .recast = Recast::spread}>(75);
   }
 }
 

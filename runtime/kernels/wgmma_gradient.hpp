@@ -20,6 +20,8 @@ void wgmma_gradient(KernelList& list) {
 
   if constexpr (sizeof(Operand) == 2) {
     kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
+    // Half a step is all of so wide a tile that the loaders' registers hold.
+    kernels.template add<HopperTile{128, 256, 2, 144, 64}, runs>(85);
     constexpr Variant channels{.role = role, .reading = Reading::channels, .tma = true};
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();
@@ -31,9 +33,6 @@ void wgmma_gradient(KernelList& list) {
         Variant{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .partner_bytes = 8, .rank = 2}>(50);
     kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(
         120);
-    kernels.template add<HopperTile{256, 16, 2, 140},
-                         Variant{.role = role, .reading = Reading::channels, .partner = Reading::scalars, .rank = 2}>(
-        30);
   } else {
     kernels.template add<HopperTile{128, 256}, pixels>();
   }

@@ -17,14 +17,19 @@ void wgmma_shifts(KernelList& list) {
 
   constexpr HopperTile columns{256, 64, 2, 160, tap_column_length * sizeof(Operand)};
   constexpr Variant tap_columns{.rank = 2, .shifts = true, .tap_columns = true};
-  kernels.template add<columns, tap_columns>(200, built_in<PackFilterRecipe<ElementOf<Operand>, Along::k, true>>);
+  kernels.template add<columns, tap_columns>(200,
+                                             built_in<PackFilterRecipe<ElementOf<Operand>, Along::k, tap_columns>>);
+
+  constexpr Variant folded{.reading = Reading::runs, .rank = 2, .shifts = true, .recast = Recast::folded};
+  kernels.template add<HopperTile{256, folded_columns, 2, 150}.in_turns(sizeof(Operand) == 4), folded>(
+      85, built_in<PackFilterRecipe<ElementOf<Operand>, Along::k, folded>>);
 
   if constexpr (sizeof(Operand) == 2) {
     constexpr Variant deep{.reading = Reading::runs, .shifts = true};
     kernels.template add<HopperTile{128, 192, 2, 160}, deep>(90);
     kernels.template add<HopperTile{256, 32, 2, 150, 64}, deep>(100);
-    kernels.template add<HopperTile{256, 16, 1, 170, 32},
-                         Variant{.reading = Reading::channels, .rank = 2, .shifts = true}>(30);
+    kernels.template add<HopperTile{256, 64, 2, 160},
+                         Variant{.reading = Reading::runs, .rank = 2, .shifts = true, .recast = Recast::bundled}>(85);
   }
 }
 

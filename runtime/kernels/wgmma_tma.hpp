@@ -23,6 +23,9 @@ void wgmma_tma(KernelList& list) {
     kernels.template add<HopperTile{256, 64, 1, 180}, shifts>();
     kernels.template add<HopperTile{256, 32, 1, 184, 64}, shifts>();
     kernels.template add<HopperTile{256, 16, 1, 180}, shifts>();
+    kernels
+        .template add<HopperTile{256, 64, 1, 180},
+                      Variant{.reading = Reading::channels, .tma = true, .shifts = true, .recast = Recast::bundled}>();
 
     constexpr Variant pixels{.reading = Reading::pixels, .rank = 2, .tma = true};
     kernels.template add<HopperTile{128, 256}, pixels>();

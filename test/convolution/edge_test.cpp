@@ -44,7 +44,7 @@ class EdgeList : public OnEachDevice {
         {.batch = 3, .in_channels = 72, .out_channels = 264, .axes = {plane, plane}},
         {.batch = 8, .in_channels = 8, .out_channels = 72, .axes = {strided, same}},
         {.batch = 2, .in_channels = 3, .out_channels = 8, .axes = {wide, wide}},
-        {.batch = 2, .in_channels = 32, .out_channels = 32, .groups = 2, .axes = {eight, eight}},
+        {.batch = 1, .in_channels = 64, .out_channels = 64, .groups = 4, .axes = {eight, eight}},
         {.batch = 1, .in_channels = 16, .out_channels = 3, .axes = {eight, eight}},
         {.batch = 1, .in_channels = 32, .out_channels = 32, .axes = {deep, deep, same}},
         {.batch = 2, .in_channels = 16, .out_channels = 16, .groups = 16, .axes = {eight, eight}},

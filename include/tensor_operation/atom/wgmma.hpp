@@ -5,8 +5,8 @@
 
 namespace pleat {
 
-// T is float16, bfloat16, tfloat32 or tfloat32x3. A tile's k is at most a line of 128 bytes, and all of one unless k is
-// contiguous. With tfloat32x3 it is half a line, and the other half holds what rounding lost.
+// T is float16, bfloat16, tfloat32 or tfloat32x3. A tile's k is at most a line of 128 bytes. With tfloat32x3 it is half
+// a line, and the other half holds what rounding lost.
 template <class T>
 struct Wgmma {
   static constexpr bool keeps_remainders = detail::same<T, tfloat32x3>;
@@ -16,6 +16,7 @@ struct Wgmma {
   static constexpr int k = 32 / sizeof(Operand);
   static constexpr int lanes = 128;
   static constexpr bool asynchronous = true;
+  static constexpr bool diagonal = false;
 
   PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) {
     return contiguous == Along::k || sizeof(Operand) == 2;
@@ -23,8 +24,8 @@ struct Wgmma {
 
   template <int Rows, int Depth, Along Contiguous>
   PLEAT_HOST_DEVICE static constexpr auto tile() {
-    static_assert(keeps_remainders ? 2 * Depth == line : Depth == line || (Depth < line && Contiguous == Along::k),
-                  "With Wgmma, a tile's k must be 128 bytes, or 64 with tfloat32x3.");
+    static_assert(keeps_remainders ? 2 * Depth == line : Depth <= line,
+                  "With Wgmma, a tile's k must be at most 128 bytes, and 64 with tfloat32x3.");
     static_assert(Contiguous == Along::k || Rows % line == 0, "Rows that are contiguous must fill lines of 128 bytes.");
     constexpr auto whole = detail::swizzled_tile<Operand, Rows, line, Contiguous>();
     if constexpr (Depth == line) {
@@ -40,16 +41,30 @@ struct Wgmma {
     return detail::swizzled_tile<Operand, Rows, line, Along::k>().template slice<"k">(half, half);
   }
 
+  // A tile from one of its lines on. That may be any, since the swizzle acts on addresses.
+  PLEAT_DEVICE static uint64 operand(const Operand* first_line, int panel_bytes = m * 128) {
+    return detail::wgmma_operand(first_line, panel_bytes, 8 * 128);
+  }
+
  private:
   static constexpr int line = 128 / sizeof(Operand);
 };
 
 namespace detail {
 
+// For groups side by side, each with one atom's k of channels and as many filters. A group meets only its own part of
+// A's k, and all groups' filters lie at the start of B's.
+template <class T>
+struct DiagonalWgmma : Wgmma<T> {
+  static constexpr bool diagonal = true;
+};
+
 // One warpgroup's sums: Slabs slabs of 64 rows by N columns.
 template <class Atom, int Slabs, int N>
 class WarpgroupSums {
   using T = typename Atom::Operand;
+  static constexpr int width = Atom::diagonal ? Atom::k : N;  // Of one product.
+  static constexpr int products = Slabs * N / width;
 
  public:
   // Starts to add the product of the tiles' rows from `m` and `n` on.
@@ -65,9 +80,11 @@ class WarpgroupSums {
       for (int k = 0; k < depth; k += Atom::k) {
         PLEAT_UNROLL
         for (int slab = 0; slab < Slabs; ++slab) {
-          wgmma<T, N, ContiguousA == Along::row, ContiguousB == Along::row>(
-              sums_[slab], wgmma_advanced(first_a, view_of_a.offset({slab * Atom::m, k}) * sizeof(T)),
-              wgmma_advanced(first_b, view_of_b.offset({0, k}) * sizeof(T)), true);
+          const int column = Atom::diagonal ? k : 0;
+          wgmma<T, width, ContiguousA == Along::row, ContiguousB == Along::row>(
+              sums_[(slab * N + column) / width],
+              wgmma_advanced(first_a, view_of_a.offset({slab * Atom::m, k}) * sizeof(T)),
+              wgmma_advanced(first_b, view_of_b.offset({column, k - column}) * sizeof(T)), true);
         }
       }
     };
@@ -76,6 +93,20 @@ class WarpgroupSums {
       issue(a.view, Atom::template remainders<N>());
     }
     issue(a.view, b.view);
+    wgmma_commit();
+  }
+
+  // The same for one slab, where operands(k) names the two operands of each piece of the reduction.
+  template <int Depth, Along ContiguousA, Along ContiguousB, class Operands>
+  PLEAT_DEVICE void multiply_pieces(const Operands& operands) {
+    static_assert(products == 1);
+    pin();
+    wgmma_begin();
+    PLEAT_UNROLL
+    for (int k = 0; k < Depth; k += Atom::k) {
+      const Array<uint64, 2> both = operands(k);
+      wgmma<T, N, ContiguousA == Along::row, ContiguousB == Along::row>(sums_[0], both[0], both[1], true);
+    }
     wgmma_commit();
   }
 
@@ -100,27 +131,26 @@ class WarpgroupSums {
   // A test for each portion, since registers cannot be indexed.
   template <int Count, int... Portion>
   PLEAT_DEVICE void select(Array<float, Count>& values, int number, Sequence<Portion...>) const {
-    const auto copy = [&](const Array<float, N / 2>& slab, int first) {
+    const auto copy = [&](int first) {
       PLEAT_UNROLL
-      for (int v = 0; v < Count; ++v) values[v] = copy_register(slab[first + v]);
+      for (int v = first; v < first + Count; ++v)
+        values[v - first] = copy_register(sums_[v / (width / 2)][v % (width / 2)]);
     };
-    ((number == Portion ? copy(sums_[Portion * Count / (N / 2)], Portion * Count % (N / 2)) : void()), ...);
+    ((number == Portion ? copy(Portion * Count) : void()), ...);
   }
 
-  // A tile that is contiguous along k may start at any row, since the swizzle acts on addresses. Others start at a
-  // slab.
+  // A tile that is contiguous along k may start at any row. Others start at a slab.
   template <class Tile>
   PLEAT_DEVICE static uint64 operand(const Tile& tile, int row) {
-    constexpr int slab_bytes = Atom::m * 128;
-    return wgmma_operand(tile.data + row * (128 / int{sizeof(T)}), slab_bytes, 8 * 128);
+    return Atom::operand(tile.data + row * (128 / int{sizeof(T)}));
   }
 
   PLEAT_DEVICE void pin() {
     PLEAT_UNROLL
-    for (int slab = 0; slab < Slabs; ++slab) pin_registers(sums_[slab]);
+    for (int product = 0; product < products; ++product) pin_registers(sums_[product]);
   }
 
-  Array<Array<float, N / 2>, Slabs> sums_;
+  Array<Array<float, width / 2>, products> sums_;
 };
 
 }  // namespace detail

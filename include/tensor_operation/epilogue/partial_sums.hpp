@@ -5,8 +5,24 @@
 
 namespace pleat::detail {
 
-PLEAT_HOST_DEVICE constexpr auto partial_sums_view(int splits, int parts, int m, int n) {
-  return packed(dim<"split">(splits), dim<"part">(parts), dim<"m">(m), dim<"n">(multiple_of<4>(round_up(n, 4))));
+struct PartialPitches {
+  int64 split;
+  int64 part;
+  int64 row;
+};
+
+// A kernel may take a `bundle` of parts as one product. Theirs are then the blocks on the diagonal of its sums.
+PLEAT_HOST_DEVICE constexpr PartialPitches partial_pitches(int64 parts, int64 m, int64 n, int bundle) {
+  const int64 row = round_up(n * bundle, 4);
+  const int64 part = m * row + (bundle > 1 ? n : 0);
+  return {parts * part, part, row};
+}
+
+PLEAT_HOST_DEVICE constexpr auto partial_sums_view(int splits, int parts, int m, int n, int bundle = 1) {
+  const PartialPitches pitches = partial_pitches(parts, m, n, bundle);
+  const auto vectors = [](int64 length) { return multiple_of<4>(static_cast<int>(length)); };
+  return strided(term<"split">(splits, vectors(pitches.split)), term<"part">(parts, vectors(pitches.part)),
+                 term<"m">(m, vectors(pitches.row)), term<"n">(vectors(round_up(n, 4)), 1_c));
 }
 
 template <class Sum>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../atom/wgmma.hpp"
+#include "spreading.hpp"
 #include "staged_store.hpp"
 
 namespace pleat::detail {
@@ -46,7 +47,6 @@ class WarpgroupStore {
   static constexpr int threads = 128;
   // Sums leave their registers a portion at a time. Once rounded, two portions fit the stage.
   static constexpr int portion = lesser(N, 32);
-  static constexpr int chunk_columns = N % 64 == 0 ? 64 : portion;
   using Staged = StagedStore<float, rows, portion, N / portion, threads>;
 
  public:
@@ -57,7 +57,9 @@ class WarpgroupStore {
 
   template <VectorStores Vectors, class AnyGemm, class Index>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin) const {
-    if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
+    if constexpr (spreads<typename AnyGemm::Epilogue>) {
+      store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
+    } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
       in_store_mode<Vectors, typename AnyGemm::C>(
           mode, [&]<int Along, int Width>() { store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin); });
     } else {
@@ -65,9 +67,10 @@ class WarpgroupStore {
     }
   }
 
-  template <class Matrix, class Index>
+  template <int Contiguous = 1, class Matrix, class Index>
   PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin) const {
-    Staged::template store_as<1, 4>(matrix, NoEpilogue{}, origin, reinterpret_cast<float*>(stage_), thread_, *this);
+    Staged::template store_as<Contiguous, 4>(matrix, NoEpilogue{}, origin, reinterpret_cast<float*>(stage_), thread_,
+                                             *this);
   }
 
   // As StagedStore's source.
@@ -93,17 +96,20 @@ class WarpgroupStore {
   PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin) const {
     using T = typename C::Element;
     using Own = typename C::View::Index;
-    using Shape = StoreShape<rows, chunk_columns, threads, Dimension, Width>;
+    constexpr int chunk_columns = N % 64 == 0 && !spreads<Epilogue> ? 64 : portion;
+    using Shape = Choose<spreads<Epilogue>, SpreadShape<rows, chunk_columns, Width>,
+                         StoreShape<rows, chunk_columns, threads, Dimension, Width>>;
+    const int storer = spreads<Epilogue> ? spreader_of(thread_).pair : thread_;
     constexpr bool transposes = Dimension == 0;
     constexpr Along contiguous = transposes ? Along::row : Along::k;
     const auto stage = shared_tensor(reinterpret_cast<T*>(stage_), swizzled_tile<T, rows, chunk_columns, contiguous>());
     const auto line = matrix_lines<8, contiguous>().base_index({lane()});
-    const Window<Shape, Plain<decltype(stage)>> staged(stage, {0, 0}, thread_);
-    Window<Shape, C, Dimension, Width> output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread_);
+    const Window<Shape, Plain<decltype(stage)>> staged(stage, {0, 0}, storer);
+    Window<Shape, C, Dimension, Width> output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, storer);
 
     const T* residual = nullptr;
     if constexpr (requires { epilogue.residual; }) residual = epilogue.residual;
-    if (residual != nullptr) warm_cache(output, residual);
+    if (residual != nullptr) warm_cache<chunk_columns>(output, residual);
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
@@ -129,17 +135,21 @@ class WarpgroupStore {
         }
       }
       sync();
-      output.store(staged.load());
+      if constexpr (spreads<Epilogue>) {
+        epilogue.store(output, staged.load(), spreader_of(thread_).line);
+      } else {
+        output.store(staged.load());
+      }
       output.template move<1>(chunk_columns);
     }
   }
 
   // So that only the first chunk waits for memory.
-  template <class Output, class T>
+  template <int Columns, class Output, class T>
   PLEAT_DEVICE static void warm_cache(Output output, const T* residual) {
     PLEAT_NO_UNROLL
-    for (int chunk = chunk_columns; chunk < N; chunk += chunk_columns) {
-      output.template move<1>(chunk_columns);
+    for (int chunk = Columns; chunk < N; chunk += Columns) {
+      output.template move<1>(Columns);
       output.prefetch_from(residual);
     }
   }

@@ -42,6 +42,8 @@ struct GemmConfig {
   bool split_k = false;
   // Hopper: each of two loader groups gathers whole tiles, in turn, so that two tiles are in flight.
   bool loaders_take_turns = false;
+  // Hopper: a thread gathers whole rows. If every step has the same taps, a static shape's then cost no arithmetic.
+  bool gathers_whole_rows = false;
 
   bool operator==(const GemmConfig&) const = default;
 };

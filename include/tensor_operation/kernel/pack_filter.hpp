@@ -16,11 +16,12 @@ class PackFilter {
 
  private:
   // Each thread takes several rows, since finding a column costs several divisions.
-  static constexpr int rows = Lanes == Along::k ? 8 : 64;
-  static constexpr int columns = Lanes == Along::k ? threads : 64;
-  using Patch = Choose<Lanes == Along::k, Extents<rows, 1>, Extents<1, 4>>;
+  // A tile has the columns of several taps, which lie in the same sectors.
+  static constexpr int rows = Lanes == Along::k ? 8 : 32;
+  static constexpr int columns = threads;
+  using Patch = Choose<Lanes == Along::k, Extents<rows, 1>, Extents<1, 8>>;
   using Shape = CopyShape<Extents<rows, columns>, Patch,
-                          decltype(lanes_along<static_cast<int>(Lanes), Lanes == Along::k ? threads : 16, threads>())>;
+                          decltype(lanes_along<static_cast<int>(Lanes), Lanes == Along::k ? threads : 8, threads>())>;
 
  public:
   Problem problem;

@@ -151,7 +151,6 @@ class SpecializedGemm {
           place = next_place(place, ring);
           if constexpr (Own || FeedA::delivery == Delivery::copy_engine) a.fill(places.a(place), ring.full());
           a.advance(1);
-          if constexpr (Own && stores) fence_async_proxy();
         });
         while (!walk.gathers_now()) step(engine_bytes_of_b, false, [] {});
       };
@@ -195,7 +194,7 @@ class SpecializedGemm {
         for (Index step = 0; step < steps; ++step) {
           if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
           ring.await_full();
-          if constexpr (copies) fence_async_proxy();
+          if constexpr (stores || copies) fence_async_proxy();
           sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, k, A>()),
                                        row + walk.shift(),
                                        shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, B>()), column);

@@ -22,7 +22,8 @@ PLEAT_HOST_DEVICE constexpr int team_threads(const GemmConfig& config) {
 template <class Atom, GemmConfig Config, class Source, int Rows, Along Hint>
 struct ThreadFeed {
   template <class Part>
-  using LoaderOf = OperandLoader<Atom, Part, Rows, Config.tile.k, team_threads(Config), Hint, true>;
+  using LoaderOf =
+      OperandLoader<Atom, Part, Rows, Config.tile.k, team_threads(Config), Hint, true, Config.gathers_whole_rows>;
   static constexpr Delivery delivery = LoaderOf<Source>::async ? Delivery::async_copies : Delivery::stores;
   static constexpr Along contiguous = LoaderOf<Source>::contiguous;
 

@@ -17,7 +17,7 @@ struct LoadPlan {
 };
 
 template <class Atom, class Source>
-PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, Along hint) {
+PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, Along hint, bool whole_lines) {
   constexpr auto analysis = static_analysis<typename Source::View>;
   constexpr int row = 0;
   constexpr int k = 1;
@@ -52,7 +52,9 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
 
   // Vectors cover whole lines. Scalars take a warp's width, which leaves each thread few places across.
   const int line = lesser(tile[along] / width, threads);
-  plan.lanes = width > 1 ? line : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
+  plan.lanes = width > 1 || (whole_lines && line == threads && tile[along] % line == 0)
+                   ? line
+                   : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
   plan.team = plan.lanes;
   if constexpr (requires { Atom::transposing_lanes; }) {
     if (along == row && plan.patch[k] < widest_vector<typename Atom::Operand>) {
@@ -75,11 +77,12 @@ PLEAT_HOST_DEVICE constexpr auto loading_threads() {
   }
 }
 
-template <class Atom, class Source, int Rows, int Depth, int Threads, Along Hint, bool MayCopyAsync>
+template <class Atom, class Source, int Rows, int Depth, int Threads, Along Hint, bool MayCopyAsync,
+          bool WholeLines = false>
 class OperandLoader {
   using T = typename Atom::Operand;
   using Index = typename Source::View::Index;
-  static constexpr LoadPlan plan = plan_load<Atom, Source>({Rows, Depth}, Threads, Hint);
+  static constexpr LoadPlan plan = plan_load<Atom, Source>({Rows, Depth}, Threads, Hint, WholeLines);
   using Shape = CopyShape<Extents<Rows, Depth>, Extents<plan.patch[0], plan.patch[1]>,
                           decltype(loading_threads<plan.lanes_along, plan.lanes, plan.team, Threads>())>;
   static_assert(Shape::threads == Threads, "The vectors of a tile's line must divide the threads that load it.");

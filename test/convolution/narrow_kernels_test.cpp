@@ -1,0 +1,136 @@
+// Some of Hopper's kernels take so few problems that RandomProblems seldom draws one. These draw only near them.
+#include <random>
+
+#include "support.hpp"
+
+namespace pleat::test {
+namespace {
+
+using std::int64_t;
+
+class NarrowKernels : public OnEachDevice {
+ protected:
+  int64_t between(int64_t least, int64_t most) { return least + static_cast<int64_t>(random_() % (most - least + 1)); }
+
+  template <class T>
+  T pick(std::initializer_list<T> choices) {
+    return choices.begin()[between(0, std::ssize(choices) - 1)];
+  }
+
+  Axis padded(Axis axis) {
+    axis.input += (axis.filter - 1) * axis.dilation;
+    axis.pad_left = between(0, axis.filter - 1);
+    axis.pad_right = between(0, axis.filter);
+    return axis;
+  }
+
+  static Convolution in_layout(Convolution problem, Layout layout) {
+    problem.type = DataType::fp16;
+    problem.input = problem.filter = problem.output = layout;
+    return problem;
+  }
+
+  // draw(options) gives a problem. Kernels with `word` in their names must take most of them.
+  template <class Draw>
+  void expect_exact(const std::string& word, const Draw& draw) {
+    const auto named = [&](const auto& verdict) { return verdict.kernel.find(word) != std::string::npos; };
+    const int count = emulated() ? 16 : 300;
+    int taken = 0;
+    for (int turn = 0; turn < count; ++turn) {
+      PlanOptions options;
+      const Convolution problem = draw(options);
+      const std::vector<KernelVerdict> verdicts = consider_kernels(problem, device(), options);
+      if (std::ranges::none_of(verdicts, named)) GTEST_SKIP() << "This device or build has no such kernel.";
+
+      options.prepared_filter = options.direction != Direction::weight_gradient && turn % 3 == 0;
+      if (options.direction == Direction::forward && turn % 2 == 0)
+        options.fusion = {.alpha = 2, .beta = -1, .bias = true, .activation = Activation::relu};
+      driver::Trial trial(problem, device(), options, {.misalignment = turn % 5 == 4 ? pick({1, 2, 4}) : 0});
+      for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
+        if (!named(verdict) || !verdict.objection.empty()) continue;
+        options.kernel = verdict.kernel;
+        EXPECT_EQ(trial.verify(Plan(problem, device(), options)).fault, "")
+            << verdict.kernel << ": " << describe(problem, options);
+        ++taken;
+      }
+    }
+    EXPECT_GT(taken, count / 2);
+  }
+
+ private:
+  std::mt19937_64 random_{5};
+};
+
+TEST_P(NarrowKernels, HaloGradients) {
+  expect_exact("halo", [&](PlanOptions& options) {
+    options.direction = Direction::weight_gradient;
+    options.workspace_limit = pick<std::size_t>({1 << 19, 1 << 24});  // Few splits are long enough to lap the ring.
+    const auto axis = [&](int64_t most) {
+      return padded({.input = between(1, most), .filter = pick({2, 3, 3}), .dilation = pick({1, 1, 2, 3})});
+    };
+    const int64_t groups = pick({1, 1, 2, 6});
+    Convolution problem{.batch = between(1, 3),
+                        .in_channels = groups * (groups > 1 ? pick({4, 8, 16}) : pick({8, 72})),
+                        .out_channels = groups * (groups > 1 ? pick({4, 8, 12}) : pick({3, 16, 72})),
+                        .groups = groups,
+                        .axes = {axis(9), axis(pick({20, 140}))}};
+    if (between(0, 3) == 0)
+      problem.axes = {padded({.input = 2, .filter = 2, .stride = pick({1, 2})}), axis(5), axis(9)};
+    return in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
+  });
+}
+
+TEST_P(NarrowKernels, FoldedOutputs) {
+  expect_exact("folded", [&](PlanOptions& options) {
+    const bool backward = between(0, 1) == 0;
+    const bool transposed = between(0, 2) == 0;
+    options.direction = backward != transposed ? Direction::data_gradient : Direction::forward;
+    const auto axis = [&] {
+      return padded({.input = between(4, 16), .filter = between(3, 7), .stride = between(1, 2)});
+    };
+    const int64_t groups = pick({1, 1, 2});
+    Convolution problem{.batch = between(1, 2),
+                        .in_channels = groups * pick({8, 72}),
+                        .out_channels = groups * between(1, 8),
+                        .groups = groups,
+                        .axes = {axis(), axis()},
+                        .transposed = transposed};
+    if (options.direction == Direction::data_gradient) std::swap(problem.in_channels, problem.out_channels);
+    return in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
+  });
+}
+
+TEST_P(NarrowKernels, BundledGroups) {
+  expect_exact("bundled", [&](PlanOptions& options) {
+    options.direction = pick({Direction::forward, Direction::data_gradient});
+    const auto axis = [&] {
+      return padded({.input = between(1, 12), .filter = between(2, 4), .dilation = between(1, 2)});
+    };
+    const int64_t groups = pick({4, 8});
+    return in_layout({.batch = between(1, 3),
+                      .in_channels = 16 * groups,
+                      .out_channels = 16 * groups,
+                      .groups = groups,
+                      .axes = {axis(), axis()}},
+                     pick({Layout::nchw, Layout::nhwc}));
+  });
+}
+
+TEST_P(NarrowKernels, SpreadGradients) {
+  expect_exact("spread", [&](PlanOptions& options) {
+    options.direction = Direction::data_gradient;
+    const auto axis = [&] { return Axis{.input = pick({4, 8, 12, 14, 14, 20, 9}), .stride = 2}; };
+    const int64_t groups = pick({1, 1, 2});
+    return in_layout({.batch = between(1, 4),
+                      .in_channels = groups * pick({5, 64, 264}),
+                      .out_channels = groups * pick({8, 72}),
+                      .groups = groups,
+                      .axes = {axis(), axis()}},
+                     Layout::nchw);
+  });
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(NarrowKernels);
+
+}  // namespace
+}  // namespace pleat::test
