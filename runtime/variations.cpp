@@ -48,6 +48,13 @@ std::vector<GemmConfig> hopper_variations(const Kernel& kernel, const Task& task
       }
     }
   }
+  // With both operands gathered, half a step of so wide a tile fits the loaders' registers, if the shape is static.
+  if (variant.role == Role::weight_gradient && variant.partner == Reading::runs && bytes == 2) {
+    configs.push_back(own);
+    configs.back().tile = {128, 256, 32};
+    configs.back().warps = {1, 2};
+    configs.back().stages = 3;
+  }
   return configs;
 }
 

@@ -132,12 +132,12 @@ struct Merge {
     return first;
   }
 
-  // Of a digit whose radix is a static power of two. Otherwise 0.
+  // Of a digit whose radix is a static power of two, beside dynamic ones. Otherwise 0.
   template <class Radix>
   PLEAT_HOST_DEVICE static constexpr int bits_of(Radix /*radix*/) {
     constexpr auto mask = static_cast<uint64>(factor_of<Radix> - 1);
-    return is_static<Radix> && factor_of<Radix> > 0 && (mask & (mask + 1)) == 0 && mask >> 30 == 0 ? count_bits(mask)
-                                                                                                   : 0;
+    constexpr bool power = is_static<Radix> && (mask & (mask + 1)) == 0 && mask >> 30 == 0;
+    return power && !(is_static<Radices> && ...) ? count_bits(mask) : 0;
   }
 
   template <bool Signed, int I, class Index>
@@ -145,7 +145,8 @@ struct Merge {
     if constexpr (I == outermost()) {
       result[I] = rest;
     } else if constexpr (constexpr int bits = bits_of(Plain<decltype(get<I>(radices))>{}); bits > 0) {
-      // In this form, nvcc sees that indices a constant apart share their higher digits.
+      // In this form, nvcc sees that indices a constant apart share their higher digits. But it makes slower code of
+      // the merges that number a tile's threads.
       result[I] = rest & ((Index{1} << bits) - 1);
       split<Signed, I - 1>((rest - result[I]) >> bits, result);
     } else {

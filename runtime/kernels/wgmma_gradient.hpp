@@ -20,8 +20,6 @@ void wgmma_gradient(KernelList& list) {
 
   if constexpr (sizeof(Operand) == 2) {
     kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
-    // Half a step is all of so wide a tile that the loaders' registers hold.
-    kernels.template add<HopperTile{128, 256, 2, 144, 64}, runs>(85);
     constexpr Variant channels{.role = role, .reading = Reading::channels, .tma = true};
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();

@@ -1,7 +1,8 @@
 // Every kernel that applies is exact on suites/edge.csv, in three directions and three layouts.
 //
 // All of that takes the emulator an hour of one core. So unless PLEAT_WHOLE_EDGE_LIST is set, it takes each row and
-// direction in one layout and on one kernel, in turn, and the two longest rows only forward in fp16.
+// direction in one layout and on one kernel, in turn, and the two longest rows only forward in fp16. Of the round
+// problems, a kernel takes the first that it can in each direction, and a quarter of the others.
 #include <cstdlib>
 #include <set>
 
@@ -15,7 +16,6 @@ class EdgeList : public OnEachDevice {
   void expect_exact(const Precision& precision) {
     auto rows = read_suite("edge.csv");
     ASSERT_GE(rows.size(), 29);
-    const bool whole = !emulated() || std::getenv("PLEAT_WHOLE_EDGE_LIST") != nullptr;
     int runs = 0;
     for (NamedProblem& row : rows) {
       Convolution& problem = row.problem;
@@ -23,7 +23,10 @@ class EdgeList : public OnEachDevice {
       for_each_form(problem, precision, [&](const PlanOptions& options) {
         const bool affordable =
             !row.name.ends_with("70000") || (problem.type == DataType::fp16 && options.direction == Direction::forward);
-        if (whole || (problem.input.layout == layout && affordable)) runs += expect_exact(problem, options, whole);
+        if (!whole() && (problem.input.layout != layout || !affordable)) return;
+        std::vector<Plan> plans = own_plans(problem, options);
+        if (!whole() && !plans.empty()) plans = {plans[turn_ % plans.size()]};
+        runs += expect_exact(problem, options, plans);
       });
     }
     if (runs == 0) GTEST_SKIP() << "This target has no kernels of its own for " << precision.name << ".";
@@ -52,6 +55,7 @@ class EdgeList : public OnEachDevice {
         {.batch = 2, .in_channels = 16, .out_channels = 8, .axes = {skipping, skipping}},
         {.batch = 2, .in_channels = 3, .out_channels = 16, .axes = {patches, patches}}};
     std::set<std::pair<std::string, bool>> listed, applied;
+    std::set<std::pair<std::string, Direction>> run;
     for (Convolution problem : problems) {
       for_each_form(problem, precision, [&](const PlanOptions& options) {
         for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
@@ -59,7 +63,11 @@ class EdgeList : public OnEachDevice {
           listed.insert(kernel);
           if (verdict.objection.empty()) applied.insert(kernel);
         }
-        expect_exact(problem, options, true);
+        std::vector<Plan> plans = own_plans(problem, options);
+        std::erase_if(plans, [&](const Plan& plan) {
+          return !run.emplace(plan.kernel(), options.direction).second && !whole() && ++turn_ % 4 != 0;
+        });
+        expect_exact(problem, options, plans);
       });
     }
     EXPECT_EQ(applied, listed) << "Some kernel takes none of these problems.";
@@ -81,13 +89,18 @@ class EdgeList : public OnEachDevice {
     }
   }
 
-  int expect_exact(const Convolution& problem, const PlanOptions& options, bool each_kernel) {
+  [[nodiscard]] bool whole() const { return !emulated() || std::getenv("PLEAT_WHOLE_EDGE_LIST") != nullptr; }
+
+  [[nodiscard]] std::vector<Plan> own_plans(const Convolution& problem, const PlanOptions& options) const {
     std::vector<Plan> plans = plans_of_each_kernel(problem, options);
     // The fp32 kernels also serve tf32, and have their own test.
     if (problem.math != Math::fp32)
       std::erase_if(plans, [](const Plan& plan) { return plan.kernel().find("tf32") == std::string::npos; });
+    return plans;
+  }
+
+  int expect_exact(const Convolution& problem, const PlanOptions& options, const std::vector<Plan>& plans) {
     if (plans.empty()) return 0;
-    if (!each_kernel) plans = {plans[turn_ % plans.size()]};
     driver::Trial trial(problem, device(), options);
     for (const Plan& plan : plans)
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);

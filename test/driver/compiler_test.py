@@ -30,6 +30,16 @@ class CompilerTest(DriverCase):
     def test_nvrtc_compiles_each_operation(self) -> None:
         self.assert_compiles("sm_90a", [TENSOR_CORES, "gemv --form T", "elementwise"])
 
+    def test_nvrtc_compiles_each_of_hoppers_feeds(self) -> None:
+        image = "-n 2 -c 64 -k 64 -H 16 -W 16"
+        commands = [
+            f"convfp16 {image} -y 1 -x 1 -F 4 --kernel wgmma_128x128x64_pixels_2d_tma",
+            f"convfp16 {image} -y 1 -x 1 -u 2 -v 2 -F 2 --kernel wgmma_128x256x64_pixels8b_0d_spread",
+            f"convfp16 {image} -F 4 --kernel wgmma_halo_576x64x64_pixels4b",
+            f"conv {image} --math tf32x3 -F 1",
+        ]
+        self.assert_compiles("sm_90a", commands)
+
     def test_kernels_compile_side_by_side_in_processes_of_their_own(self) -> None:
         self.assert_compiles("sm_90a", ["elementwise"])
         command = [DRIVER, *f"tune {TENSOR_CORES} --specialize --device cpu:sm_90a --candidates 2 --jobs 2".split()]

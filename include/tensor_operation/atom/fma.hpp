@@ -19,14 +19,10 @@ struct Fma {
 
   PLEAT_HOST_DEVICE static constexpr bool reads(Along contiguous) { return contiguous == Along::row; }
 
-  // The padding, after each line and after each run of lines, spreads a transposing copy's stores over the banks.
+  // The padding spreads a transposing copy's stores over the banks.
   template <int Rows, int Depth, Along>
   PLEAT_HOST_DEVICE static constexpr auto tile() {
-    constexpr Constant<Rows + 4> line;
-    constexpr Constant<detail::gcd(Depth, 8)> run;
-    return strided(term<"row">(Constant<Rows>{}, 1_c), term<"run">(Constant<Depth>{} / run, run * line + 8_c),
-                   term<"k">(run, line))
-        .template merge<"k", "run", "k">();
+    return strided(term<"row">(Constant<Rows>{}, 1_c), term<"k">(Constant<Depth>{}, Constant<Rows + 4>{}));
   }
 
   PLEAT_HOST_DEVICE static constexpr auto c_layout() {
