@@ -1,4 +1,4 @@
-// The kernels for depthwise layers and narrow groups. PLEAT_RANDOM_PROBLEMS sets how many problems are drawn.
+// The kernels for depthwise layers and narrow groups. PLEAT_RANDOM_PROBLEMS sets the least number of problems.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -103,7 +103,9 @@ class Direct : public OnEachDevice {
     const char* setting = std::getenv("PLEAT_RANDOM_PROBLEMS");
     const int count = setting != nullptr ? std::stoi(setting) : 150;
     std::set<std::pair<std::string, bool>> listed, ran;
-    for (int seed = 0; seed < count && !HasFailure(); ++seed) {
+    // Beyond the count, only a kernel that has yet to run is tried.
+    const auto goes_on = [&](int seed) { return seed < count || (ran != listed && seed < count + 1000); };
+    for (int seed = 0; goes_on(seed) && !HasFailure(); ++seed) {
       Draws draw(3 * seed + static_cast<int>(type));
       const Convolution problem = draw.problem(type);
       PlanOptions options{.direction = gemm_directions[seed % 3]};
@@ -124,8 +126,12 @@ class Direct : public OnEachDevice {
       for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
         if (is_direct(verdict.kernel)) listed.emplace(verdict.kernel, gradient);
       }
+      std::vector<Plan> plans = direct_plans(problem, options);
+      const auto has_run = [&](const Plan& plan) { return ran.contains({plan.kernel(), gradient}); };
+      if (seed >= count) std::erase_if(plans, has_run);
+      if (plans.empty()) continue;
       driver::Trial trial(problem, device(), options, data);
-      for (const Plan& plan : direct_plans(problem, options)) {
+      for (const Plan& plan : plans) {
         EXPECT_LE(plan.workspace_bytes(), options.workspace_limit) << plan.kernel();
         EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
         if (data.misalignment == 0) ran.emplace(plan.kernel(), gradient);
