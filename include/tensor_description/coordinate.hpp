@@ -74,7 +74,7 @@ class Coordinate {
 
   template <int... L>
   PLEAT_HOST_DEVICE constexpr void find_digits(All& deltas, detail::Sequence<L...>) const {
-    ((carries<L>() ? graph_.template descend_link<L, true>(deltas) : void()), ...);
+    ((carries<L>() ? detail::get<L>(graph_.links).template descend<true>(deltas.items) : void()), ...);
   }
 
   template <int Sign, int... Id, int... L>
@@ -91,7 +91,7 @@ class Coordinate {
       detail::get<L>(graph_.links).transform.template step<Sign>(digits, Link::lowers(deltas));
       Link::set_lowers(all_, digits);
     } else {
-      graph_.template descend_link<L, true>(all_);
+      detail::get<L>(graph_.links).template descend<true>(all_.items);
     }
   }
 

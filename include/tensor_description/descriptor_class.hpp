@@ -119,14 +119,12 @@ class Descriptor {
       return embed<+N>(0_c, constant, terms...);
     } else {
       if constexpr (has<N>) {
-        const auto full = detail::product(detail::smaller(terms.dim.length, 1_c)...);  // 0 if there is no index at all
-        const auto lowest = full * detail::sum(constant, detail::smaller(reach(terms), 0_c)...);
-        const auto end = full * detail::sum(constant, detail::larger(reach(terms), 0_c)..., 1_c);
-        PLEAT_REQUIRE(detail::at_most(0_c, lowest), "An embed must not reach below index 0, so pad the dimension first",
-                      text<N>(), lowest, 0);
-        PLEAT_REQUIRE(detail::at_most(end, length<+N>()),
-                      "An embed must not reach past the length of its dimension, so pad that first", text<N>(), end,
-                      length<+N>());
+        PLEAT_REQUIRE(detail::at_most(0_c, lowest_of(constant, terms...)),
+                      "An embed must not reach below index 0, so pad the dimension first", text<N>(),
+                      lowest_of(constant, terms...), 0);
+        PLEAT_REQUIRE(detail::at_most(end_of(constant, terms...), length<+N>()),
+                      "An embed must not reach past the length of its dimension, so pad that first", text<N>(),
+                      end_of(constant, terms...), length<+N>());
       }
       return transform<+N>(detail::affine<Kind::embed>(constant, terms.coefficient...), terms.dim...);
     }
@@ -235,6 +233,18 @@ class Descriptor {
     return (widened(term.dim.length) - 1_c) * term.coefficient;
   }
 
+  // The range that an embed reaches. Both ends are 0 if it has no index at all.
+  template <class First, class... Terms>
+  PLEAT_HOST_DEVICE static constexpr auto lowest_of(First constant, Terms... terms) {
+    return detail::product(detail::smaller(terms.dim.length, 1_c)...) *
+           detail::sum(constant, detail::smaller(reach(terms), 0_c)...);
+  }
+  template <class First, class... Terms>
+  PLEAT_HOST_DEVICE static constexpr auto end_of(First constant, Terms... terms) {
+    return detail::product(detail::smaller(terms.dim.length, 1_c)...) *
+           detail::sum(constant, detail::larger(reach(terms), 0_c)..., 1_c);
+  }
+
   // The affine map whose coefficients are the place values of digits with these lengths.
   template <Kind Made, int... I, class... Done>
   PLEAT_HOST_DEVICE static constexpr auto place_values(const detail::Slots<detail::Sequence<I...>, Done...>& done) {
@@ -242,7 +252,8 @@ class Descriptor {
   }
   template <Kind Made, class Done, class First, class... Rest>
   PLEAT_HOST_DEVICE static constexpr auto place_values(const Done& done, First /*length*/, Rest... rest) {
-    return place_values<Made>(detail::append(done, detail::product(widened(rest)...)), rest...);
+    return place_values<Made>(detail::append(done, detail::Sequence<Done::size>{}, detail::product(widened(rest)...)),
+                              rest...);
   }
 
   template <Name N, class First, class Count>

@@ -23,17 +23,31 @@ struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> {
 
   template <class T, int N>
   PLEAT_HOST_DEVICE static constexpr Array<T, sizeof...(Lower)> lowers([[maybe_unused]] const Array<T, N>& all) {
-    return {all[Lower]...};
+    return {all.items[Lower]...};
   }
   template <class T, int N>
   PLEAT_HOST_DEVICE static constexpr Array<T, sizeof...(Upper)> uppers([[maybe_unused]] const Array<T, N>& all) {
-    return {all[Upper]...};
+    return {all.items[Upper]...};
   }
   template <class T, int N>
   PLEAT_HOST_DEVICE static constexpr void set_lowers([[maybe_unused]] Array<T, N>& all,
                                                      [[maybe_unused]] const Array<T, sizeof...(Lower)>& values) {
     [[maybe_unused]] int i = 0;
     ((all[Lower] = values[i++]), ...);
+  }
+
+  // Works out the lower indices from the upper ones. Through a pointer, one instance serves every graph with this link.
+  template <bool Signed, class Index>
+  PLEAT_HOST_DEVICE constexpr void descend([[maybe_unused]] Index* all) const {
+    const Transform map = transform;  // Read in place, it makes some kernels spill.
+    [[maybe_unused]] Array<Index, lower_count> lower{};
+    if constexpr (is_merge<Transform>) {
+      lower = map.template lower<Index, Signed>({all[Upper]...});
+    } else {
+      lower = map.lower(Array<Index, upper_count>{all[Upper]...});
+    }
+    [[maybe_unused]] int i = 0;
+    ((all[Lower] = lower.items[i++]), ...);
   }
 };
 
@@ -136,28 +150,25 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> : GraphNumbe
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices descend([[maybe_unused]] const Array<Index, rank>& index) const {
     Indices all{};
     [[maybe_unused]] int p = 0;
-    ((all[Visible] = index[p++]), ...);
+    ((all.items[Visible] = index.items[p++]), ...);
     descend_links<Signed>(all, Iota<link_count>{});
     return all;
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool valid(const Indices& all) const { return valid(all, Iota<size>{}); }
 
-  // Works out one link's lower indices from its upper ones.
+ private:
+  // Only a merge cares. Padding can make a hidden dimension's index negative.
   template <int L, bool Signed>
-  PLEAT_HOST_DEVICE constexpr void descend_link(Indices& all) const {
-    using Next = LinkAt<L>;
-    const auto transform = get<L>(this->links).transform;
-    if constexpr (is_merge<typename Next::Transform>) {
-      constexpr int upper = Next::upper_ids()[0];
-      constexpr bool hidden = ((upper != Visible) && ...);
-      Next::set_lowers(all, transform.template lower<Index, (Signed || hidden)>(Next::uppers(all)));
+  PLEAT_HOST_DEVICE static constexpr bool may_be_negative() {
+    if constexpr (is_merge<typename LinkAt<L>::Transform>) {
+      constexpr int upper = LinkAt<L>::upper_ids()[0];
+      return Signed || ((upper != Visible) && ...);
     } else {
-      Next::set_lowers(all, transform.lower(Next::uppers(all)));
+      return false;
     }
   }
 
- private:
   template <int... Id>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths(Sequence<Id...>) const {
     return {value_of(length<Id>())...};
@@ -165,7 +176,8 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> : GraphNumbe
 
   template <bool Signed, int... L>
   PLEAT_HOST_DEVICE constexpr void descend_links(Indices& all, Sequence<L...>) const {
-    (descend_link<link_count - 1 - L, Signed>(all), ...);
+    constexpr int last = link_count - 1;
+    (get<last - L>(this->links).template descend<may_be_negative<last - L, Signed>()>(all.items), ...);
   }
 
   template <int... Id>
@@ -227,9 +239,11 @@ Sequence<(First + I)...> count_from(Sequence<I...>);
 // The graph with one more link, from the dimensions numbered Lower to new ones.
 template <int... Lower, class Old, class Transform, class... Uppers>
 PLEAT_HOST_DEVICE constexpr auto extend(const Old& old, const Transform& transform, const Uppers&... uppers) {
-  using Next = Link<Transform, Sequence<Lower...>, decltype(count_from<Old::size>(Iota<sizeof...(Uppers)>{}))>;
+  using Upper = decltype(count_from<Old::size>(Iota<sizeof...(Uppers)>{}));
+  using Next = Link<Transform, Sequence<Lower...>, Upper>;
   using Visible = decltype(visible_after<Old, Next>(Iota<Old::rank - Next::lower_count + Next::upper_count>{}));
-  return make_graph<Visible>(append(old.dims, uppers...), append(old.links, Next{transform}));
+  return make_graph<Visible>(append(old.dims, Upper{}, uppers...),
+                             append(old.links, Sequence<Old::link_count>{}, Next{transform}));
 }
 
 }  // namespace pleat::detail

@@ -75,7 +75,7 @@ struct Affine : AffineNumbers<Origin, Tuple<Coefficients...>> {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index weigh([[maybe_unused]] const Array<Index, uppers>& upper,
                                                         Sequence<I...>) const {
     Index total = value_of(this->constant);
-    ((total = multiply_add<Index>(total, value_of(get<I>(this->coefficients)), upper[I])), ...);
+    ((total = multiply_add<Index>(total, value_of(get<I>(this->coefficients)), upper.items[I])), ...);
     return total;
   }
 };
@@ -98,7 +98,7 @@ struct Merge {
   template <class Index, bool Signed = true>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, digits> lower(const Array<Index, 1>& upper) const {
     Array<Index, digits> result{};
-    split<Signed, digits - 1>(upper[0], result);
+    split<Signed, digits - 1>(upper.items[0], result);
     return result;
   }
 
@@ -143,16 +143,16 @@ struct Merge {
   template <bool Signed, int I, class Index>
   PLEAT_HOST_DEVICE constexpr void split(Index rest, Array<Index, digits>& result) const {
     if constexpr (I == outermost()) {
-      result[I] = rest;
+      result.items[I] = rest;
     } else if constexpr (constexpr int bits = bits_of(Plain<decltype(get<I>(radices))>{}); bits > 0) {
       // In this form, nvcc sees that indices a constant apart share their higher digits. But it makes slower code of
       // the merges that number a tile's threads.
-      result[I] = rest & ((Index{1} << bits) - 1);
-      split<Signed, I - 1>((rest - result[I]) >> bits, result);
+      result.items[I] = rest & ((Index{1} << bits) - 1);
+      split<Signed, I - 1>((rest - result.items[I]) >> bits, result);
     } else {
       const auto radix = get<I>(radices);
       const Index above = Signed ? floor_divide(rest, radix) : divide(rest, radix);
-      result[I] = multiply_add<Index>(rest, above, -Index{value_of(radix)});
+      result.items[I] = multiply_add<Index>(rest, above, -Index{value_of(radix)});
       split<Signed, I - 1>(above, result);
     }
   }

@@ -4,7 +4,7 @@
 
 namespace pleat {
 
-// std::array for device code. N may be zero.
+// std::array for device code. N may be zero. Code that is inlined thousands of times names `items`, to compile faster.
 template <class T, int N>
 struct Array {
   T items[N > 0 ? N : 1];

@@ -68,20 +68,23 @@ template <class T>
 inline constexpr int64 factor_of = NumberTraits<T>::factor;
 
 template <class T>
-PLEAT_HOST_DEVICE constexpr IndexFor<T> value_of(T number) {
-  return static_cast<IndexFor<T>>(number);
+PLEAT_HOST_DEVICE constexpr IndexFor<T> value_of([[maybe_unused]] T number) {
+  if constexpr (is_static<T>) {
+    return T::value;
+  } else if constexpr (Annotated<T>) {
+    return number.value;
+  } else {
+    return static_cast<IndexFor<T>>(number);
+  }
 }
 
-// The caller vouches for the factor.
+// A dynamic number as wide as any of these. Whoever makes one vouches for the factor.
+template <int64 Factor, class... Ts>
+using Dynamic = Choose<Factor == 1, IndexFor<Ts...>, Multiple<Factor, IndexFor<Ts...>>>;
+
 template <int64 Factor, class Int>
 PLEAT_HOST_DEVICE constexpr auto with_factor(Int value) {
-  if constexpr (Factor == 0) {
-    return Constant<0>{};
-  } else if constexpr (Factor == 1) {
-    return value;
-  } else {
-    return Multiple<Factor, Int>{value};
-  }
+  return Dynamic<Factor, Int>{value};
 }
 
 // The same number, in at least Index's width if it is dynamic.
@@ -90,7 +93,7 @@ PLEAT_HOST_DEVICE constexpr auto widen_to(T number) {
   if constexpr (is_static<T>) {
     return number;
   } else {
-    return with_factor<factor_of<T>>(IndexFor<Index, T>{value_of(number)});
+    return Dynamic<factor_of<T>, Index, T>{value_of(number)};
   }
 }
 
@@ -119,7 +122,7 @@ PLEAT_HOST_DEVICE constexpr auto plus([[maybe_unused]] A a, [[maybe_unused]] B b
   if constexpr (is_static<A> && is_static<B>) {
     return Constant<int64{A::value} + B::value>{};
   } else {
-    return with_factor<gcd(factor_of<A>, factor_of<B>)>(checked_sum<IndexFor<A, B>>(value_of(a), value_of(b)));
+    return Dynamic<gcd(factor_of<A>, factor_of<B>), A, B>{checked_sum<IndexFor<A, B>>(a, b)};
   }
 }
 
@@ -127,8 +130,10 @@ template <class A, class B>
 PLEAT_HOST_DEVICE constexpr auto times([[maybe_unused]] A a, [[maybe_unused]] B b) {
   if constexpr (is_static<A> && is_static<B>) {
     return Constant<int64{A::value} * B::value>{};
+  } else if constexpr (is_constant<A, 0> || is_constant<B, 0>) {
+    return Constant<0>{};
   } else {
-    return with_factor<factor_of<A> * factor_of<B>>(checked_product<IndexFor<A, B>>(value_of(a), value_of(b)));
+    return Dynamic<factor_of<A> * factor_of<B>, A, B>{checked_product<IndexFor<A, B>>(a, b)};
   }
 }
 
@@ -137,16 +142,22 @@ PLEAT_HOST_DEVICE constexpr auto minus(A a, B b) {
   return plus(a, times(Constant<-1>{}, b));
 }
 
-PLEAT_HOST_DEVICE constexpr Constant<0> sum() { return {}; }
-template <class First, class... Rest>
-PLEAT_HOST_DEVICE constexpr auto sum(First first, Rest... rest) {
-  return plus(first, sum(rest...));
+template <class First = Constant<0>, class... Rest>
+PLEAT_HOST_DEVICE constexpr auto sum(First first = {}, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return widen_to<int32>(first);
+  } else {
+    return plus(first, sum(rest...));
+  }
 }
 
-PLEAT_HOST_DEVICE constexpr Constant<1> product() { return {}; }
-template <class First, class... Rest>
-PLEAT_HOST_DEVICE constexpr auto product(First first, Rest... rest) {
-  return times(first, product(rest...));
+template <class First = Constant<1>, class... Rest>
+PLEAT_HOST_DEVICE constexpr auto product(First first = {}, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return widen_to<int32>(first);
+  } else {
+    return times(first, product(rest...));
+  }
 }
 
 // Applies a function of two integers: at compile time, if both are static.
@@ -155,7 +166,7 @@ PLEAT_HOST_DEVICE constexpr auto lift([[maybe_unused]] A a, [[maybe_unused]] B b
   if constexpr (is_static<A> && is_static<B>) {
     return Constant<Function::template of<int64>(A::value, B::value)>{};
   } else {
-    return Function::template of<IndexFor<A, B>>(value_of(a), value_of(b));
+    return Function::template of<IndexFor<A, B>>(a, b);
   }
 }
 
@@ -223,7 +234,7 @@ PLEAT_HOST_DEVICE constexpr auto multiple_of(T number) {
   if constexpr (detail::is_static<T>) {
     return number;
   } else {
-    return detail::with_factor<Factor>(detail::value_of(number));
+    return detail::Dynamic<Factor, T>{detail::value_of(number)};
   }
 }
 

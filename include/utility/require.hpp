@@ -30,8 +30,16 @@ inline constexpr bool known_to_fail = requires { requires Verdict::value == 0; }
 
 }  // namespace pleat::detail
 
+// On the device the condition is left out too, or the compiler would inline it only to drop it.
+#if defined(PLEAT_DEVICE_PASS)
+#define PLEAT_REFUSE_UNLESS(condition, rule, dimension, found, other) static_cast<void>(0)
+#else
+#define PLEAT_REFUSE_UNLESS(condition, rule, dimension, found, other)       \
+  if (!::pleat::detail::known_to_fail<decltype(condition)> && !(condition)) \
+  ::pleat::detail::refuse(rule, dimension, ::pleat::detail::value_of(found), ::pleat::detail::value_of(other))
+#endif
+
 // A static `condition` that fails stops the build. A dynamic one throws, with the dimension and both numbers.
 #define PLEAT_REQUIRE(condition, rule, dimension, found, other)                  \
   static_assert(!::pleat::detail::known_to_fail<decltype(condition)>, rule "."); \
-  if (!::pleat::detail::known_to_fail<decltype(condition)> && !(condition))      \
-  ::pleat::detail::refuse(rule, dimension, ::pleat::detail::value_of(found), ::pleat::detail::value_of(other))
+  PLEAT_REFUSE_UNLESS(condition, rule, dimension, found, other)

@@ -1,4 +1,6 @@
 // A flat tuple that stores nothing for empty elements, so a tuple of them is empty too.
+//
+// Each step of a descriptor's chain copies one. As an aggregate, it gives the compiler no calls to inline for that.
 #pragma once
 
 #include "traits.hpp"
@@ -8,8 +10,6 @@ namespace pleat::detail {
 template <int I, class T, bool Empty = __is_empty(T)>
 struct Slot {
   T item{};
-  constexpr Slot() = default;
-  PLEAT_HOST_DEVICE constexpr explicit Slot(const T& value) : item(value) {}
 };
 template <int I, class T>
 struct Slot<I, T, true> {
@@ -26,31 +26,26 @@ PLEAT_HOST_DEVICE constexpr T get(const Slot<I, T, true>& /*slot*/) {
   return T{};
 }
 
-struct FromItems {};
-
 template <class Indices, class... Ts>
 struct Slots;
 template <int... I, class... Ts>
-struct Slots<Sequence<I...>, Ts...> : Slot<I, Ts>... {
-  constexpr Slots() = default;
-  PLEAT_HOST_DEVICE constexpr explicit Slots(FromItems /*tag*/, const Ts&... items) : Slot<I, Ts>(items)... {}
-};
+struct Slots<Sequence<I...>, Ts...> : Slot<I, Ts>... {};
 
 template <class... Ts>
 struct Tuple : Slots<Iota<sizeof...(Ts)>, Ts...> {
-  using Slots<Iota<sizeof...(Ts)>, Ts...>::Slots;
   static constexpr int size = sizeof...(Ts);
 };
 
-template <class... Ts>
-PLEAT_HOST_DEVICE constexpr Tuple<Ts...> tuple(const Ts&... items) {
-  return Tuple<Ts...>(FromItems{}, items...);
+// J numbers the new items, on from the old ones.
+template <int... I, class... Ts, int... J, class... More>
+PLEAT_HOST_DEVICE constexpr Tuple<Ts..., More...> append([[maybe_unused]] const Slots<Sequence<I...>, Ts...>& items,
+                                                         Sequence<J...>, const More&... more) {
+  return {{static_cast<const Slot<I, Ts>&>(items)..., Slot<J, More>{more}...}};
 }
 
-template <int... I, class... Ts, class... More>
-PLEAT_HOST_DEVICE constexpr Tuple<Ts..., More...> append(const Slots<Sequence<I...>, Ts...>& items,
-                                                         const More&... more) {
-  return Tuple<Ts..., More...>(FromItems{}, get<I>(items)..., more...);
+template <class... Ts>
+PLEAT_HOST_DEVICE constexpr Tuple<Ts...> tuple(const Ts&... items) {
+  return append(Tuple<>{}, Iota<sizeof...(Ts)>{}, items...);
 }
 
 template <int I, class T, bool Empty>
