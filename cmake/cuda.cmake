@@ -21,6 +21,8 @@ set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(CMAKE_CUDA_STANDARD 20)
 enable_language(CUDA)
 find_package(CUDAToolkit 12.5 REQUIRED)
+# nvcc's -O is for host code alone, and outranks the level that a file asks of the host compiler.
+string(REGEX REPLACE "(^| )-O" "\\1-Xcompiler=-O" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 target_link_libraries(pleat_gpu INTERFACE CUDA::cudart_static)
 target_compile_definitions(pleat_gpu INTERFACE PLEAT_WITH_CUDA)
