@@ -189,7 +189,7 @@ Strategy Planner::vary(const Kernel& namesake, const GemmConfig& config, int spl
 
 void Planner::take_own_plan(Strategy& strategy, int splits) const {
   const Kernel& kernel = *strategy.kernel;
-  const OwnPlan plan = kernel.planner->plan(kernel, strategy.task, multiprocessors(), limit_, splits);
+  const OwnPlan plan = kernel.planner->plan(kernel, strategy.task, machine_, limit_, splits);
   strategy.schedule = plan.schedule;
   strategy.schedule.partial_sums = plan.partial_sums_bytes > 0;
   strategy.packed_filter_bytes = plan.packed_filter_bytes;

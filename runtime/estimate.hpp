@@ -2,13 +2,8 @@
 #pragma once
 
 #include "kernel.hpp"
-#include "tuning/cost_model.hpp"
 
 namespace pleat::detail {
-
-struct Machine : CostModel {
-  int multiprocessors;
-};
 
 // The matrix product of one part.
 struct GemmShape {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "launch/launcher.hpp"
+#include "tuning/cost_model.hpp"
 #include "work.hpp"
 
 namespace pleat::detail {
@@ -48,7 +49,7 @@ struct OwnPlan {
 // pointer is not aligned to the variant's vectors, a portable kernel stands in.
 struct OwnPlanner {
   // With 0 `splits`, it chooses them.
-  OwnPlan (*plan)(const Kernel&, const Task&, int multiprocessors, int64 workspace_limit, int splits);
+  OwnPlan (*plan)(const Kernel&, const Task&, const Machine&, int64 workspace_limit, int splits);
   // Those that are worth compiling for this task. They may differ in tile, warps, stages and min_blocks.
   std::vector<GemmConfig> (*variations)(const Kernel&, const Task&);
 };

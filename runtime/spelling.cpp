@@ -71,12 +71,9 @@ const char* operand_of(const Kernel& kernel) {
 
 }  // namespace
 
-std::string spelled_recipe(const Kernel& kernel) {
+std::string spelled_recipe(const Kernel& kernel, const GemmConfig& config) {
   const RecipeName& recipe = kernel.recipe;
   const std::string atom = recipe.atom != nullptr ? Speller::type_in(recipe.atom()) + ", " : "";
-  // With dynamic numbers, a whole row's addresses would not fit the registers.
-  GemmConfig config = kernel.config;
-  config.gathers_whole_rows = kernel.variant.tap_columns;
   return sentence(recipe.name, "<", operand_of(kernel), ", ", atom, "GemmConfig", Speller::of(config), ", Variant",
                   Speller::of(kernel.variant), ">");
 }

@@ -69,7 +69,7 @@ bool share_out(DirectPlan& plan, int multiprocessors, int64 workspace_limit, int
 }
 
 template <bool Depthwise>
-OwnPlan plan_for(const Kernel& kernel, const Task& whole, int multiprocessors, int64 workspace_limit, int splits) {
+OwnPlan plan_for(const Kernel& kernel, const Task& whole, const Machine& machine, int64 workspace_limit, int splits) {
   if (whole.rank == 2 && whole.inner > 1 && whole.batch > 1) return {"The image has more than two axes."};
   const Variant& variant = kernel.variant;
   const int width = variant.reading == Reading::channels ? variant.vector_bytes / operand_bytes(whole.type) : 1;
@@ -87,10 +87,10 @@ OwnPlan plan_for(const Kernel& kernel, const Task& whole, int multiprocessors, i
   const int spreads = !along_channels && task.axes[1].target == 1 ? widest_spread : 1;
   OwnPlan best{"The problem is too big for its 32-bit indices."};
   for (plan.schedule.spread = 1; plan.schedule.spread <= spreads; plan.schedule.spread *= 2) {
-    if (gradient && !share_out(plan, multiprocessors, workspace_limit, splits))
+    if (gradient && !share_out(plan, machine.multiprocessors, workspace_limit, splits))
       return {"Its partial sums would exceed the workspace limit."};
     if (!fits_32_bits(plan)) continue;
-    const double cycles = estimate_cycles(plan, multiprocessors);
+    const double cycles = estimate_cycles(plan, machine.multiprocessors);
     if (best.objection == nullptr && cycles >= best.cycles) continue;
     const int64 packed_bytes = variant.any_filter ? 0 : plan.filter_elements() * operand_bytes(task.type);
     best = {.schedule = stored(plan.schedule, width),
@@ -104,7 +104,7 @@ OwnPlan plan_for(const Kernel& kernel, const Task& whole, int multiprocessors, i
 // Runs that fit the filter, and strips that fit the target, each with the blocks that its registers allow.
 template <bool Depthwise>
 std::vector<GemmConfig> variations_for(const Kernel& kernel, const Task& whole) {
-  if (plan_for<Depthwise>(kernel, whole, 1, most_index, 0).objection != nullptr) return {};
+  if (plan_for<Depthwise>(kernel, whole, Machine{{}, 1}, most_index, 0).objection != nullptr) return {};
   const Task task = in_strips(whole);
   const bool gradient = task.form == Form::weight_gradient;
   const DirectConfig own = direct_config(kernel.config, kernel.variant, Depthwise);

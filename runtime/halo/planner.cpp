@@ -42,7 +42,7 @@ const char* objection_to_vectors(Variant variant, const Task& task) {
   return objection_to_readings(variant, task);
 }
 
-OwnPlan plan_for(const Kernel& kernel, const Task& whole, int multiprocessors, int64 workspace_limit, int splits) {
+OwnPlan plan_for(const Kernel& kernel, const Task& whole, const Machine& machine, int64 workspace_limit, int splits) {
   const auto suits = [](const TaskAxis& axis) { return axis.taps > 1 && axis.taps <= halo_taps && axis.stride == 1; };
   if (whole.inner != 1) return {"It does not take a batch inside the image."};
   if (!suits(whole.axes[1]) || !suits(whole.axes[2])) return {"It takes 2 or 3 taps each way, with strides of 1."};
@@ -67,16 +67,15 @@ OwnPlan plan_for(const Kernel& kernel, const Task& whole, int multiprocessors, i
   const int64 most = std::min(workspace_limit / split_bytes, steps);
   if (most < std::max(splits, 1)) return {"The reduction cannot be split so many ways within the workspace limit."};
 
+  const int multiprocessors = machine.multiprocessors;
   const int64 tiles = task.groups * task.taps(0) * ceil_div(task.channels, block) * ceil_div(task.filters, block);
   const auto cycles_with = [&](int64 count) {
-    constexpr double launches = 7000;
     constexpr double tile_ends = 8000;
-    constexpr double bytes_per_cycle = 16;
     const GemmTile& tile = kernel.config.tile;
     const double step = (kernel.costs.product * tile.m * tile.n + kernel.costs.element * 2 * tile.n) * tile.k / 1024;
     const double waves = std::ceil(static_cast<double>(tiles * count) / multiprocessors);
-    return launches + waves * (static_cast<double>(ceil_div(steps, count)) * step + tile_ends) +
-           static_cast<double>(count * split_bytes) / bytes_per_cycle / multiprocessors;
+    return 2 * machine.launch_cycles + waves * (static_cast<double>(ceil_div(steps, count)) * step + tile_ends) +
+           static_cast<double>(count * split_bytes) / machine.stream_bytes_per_cycle / multiprocessors;
   };
   // The candidates just fill some number of waves.
   const auto filling = [&](int64 waves) { return std::clamp<int64>(waves * multiprocessors / tiles, 1, most); };

@@ -14,4 +14,8 @@ struct CostModel {
   double tile_cycles = 0;
 };
 
+struct Machine : CostModel {
+  int multiprocessors;
+};
+
 }  // namespace pleat::detail

@@ -63,9 +63,12 @@ OwnedLauncher compile(const Request& request, const Planner& planner, const Stra
   } else if (kernel.recipe.header == nullptr) {
     compiled.why_not = "The kernel " + kernel.name + " has no specialised form.";
   } else {
+    // With dynamic numbers, a whole row's addresses would not fit the registers.
+    GemmConfig config = kernel.config;
+    config.gathers_whole_rows = kernel.variant.tap_columns;
     compiled = specialize(request.device,
                           {.header = kernel.recipe.header,
-                           .recipe = spelled_recipe(kernel),
+                           .recipe = spelled_recipe(kernel, config),
                            .work = spelled(work_of(strategy, planner, request.fusion)),
                            .min_blocks = strategy.relaxed_bounds ? 0 : kernel.config.min_blocks},
                           request.db);
