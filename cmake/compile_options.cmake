@@ -29,5 +29,6 @@ if(PLEAT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
   # The same checks, as calls. Inline ones take a third longer to compile.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-plt>)
   add_link_options(-fsanitize=address,undefined)
 endif()
