@@ -1,6 +1,5 @@
 #include "compile_apart.hpp"
 
-#include <malloc.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -80,10 +79,6 @@ std::string compile_in_copy(const std::string& architecture, const std::string& 
 void compile_in_copies() { detail::compile_text = compile_in_copy; }
 
 int compile_for_parent(const std::string& architecture) {
-  // A compiler frees and asks again all the time. Keeping that memory spares it page faults.
-  mallopt(M_TOP_PAD, 256 << 20);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   // Whatever the compiler prints must not end up in the code.
   const int answer = dup(STDOUT_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
