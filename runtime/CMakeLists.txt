@@ -11,6 +11,9 @@ if(PLEAT_EMULATOR)
   target_link_libraries(pleat_runtime PUBLIC pleat::emulator)
 endif()
 
+# It builds many views, and none is in a hurry.
+set_source_files_properties(explain.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
 include(kernels/families.cmake)
 pleat_kernels(portable TYPES float float16 bfloat16 int8)
 pleat_kernels(fma TYPES float NEEDS 75)

@@ -152,7 +152,9 @@ class SpecializedGemm {
           if constexpr (Own || FeedA::delivery == Delivery::copy_engine) a.fill(places.a(place), ring.full());
           a.advance(1);
         });
-        while (!walk.gathers_now()) step(engine_bytes_of_b, false, [] {});
+        if constexpr (shifted) {
+          while (!walk.gathers_now()) step(engine_bytes_of_b, false, [] {});
+        }
       };
 
       Index left = grid_.steps(work, gemm.k());
@@ -160,12 +162,16 @@ class SpecializedGemm {
       for (; left > waits; left -= waits + 1, waits = int{turns}) {
         a.prefetch();
         b.prefetch();
-        if (turns && waits > 0) gather.template operator()<false>();
+        if constexpr (turns) {
+          if (waits > 0) gather.template operator()<false>();
+        }
         gather.template operator()<true>();
       }
-      if (turns && left > 0) {
-        gather.template operator()<false>();
-        waits = 0;
+      if constexpr (turns) {
+        if (left > 0) {
+          gather.template operator()<false>();
+          waits = 0;
+        }
       }
     }
     if constexpr (copies) {
