@@ -15,9 +15,10 @@ class PackFilter {
   static constexpr bool starts_early = true;
 
  private:
-  // Each thread takes several rows, since finding a column costs several divisions.
+  // Each thread takes several rows, since finding a column costs several divisions. More would leave a small filter too
+  // few blocks, and the product waits for the slowest.
   // A tile has the columns of several taps, which lie in the same sectors.
-  static constexpr int rows = Lanes == Along::k ? 8 : 32;
+  static constexpr int rows = 8;
   static constexpr int columns = threads;
   using Patch = Choose<Lanes == Along::k, Extents<rows, 1>, Extents<1, 8>>;
   using Shape = CopyShape<Extents<rows, columns>, Patch,
