@@ -39,7 +39,7 @@ std::string name_of(const Kernel& kernel) {
   if (variant.rank != 3) name += sentence("_", variant.rank, "d");
   if (variant.tap_columns) name += "_columns";
   if (variant.shifts) name += "_shifts";
-  constexpr const char* recasts[] = {"", "_bundled", "_folded", "_spread"};
+  constexpr const char* recasts[] = {"", "_bundled", "_folded", "_spread", "_paired"};
   name += recasts[static_cast<int>(variant.recast)];
   if (kernel.config.loaders_take_turns) name += "_turns";
   if (variant.tma) name += "_tma";

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "device/gpu_runtime.hpp"
+#include "recast.hpp"
 
 namespace pleat::detail {
 namespace {
@@ -109,6 +110,8 @@ bool Execution::multiply(int64 batch, Pointers pointers, const void* own_filter,
     schedule.partial_sums &= kernel.config.split_k;
     if (!schedule.partial_sums) schedule.splits = 1;
     if (kernel.variant.any_filter) pointers.filter = own_filter;
+    if (strategy_.kernel->variant.recast == Recast::paired && &kernel != strategy_.namesake && schedule.partial_sums)
+      work.task = with_whole_pairs(work.task);
   }
   kernel.prepare(work)->launch(pointers, stream);
   return schedule.partial_sums;

@@ -148,7 +148,17 @@ const char* objection_to_spreading(const Task& task, int64 cells) {
   return planes && vectors ? nullptr : "The activations have no whole, aligned vectors along their pixels.";
 }
 
+const char* objection_to_pairing(const Task& task) {
+  const TaskAxis& across = task.axes[2];
+  if (task.groups != 1 || task.inner != 1 || across.stride % 2 != 0 || across.dilation != 1)
+    return "It takes only one group, with an even stride and no dilation along the last axis.";
+  const int64 pixel = task.source.axes[2];
+  const bool pairs = pixel == 1 ? task.source.c % 2 == 0 : pixel == task.channels && task.source.c == 1;
+  return pairs && across.source % 2 == 0 ? nullptr : "The activations have no whole, aligned pairs of pixels.";
+}
+
 const char* objection_to_recast(const Variant& variant, const Task& task) {
+  if (variant.recast == Recast::paired) return objection_to_pairing(task);
   if (variant.recast == Recast::folded) return objection_to_folding(task);
   if (variant.recast == Recast::spread) return objection_to_spreading(task, has_vectors(variant.reading) ? 2 : 1);
   const bool bundles = task.channels == bundled_width && task.filters == bundled_width &&
@@ -239,6 +249,10 @@ Schedule schedule_for(const Kernel& kernel, const Task& own) {
     // The result outweighs the source, so lines and tiles stay aligned to its vectors.
     schedule.line = round_up(shifted_line(task), 8);
     schedule.longest_shift = shift_limit;
+  } else if (variant.recast == Recast::paired) {
+    schedule.block_size = own.source.axes[2];
+    schedule.blocks = own.channels / schedule.block_size;
+    schedule.taps = with_whole_pairs(own).taps();
   } else if (variant.shifts) {
     schedule.block_size = depth;
     schedule.blocks = ceil_div(task.channels, depth);

@@ -75,17 +75,41 @@ PLEAT_HOST_DEVICE constexpr auto spread_cells(const Task& task) {
       .reorder<"n", "c", "i", "down", "across">();
 }
 
+// With taps of padding that make whole, aligned pairs along the last axis. Its sums lie as the paired task's do.
+PLEAT_HOST_DEVICE constexpr Task with_whole_pairs(Task task) {
+  TaskAxis& across = task.axes[2];
+  across.taps = round_up(across.taps + (across.pad & 1), 2);
+  across.pad += across.pad & 1;
+  return task;
+}
+
+// The source's `g` becomes the stride of its blocks of channels.
+PLEAT_HOST_DEVICE constexpr Task paired(const Task& own) {
+  Task task = with_whole_pairs(own);
+  TaskAxis& across = task.axes[2];
+  across = {across.source / 2, across.target, across.taps / 2, across.stride / 2, 1, across.pad / 2};
+  task.channels *= 2;
+  task.source.g = own.source.axes[2] == 1 ? own.source.c : 0;
+  task.source.c = 1;
+  task.source.axes[2] *= 2;
+  return task;
+}
+
 PLEAT_HOST_DEVICE constexpr Task recast(Recast how, const Task& task) {
+  if (how == Recast::paired) return paired(task);
   if (how == Recast::bundled) return bundled(task, bundled_groups);
   if (how == Recast::folded) return folded(task);
   return how == Recast::spread ? flattened(task) : task;
 }
 
-// A bundle's schedule is one group's, so that any packer and any stand-in can follow it.
+// A schedule counts one group and single pixels, so that any packer and any stand-in can follow it.
 PLEAT_HOST_DEVICE constexpr Schedule recast(Recast how, Schedule schedule) {
   if (how == Recast::bundled) {
     schedule.block_size *= bundled_groups;
     schedule.rows.part_pitch *= bundled_groups;
+  } else if (how == Recast::paired) {
+    schedule.block_size *= 2;
+    schedule.taps /= 2;
   }
   return schedule;
 }

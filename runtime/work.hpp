@@ -22,12 +22,13 @@ PLEAT_HOST_DEVICE constexpr bool has_vectors(Reading reading) {
   return reading == Reading::channels || reading == Reading::pixels;
 }
 
-// Some correlations solve another task in place of their own: see recast.hpp.
+// Some kernels solve another task in place of their own: see recast.hpp.
 enum class Recast {
   none,
   bundled,  // Narrow groups are taken side by side.
   folded,   // Neighbouring outputs become more filters.
   spread,   // A strided 1x1 data gradient stores the zeros between its sums too.
+  paired,   // A weight gradient takes pairs of pixels as more channels.
 };
 
 inline constexpr int run_length = 8;

@@ -27,11 +27,13 @@ struct PackFilterRecipe : GemmRecipe<Role::correlation> {
   }
 };
 
-template <class T, Role R, int Teams>
+// It adds for kernels whose recast is that of `For`.
+template <class T, Role R, int Teams, Variant For = Variant{}>
 struct ReduceSplitsRecipe : GemmRecipe<R> {
   static constexpr auto kernel(const Work& work) {
     using Sum = Accumulator<T>;
-    const auto problem = problem_of<T, Variant{.role = R, .any_filter = true}>(work);
+    const auto problem =
+        problem_of<T, Variant{.role = R, .rank = For.rank, .any_filter = true, .recast = For.recast}>(work);
     return ReduceSplits<Sum, Plain<decltype(problem)>, Teams>(problem, work.alignment,
                                                               splitting_of<Sum>(problem, work.schedule).partials);
   }

@@ -14,7 +14,7 @@ constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes, Variant v
     config.split_k = true;
     config.vector_stores = VectorStores::none;
     // Scalars beside vectors of channels are NHWC's few channels, which lie along the rows.
-    config.a_lanes = variant.partner == Reading::channels ? Along::row : Along::k;
+    config.a_lanes = variant.partner == Reading::channels && variant.recast == Recast::none ? Along::row : Along::k;
     config.b_lanes = variant.reading == Reading::channels ? Along::row : Along::k;
   }
   // The room for shifts leaves no vector of pixels aligned.
@@ -29,7 +29,7 @@ struct HopperKernels {
   KernelList& list;
 
   template <HopperTile Tile, Variant V>
-  void add(float element_cost = 0, Prepare packer = nullptr) const {
+  void add(float element_cost = 0, Prepare packer = nullptr, Prepare adder = nullptr) const {
     constexpr GemmConfig config = hopper_config(Tile, sizeof(ElementOf<Operand>), V);
     constexpr bool triple = same<Operand, tfloat32x3>;
     list.push_back({.atom = triple                    ? "wgmma_tf32x3"
@@ -43,7 +43,8 @@ struct HopperKernels {
                     .specialized_warps = true,
                     .prepare = built_in<HopperRecipe<Operand, config, V>>,
                     .recipe = {"kernels/hopper_recipe.hpp", "HopperRecipe"},
-                    .packer = packer});
+                    .packer = packer,
+                    .adder = adder});
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <pleat/tensor_operation/epilogue/spreading.hpp>
 #include <pleat/tensor_operation/view/convolution_problems.hpp>
+#include <pleat/tensor_operation/view/pairs.hpp>
 
 #include "../recast.hpp"
 #include "epilogue.hpp"
@@ -59,7 +60,7 @@ class WorkViews<T, V, Sequence<Axis...>> {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto weight_gradient() const {
     const auto with = [&]<int FilterRun>(const auto& target) {
-      return weight_gradient_of(source(), target, filter<T>(), sizes<FilterRun>(), slide_along<Axis>()...);
+      return weight_gradient_of(source(), target, gradient(), sizes<FilterRun>(), slide_along<Axis>()...);
     };
     if constexpr (Partner::along_pixels && !V.tma) {
       return with.template operator()<1>(target_planes());
@@ -116,7 +117,22 @@ class WorkViews<T, V, Sequence<Axis...>> {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto source() const {
-    return activations<const T, Source>(task_, task_.source, task_.channels, &TaskAxis::source);
+    if constexpr (V.recast == Recast::paired) {
+      const int64 span = (schedule_.blocks - 1) * task_.source.g + schedule_.block_size;
+      const auto memory = activations<const T, Source>(task_, task_.source, span, &TaskAxis::source);
+      return memory.seen_as(paired_source(memory.view, order(), number<channel_run>(task_.source.g)));
+    } else {
+      return activations<const T, Source>(task_, task_.source, task_.channels, &TaskAxis::source);
+    }
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto gradient() const {
+    const auto own = filter<T>();
+    if constexpr (V.recast == Recast::paired) {
+      return own.seen_as(paired_filter(own.view, order(), static_cast<int>(own_.axes[2].pad & 1)));
+    } else {
+      return own;
+    }
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto output_gradient() const {
@@ -153,7 +169,7 @@ class WorkViews<T, V, Sequence<Axis...>> {
     [[maybe_unused]] const auto size = divisor(number<channel_run>(schedule_.block_size));
     if constexpr (V.tap_columns) {
       return TapColumns<tap_column_length, DivisorOf<Index>>{divisor(number(task_.channels))};
-    } else if constexpr (Source::along_channels && !V.tma && !V.shifts) {
+    } else if constexpr (Source::along_channels && !V.tma && !V.shifts && V.recast != Recast::paired) {
       return ChannelBlocks<Constant<1>, Plain<decltype(size)>>{1_c, size};
     } else {
       return ChannelBlocks<Index, Plain<decltype(size)>, V.tma || V.shifts || V.reading == Reading::scalars>{
@@ -161,10 +177,17 @@ class WorkViews<T, V, Sequence<Axis...>> {
     }
   }
 
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto groups() const {
+    if constexpr (V.recast == Recast::paired) {
+      return 1_c;
+    } else {
+      return number(task_.groups);
+    }
+  }
+
   template <int FilterRun = 1>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto sizes() const {
-    return convolution_sizes(number(task_.groups), number<channel_run>(task_.channels),
-                             number<FilterRun>(task_.filters), order(),
+    return convolution_sizes(groups(), number<channel_run>(task_.channels), number<FilterRun>(task_.filters), order(),
                              divisor(number<Source::inner_run>(schedule_.inner)));
   }
 

@@ -1,10 +1,21 @@
 // Hopper's kernels for the weight gradient.
 #pragma once
 
+#include "helper_recipes.hpp"
 #include "specialized.hpp"
 
 namespace pleat::detail {
 inline namespace PLEAT_BACK_END {
+
+constexpr Variant pairs(Reading partner) {
+  return {.role = Role::weight_gradient,
+          .reading = Reading::channels,
+          .vector_bytes = 4,
+          .partner = partner,
+          .partner_bytes = 16,
+          .rank = 2,
+          .recast = Recast::paired};
+}
 
 template <class Operand>
 void wgmma_gradient(KernelList& list) {
@@ -31,6 +42,10 @@ void wgmma_gradient(KernelList& list) {
         Variant{.role = role, .reading = Reading::runs, .partner = Reading::pixels, .partner_bytes = 8, .rank = 2}>(50);
     kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(
         120);
+
+    constexpr Prepare adder = built_in<ReduceSplitsRecipe<Operand, role, 4, pairs(Reading::scalars)>>;
+    kernels.template add<HopperTile{192, 64, 2, 160}, pairs(Reading::pixels)>(70, nullptr, adder);
+    kernels.template add<HopperTile{192, 64, 2, 160}, pairs(Reading::channels)>(70, nullptr, adder);
   } else {
     kernels.template add<HopperTile{128, 256}, pixels>();
   }

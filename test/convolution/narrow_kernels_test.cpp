@@ -132,6 +132,27 @@ TEST_P(NarrowKernels, SpreadGradients) {
   });
 }
 
+TEST_P(NarrowKernels, PairedPixels) {
+  expect_exact("paired", [&](PlanOptions& options) {
+    options.direction = Direction::weight_gradient;
+    options.workspace_limit = pick<std::size_t>({0, 1 << 24, 1 << 24});  // With none, it stores the filter itself.
+    Axis across = padded({.input = 0, .filter = between(1, 8), .stride = pick({2, 2, 4})});
+    // Outputs come in vectors, and most widths are even.
+    across.input = (pick({8, 24}) - 1) * across.stride + across.filter - across.pad_left - across.pad_right;
+    if (across.input % 2 != 0 && between(0, 7) != 0) ++across.input;
+    const Axis down =
+        padded({.input = between(1, 24), .filter = between(1, 7), .stride = between(1, 2), .dilation = between(1, 2)});
+    Convolution problem{.batch = between(1, 3),
+                        .in_channels = pick({1, 3, 3, 4, 9}),
+                        .out_channels = pick({8, 72}),
+                        .axes = {down, across}};
+    if (between(0, 4) == 0) problem.axes = {across};
+    problem = in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
+    problem.filter = pick({Layout::nchw, Layout::nhwc});
+    return problem;
+  });
+}
+
 PLEAT_TEST_ON_EACH_DEVICE(NarrowKernels);
 
 }  // namespace

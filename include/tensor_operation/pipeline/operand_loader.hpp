@@ -62,6 +62,10 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
     }
   } else if (requires { Atom::asynchronous; } && along == row && contiguous == Along::k && width > 1) {
     plan.team = 8 / width;  // The swizzle repeats after eight rows.
+  } else if (requires { Atom::asynchronous; } && along == row && hint == Along::k && width == 2 && most == 8) {
+    // These pairs are the taps of a filter, so the next in memory are those of the next pixel.
+    plan.lanes = threads / 16;
+    plan.team = 4;
   }
   return plan;
 }

@@ -46,10 +46,12 @@ struct ChannelBlocks {
 
 template <class View, class Blocks>
 PLEAT_HOST_DEVICE constexpr auto in_blocks(const View& view, const Blocks& order) {
-  const auto cut = [&](const auto& whole) {
+  [[maybe_unused]] const auto cut = [&](const auto& whole) {
     return whole.template unmerge<"c">(dim<"c_block">(order.blocks), dim<"c">(order.size));
   };
-  if constexpr (Blocks::pads) {
+  if constexpr (View::Graph::template position<Label<'c', '_', 'b', 'l', 'o', 'c', 'k'>>() >= 0) {
+    return view;
+  } else if constexpr (Blocks::pads) {
     return cut(view.template pad<"c">(0_c, minus(times(order.blocks, order.size), view.template length<"c">())));
   } else {
     return cut(view);
