@@ -104,34 +104,45 @@ class HaloGradient {
 
   // A gather starts as soon as its registers are free. So the multipliers fence: here, that would wait for the loads.
   PLEAT_DEVICE void load(T* shared, Ring ring, const Tile& tile) const {
+    // A gather of vectors takes few registers, so two can hide each other's latency.
+    constexpr int gathers = !SourceLoader::async && OutputLoader::async ? 2 : 1;
     const int first = tile.split * steps_ * block;
-    SourceLoader pixels(matrix_of(source, tile), tile.channel_block * block, first, thread_index());
+    const auto pixels_from = [&](int step) {
+      return SourceLoader(matrix_of(source, tile), tile.channel_block * block, first + step * block, thread_index());
+    };
+    SourceLoader pixels = pixels_from(0);
+    [[maybe_unused]] SourceLoader later_pixels = pixels_from(1);
     OutputLoader gradients(matrix_of(output_gradient, tile), tile.filter_block * block, first, thread_index());
 
-    const auto move_on = []<class Each>(Each& loader) {
-      if constexpr (Each::async) {
-        loader.advance();
-      } else {
-        loader.fetch(nullptr);
-      }
+    const auto move_on = []<class Each>(Each& loader, int steps) {
+      if constexpr (!Each::async) loader.request(nullptr);
+      loader.advance(steps);
     };
     const auto fill = []<class Each>(Each& loader, T* stage) {
       if constexpr (Each::async) loader.request(stage);
       loader.deliver(stage);
     };
-    if constexpr (!pixels.async) move_on(pixels);
-    if constexpr (!gradients.async) move_on(gradients);
-    PLEAT_NO_UNROLL
-    for (int left = steps_ + lead_; left > 0; --left) {
+    const auto step = [&](SourceLoader& own) {
       ring.await_empty();
-      fill(pixels, shared + ring.stage() * stage_elements);
-      if (ring.stage() == 0) fill(pixels, shared + stages * stage_elements);
-      move_on(pixels);
+      fill(own, shared + ring.stage() * stage_elements);
+      if (ring.stage() == 0) fill(own, shared + stages * stage_elements);
+      move_on(own, gathers);
       fill(gradients, shared + output_start + ring.stage() * stage_elements);
-      if constexpr (pixels.async || gradients.async) mbarrier_arrive_after_copies(ring.full());
-      if constexpr (!pixels.async || !gradients.async) mbarrier_arrive(ring.full());
-      move_on(gradients);
+      if constexpr (SourceLoader::async || OutputLoader::async) mbarrier_arrive_after_copies(ring.full());
+      if constexpr (!SourceLoader::async || !OutputLoader::async) mbarrier_arrive(ring.full());
+      move_on(gradients, 1);
       ring.advance();
+    };
+    if constexpr (!pixels.async) move_on(pixels, gathers);
+    if constexpr (gathers == 2) move_on(later_pixels, gathers);
+    if constexpr (!gradients.async) move_on(gradients, 1);
+    PLEAT_NO_UNROLL
+    for (int left = steps_ + lead_; left > 0; left -= gathers) {
+      step(pixels);
+      if constexpr (gathers == 2) {
+        if (left == 1) break;
+        step(later_pixels);
+      }
     }
     if constexpr (pixels.async || gradients.async) {
       commit_copies();
