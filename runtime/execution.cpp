@@ -20,10 +20,9 @@ Prepare helper_for(const Strategy& strategy, const KernelList& kernels, Duty dut
   if (const Prepare own = duty == Duty::pack_filter ? main.packer : main.adder) return own;
   // A packer's threads read along the shorter stride.
   const Along lanes = strategy.task.filter.k < strategy.task.filter.c ? Along::row : Along::k;
-  const bool in_teams = main.variant.role == Role::weight_gradient && strategy.schedule.splits > 16;
   const auto suits = [&](const Kernel& kernel) {
     return kernel.duty == duty && kernel.type == main.type && kernel.variant.role == main.variant.role &&
-           (duty == Duty::pack_filter ? kernel.config.b_lanes == lanes : (kernel.config.warps.m > 1) == in_teams);
+           (duty != Duty::pack_filter || kernel.config.b_lanes == lanes);
   };
   return std::ranges::find_if(kernels, suits)->prepare;
 }

@@ -3,7 +3,7 @@
 
 #include <pleat/tensor_operation/atom/fma.hpp>
 
-#include "helper_recipes.hpp"
+#include "adder.hpp"
 #include "instance.hpp"
 
 namespace pleat::detail {
@@ -17,13 +17,10 @@ void add_packer(KernelList& list) {
                   .prepare = built_in<PackFilterRecipe<T, Lanes>>});
 }
 
-template <class T, Role R, int Teams = 1>
+template <class T, Role R>
 void add_adder(KernelList& list) {
-  list.push_back({.type = type_of<T>,
-                  .duty = Duty::add_splits,
-                  .variant = {.role = R},
-                  .config = {.warps = {Teams, 1}},
-                  .prepare = built_in<ReduceSplitsRecipe<T, R, Teams>>});
+  list.push_back(
+      {.type = type_of<T>, .duty = Duty::add_splits, .variant = {.role = R}, .prepare = prepare_adder<T, R>});
 }
 
 template <class T>
@@ -49,7 +46,6 @@ void portable(KernelList& list) {
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true}>(400);
     kernels.template add<gradient, Variant{.role = Role::weight_gradient, .any_filter = true, .wide = true}>(800);
     add_adder<T, Role::weight_gradient>(list);
-    add_adder<T, Role::weight_gradient, 4>(list);
 
     kernels.template add<gradient, Variant{.role = Role::product, .any_filter = true}>(300);
     kernels.template add<gradient, Variant{.role = Role::product, .any_filter = true, .wide = true}>(600);

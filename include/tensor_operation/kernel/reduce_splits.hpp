@@ -12,7 +12,7 @@ template <class Sum, class Problem, int Teams = 1>
 class ReduceSplits {
   static constexpr int rows = 32 / Teams;
   static constexpr int columns = 32;
-  static constexpr int in_flight = 8;
+  static constexpr int in_flight = Teams > 1 ? 16 : 8;
 
  public:
   static constexpr int threads = Teams * rows * columns / 4;
