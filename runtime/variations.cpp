@@ -48,6 +48,11 @@ std::vector<GemmConfig> hopper_variations(const Kernel& kernel, const Task& task
       }
     }
   }
+  // Each copy of a pair waits for the last one's address registers, so more warps issue more of them.
+  if (variant.recast == Recast::paired && own.tile.n == 64) {
+    configs.push_back(own);
+    configs.back().loader_groups = 4;
+  }
   // With both operands gathered, half a step of so wide a tile fits the loaders' registers, if the shape is static.
   if (variant.role == Role::weight_gradient && variant.partner == Reading::runs && bytes == 2) {
     configs.push_back(own);

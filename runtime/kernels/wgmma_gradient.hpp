@@ -1,18 +1,18 @@
 // Hopper's kernels for the weight gradient.
 #pragma once
 
-#include "helper_recipes.hpp"
+#include "adder.hpp"
 #include "specialized.hpp"
 
 namespace pleat::detail {
 inline namespace PLEAT_BACK_END {
 
-constexpr Variant pairs(Reading partner) {
+constexpr Variant pairs(Reading partner, int partner_bytes = 16) {
   return {.role = Role::weight_gradient,
           .reading = Reading::channels,
           .vector_bytes = 4,
           .partner = partner,
-          .partner_bytes = 16,
+          .partner_bytes = partner_bytes,
           .rank = 2,
           .recast = Recast::paired};
 }
@@ -30,7 +30,7 @@ void wgmma_gradient(KernelList& list) {
   kernels.template add<HopperTile{128, 128}, pixels>();
 
   if constexpr (sizeof(Operand) == 2) {
-    kernels.template add<HopperTile{128, 128, 2, 128}, runs_and_planes>(60);
+    kernels.template add<HopperTile{128, 128, 2, 128}.in_turns(), runs_and_planes>(60);
     constexpr Variant channels{.role = role, .reading = Reading::channels, .tma = true};
     kernels.template add<HopperTile{128, 256}, channels>();
     kernels.template add<HopperTile{128, 128}, channels>();
@@ -43,9 +43,10 @@ void wgmma_gradient(KernelList& list) {
     kernels.template add<HopperTile{192, 64, 2, 128}, Variant{.role = role, .partner = Reading::channels, .rank = 2}>(
         120);
 
-    constexpr Prepare adder = built_in<ReduceSplitsRecipe<Operand, role, 4, pairs(Reading::scalars)>>;
+    constexpr Prepare adder = prepare_adder<Operand, role, pairs(Reading::scalars)>;
     kernels.template add<HopperTile{192, 64, 2, 160}, pairs(Reading::pixels)>(70, nullptr, adder);
     kernels.template add<HopperTile{192, 64, 2, 160}, pairs(Reading::channels)>(70, nullptr, adder);
+    kernels.template add<HopperTile{128, 256, 2, 144}, pairs(Reading::pixels, 8)>(50, nullptr, adder);
   } else {
     kernels.template add<HopperTile{128, 256}, pixels>();
   }

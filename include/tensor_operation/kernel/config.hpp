@@ -34,7 +34,7 @@ struct GemmConfig {
   int min_blocks = 1;
   // Hopper: the warpgroups that only load.
   int loader_groups = 1;
-  // Where an operand allows no vectors, the dimension along which neighbouring threads read it.
+  // Where an operand allows no vectors, or only pairs, the dimension along which neighbouring threads read it.
   Along a_lanes = Along::row;
   Along b_lanes = Along::row;
   VectorStores vector_stores = VectorStores::any;

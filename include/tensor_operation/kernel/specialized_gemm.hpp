@@ -34,7 +34,7 @@ class SpecializedGemm {
   static constexpr bool stores = uses(Delivery::stores);
   static constexpr bool copies = uses(Delivery::async_copies);
   static constexpr bool turns = Config.loaders_take_turns;
-  static_assert(!turns || (loaders == 2 && stores && !copies), "Only two groups that gather can take turns.");
+  static_assert(!turns || (loaders == 2 && stores), "Only two groups that gather can take turns.");
   static constexpr int engine_bytes_of_a = FeedA::delivery == Delivery::copy_engine ? m * tma_line_bytes : 0;
   static constexpr int engine_bytes_of_b = FeedB::delivery == Delivery::copy_engine ? n * tma_line_bytes : 0;
 
@@ -133,7 +133,7 @@ class SpecializedGemm {
       const TileWork<Index> work = grid_[tile];
       const auto gemm = gemm_of(work);
       auto walk = walk_of(work.part);
-      const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::stores ? waits : 0)) * k; };
+      const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::copy_engine ? 0 : waits)) * k; };
       typename FeedA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(FeedA::delivery), thread);
       typename FeedB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(FeedB::delivery), thread);
       const auto step = [&](int engine_bytes, bool own, const auto& fill_a) {

@@ -43,20 +43,22 @@ struct ThreadFeed {
         : loader_(source, row, k, Config.loaders_take_turns ? thread & (Atom::lanes - 1) : thread) {}
 
     PLEAT_DEVICE void prefetch() {
-      if constexpr (!Loader::async) {
-        loader_.request(nullptr);
-        loader_.advance(Config.loaders_take_turns ? 2 : 1);
-      }
+      if constexpr (!Loader::async) fetch(nullptr);
     }
 
     PLEAT_DEVICE void fill(typename Atom::Operand* stage, uint64* /*full*/) {
-      if constexpr (Loader::async) loader_.fetch(stage);
+      if constexpr (Loader::async) fetch(stage);
       loader_.deliver(stage);
     }
 
     PLEAT_DEVICE void advance(int /*tiles*/) {}  // Each fetch moves on to the team's next tile.
 
    private:
+    PLEAT_DEVICE void fetch(typename Atom::Operand* stage) {
+      loader_.request(stage);
+      loader_.advance(Config.loaders_take_turns ? 2 : 1);
+    }
+
     Loader loader_;
   };
 };

@@ -50,8 +50,9 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
     plan.patch[across] = analysis.rigid_run(across, room);  // One evaluation of the view serves a whole run.
   }
 
-  // Vectors cover whole lines. Scalars take a warp's width, which leaves each thread few places across.
-  const int line = lesser(tile[along] / width, threads);
+  // Vectors cover whole lines, or even parts of them. Scalars take a warp's width, which leaves each thread few places
+  // across.
+  const int line = width > 1 ? static_cast<int>(gcd(tile[along] / width, threads)) : lesser(tile[along], threads);
   plan.lanes = width > 1 || (whole_lines && line == threads && tile[along] % line == 0)
                    ? line
                    : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
@@ -64,7 +65,7 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
     plan.team = 8 / width;  // The swizzle repeats after eight rows.
   } else if (requires { Atom::asynchronous; } && along == row && hint == Along::k && width == 2 && most == 8) {
     // These pairs are the taps of a filter, so the next in memory are those of the next pixel.
-    plan.lanes = threads / 16;
+    plan.lanes = lesser(threads / 16, 16);
     plan.team = 4;
   }
   return plan;
