@@ -177,9 +177,11 @@ TEST_P(Direct, ANanReachesWhatItDoesInAGemm) {
 }
 
 TEST_P(Direct, AreChosenForDepthwiseLayersAndNotForDenseOnes) {
+  // With much less work, the launch that packs the filter would outweigh what vectors gain.
+  const int batch = 4 * device().multiprocessors();
   for (const Layout layout : {Layout::nchw, Layout::nhwc}) {
     for (const Direction direction : gemm_directions) {
-      Convolution problem = square(16, 64, 64, 28, 3, DataType::fp16, layout);
+      Convolution problem = square(batch, 64, 64, 28, 3, DataType::fp16, layout);
       EXPECT_FALSE(is_direct(Plan(problem, device(), {.direction = direction}).kernel()));
       problem.groups = 64;
       const std::string kernel = Plan(problem, device(), {.direction = direction}).kernel();
