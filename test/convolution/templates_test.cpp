@@ -79,6 +79,18 @@ void weight_gradient_chwn(const Operands& operands, void* stream) {
       stream);
 }
 
+// A line of A's tile is 24 vectors, which 128 loaders cannot share out whole.
+void weight_gradient_nhwc(const Operands& operands, void* stream) {
+  constexpr auto x = packed(dim<"n">(8_c), dim<"h">(9_c), dim<"w">(7_c), dim<"c">(32_c));
+  constexpr auto w = packed(dim<"k">(48_c), dim<"h">(3_c), dim<"w">(2_c), dim<"c">(16_c));
+  constexpr auto y = packed(dim<"n">(8_c), dim<"h">(4_c), dim<"w">(7_c), dim<"c">(48_c));
+  launch_gemm<Wgmma<float16>, GemmConfig{.tile = {192, 64, 64}, .warps = {3, 1}, .stages = 3}>(
+      awkward_views().weight_gradient(reading<float16>(operands.input, x),
+                                      reading<float16>(operands.output_gradient, y),
+                                      tensor(static_cast<float16*>(operands.result), w)),
+      stream);
+}
+
 // A 1x1 convolution of 40 pixels, from 24 channels to 20. B has `k` of them.
 void plain_gemm(const Operands& operands, int k) {
   const auto matrix = [](int rows, int columns) { return packed(dim<"row">(rows), dim<"column">(columns)); };
@@ -105,6 +117,10 @@ TEST_F(Templates, DataGradientWithDynamicShapes) {
 
 TEST_F(Templates, WeightGradientWithStaticShapes) {
   expect_exact(awkward(DataType::bf16, Layout::chwn), Direction::weight_gradient, weight_gradient_chwn);
+}
+
+TEST_F(Templates, ATileWhoseVectorsDoNotDivideItsLoaders) {
+  expect_exact(awkward(DataType::fp16, Layout::nhwc), Direction::weight_gradient, weight_gradient_nhwc);
 }
 
 TEST_F(Templates, APlainGemmNeedsOneK) {
