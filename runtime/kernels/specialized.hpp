@@ -13,7 +13,7 @@ constexpr GemmConfig hopper_config(HopperTile tile, int element_bytes, Variant v
   if (variant.role == Role::weight_gradient) {
     config.split_k = true;
     config.vector_stores = VectorStores::none;
-    // Scalars beside vectors of channels are NHWC's few channels, which lie along the rows.
+    // Scalars beside vectors of channels are NHWC's few channels, which lie along the rows. Their pairs do not.
     config.a_lanes = variant.partner == Reading::channels && variant.recast == Recast::none ? Along::row : Along::k;
     config.b_lanes = variant.reading == Reading::channels ? Along::row : Along::k;
   }

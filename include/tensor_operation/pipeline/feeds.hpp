@@ -35,6 +35,7 @@ struct ThreadFeed {
   template <class Part>
   class Cursor {
     using Loader = LoaderOf<Part>;
+    static constexpr int teams = Config.loaders_take_turns ? 2 : 1;
     static_assert(Loader::contiguous == contiguous && Loader::async == (delivery == Delivery::async_copies));
 
    public:
@@ -43,22 +44,17 @@ struct ThreadFeed {
         : loader_(source, row, k, Config.loaders_take_turns ? thread & (Atom::lanes - 1) : thread) {}
 
     PLEAT_DEVICE void prefetch() {
-      if constexpr (!Loader::async) fetch(nullptr);
+      if constexpr (!Loader::async) loader_.fetch(nullptr, teams);
     }
 
     PLEAT_DEVICE void fill(typename Atom::Operand* stage, uint64* /*full*/) {
-      if constexpr (Loader::async) fetch(stage);
+      if constexpr (Loader::async) loader_.fetch(stage, teams);
       loader_.deliver(stage);
     }
 
     PLEAT_DEVICE void advance(int /*tiles*/) {}  // Each fetch moves on to the team's next tile.
 
    private:
-    PLEAT_DEVICE void fetch(typename Atom::Operand* stage) {
-      loader_.request(stage);
-      loader_.advance(Config.loaders_take_turns ? 2 : 1);
-    }
-
     Loader loader_;
   };
 };

@@ -132,9 +132,9 @@ class OperandLoader {
 
   PLEAT_DEVICE void advance(int tiles = 1) { from_.template move<1>(tiles * Depth); }
 
-  PLEAT_DEVICE void fetch(T* stage) {
+  PLEAT_DEVICE void fetch(T* stage, int tiles = 1) {
     request(stage);
-    advance();
+    advance(tiles);
   }
 
   // Ends what request() began, but for the wait of an asynchronous copy.
