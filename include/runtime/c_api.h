@@ -105,6 +105,10 @@ const char* pleat_plan_kernel(const pleat_plan* plan);
 size_t pleat_plan_workspace_bytes(const pleat_plan* plan);
 size_t pleat_plan_prepared_filter_bytes(const pleat_plan* plan);
 
+/* Why the plan runs a built-in kernel although `specialize` was asked for. In any other case it gives "". The text
+ * lasts as long as the plan. */
+const char* pleat_plan_specialize_failure(const pleat_plan* plan);
+
 /* Each queues work on a cudaStream_t or hipStream_t, and neither allocates nor synchronises. Threads may share a plan.
  */
 pleat_status pleat_plan_prepare_filter(const pleat_plan* plan, const void* filter, void* prepared, void* stream);

@@ -177,6 +177,10 @@ size_t pleat_plan_prepared_filter_bytes(const pleat_plan* plan) {
   return plan == nullptr ? 0 : plan->prepared_filter_bytes();
 }
 
+const char* pleat_plan_specialize_failure(const pleat_plan* plan) {
+  return plan == nullptr ? "" : plan->provenance().why_not_specialized.c_str();
+}
+
 pleat_status pleat_plan_prepare_filter(const pleat_plan* plan, const void* filter, void* prepared, void* stream) {
   return guarded([&] { required(plan, "plan")->prepare_filter(filter, prepared, stream); });
 }

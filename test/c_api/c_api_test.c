@@ -74,6 +74,20 @@ static void test_fusion_with_strides_and_a_prepared_filter(void) {
   CHECK(y[0] == 0 && y[1] == -7 && y[2] == 11 && y[3] == -7 && y[4] == 34);
 }
 
+static void test_a_failure_to_specialize_is_told(void) {
+  const pleat_convolution problem = small_problem();
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  pleat_plan* plan = NULL;
+  CHECK(strcmp(pleat_plan_specialize_failure(NULL), "") == 0);
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+  CHECK(strcmp(pleat_plan_specialize_failure(plan), "") == 0);
+  pleat_plan_destroy(plan);
+  options.specialize = 1;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+  CHECK(strstr(pleat_plan_specialize_failure(plan), "no run-time compiler") != NULL);
+  pleat_plan_destroy(plan);
+}
+
 static void test_structs_of_a_later_header(void) {
   const pleat_convolution problem = small_problem();
   struct {
@@ -112,6 +126,7 @@ static void test_refusals(void) {
 int main(void) {
   test_defaults();
   test_fusion_with_strides_and_a_prepared_filter();
+  test_a_failure_to_specialize_is_told();
   test_structs_of_a_later_header();
   test_refusals();
   printf("Pleat %s passed.\n", pleat_version());
