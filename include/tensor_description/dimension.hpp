@@ -31,7 +31,7 @@ struct Label {
 };
 
 template <Name N, int... I>
-Label<N.text[I]...> spell(Sequence<I...>);
+PLEAT_HOST_DEVICE Label<N.text[I]...> spell(Sequence<I...>);
 template <Name N>
 using LabelOf = decltype(spell<+N>(Iota<sizeof(N.text) - 1>{}));
 

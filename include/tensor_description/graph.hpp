@@ -234,7 +234,7 @@ PLEAT_HOST_DEVICE constexpr auto visible_after(Sequence<P...>) {
 }
 
 template <int First, int... I>
-Sequence<(First + I)...> count_from(Sequence<I...>);
+PLEAT_HOST_DEVICE Sequence<(First + I)...> count_from(Sequence<I...>);
 
 // The graph with one more link, from the dimensions numbered Lower to new ones.
 template <int... Lower, class Old, class Transform, class... Uppers>

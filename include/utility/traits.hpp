@@ -46,7 +46,7 @@ using Plain = typename Stripped<T>::Type;
 
 // For decltype only.
 template <class T>
-const T& some();
+PLEAT_HOST_DEVICE const T& some();
 
 template <int... Values>
 struct Sequence {};

@@ -49,7 +49,7 @@ PLEAT_HOST_DEVICE constexpr Tuple<Ts...> tuple(const Ts&... items) {
 }
 
 template <int I, class T, bool Empty>
-T slot_type(const Slot<I, T, Empty>*);
+PLEAT_HOST_DEVICE T slot_type(const Slot<I, T, Empty>*);
 template <int I, class AnyTuple>
 using TypeAt = decltype(slot_type<I>(static_cast<const AnyTuple*>(nullptr)));
 
