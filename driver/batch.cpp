@@ -9,6 +9,7 @@
 
 #include "harness/memory.hpp"
 #include "harness/text.hpp"
+#include "input/seen_problems.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "output/summary.hpp"
@@ -21,27 +22,60 @@ namespace {
 constexpr double emulated_operations_a_second = 1e9;  // A rough figure, for a warning only.
 constexpr double patience_in_seconds = 20;
 constexpr std::size_t widest_name = 48;
+constexpr std::size_t most_jobs_compiled_together = 1024;
 
 class Batch {
  public:
   Batch(std::string list, const Flags& flags)
-      : list_(std::move(list)), json_(flags.has("json")), csv_path_(flags.word("csv")) {
-    if (!flags.has("csv")) return;
-    csv_.open(csv_path_);
-    write_csv(csv_header());
+      : list_(std::move(list)), json_(flags.has("json")), csv_path_(flags.word("csv")) {}
+
+  // Reports what is wrong with each entry before anything runs.
+  void survey(const Entries& entries) {
+    SeenProblems seen;
+    entries([&](Entry entry) { may_run_.push_back(survey(entry, seen)); });
+    warn_if_long();
+    compile();
   }
 
-  // Reports what is wrong with the entry before anything runs, and drops its job if it is bad.
-  void survey(Entry& entry) {
+  void run(const Entries& entries) {
+    // Earlier results outlive a command that is refused as a whole.
+    if (std::ranges::count(may_run_, true) == 0) return;
+    if (!csv_path_.empty()) {
+      csv_.open(csv_path_);
+      write_csv(csv_header());
+    }
+    SeenProblems seen;
+    std::size_t index = 0;
+    entries([&](Entry entry) {
+      if (may_run_[index++]) run(entry, seen);
+    });
+  }
+
+  ExitStatus finish() {
+    const std::string lines = summary_.notes() + (list_.empty() ? "" : summary_.totals());
+    if (!lines.empty()) json_ ? print_aside(lines) : print((shown_device_ != nullptr ? "\n" : "") + lines);
+    return status_;
+  }
+
+ private:
+  // False if the entry has no job, or a bad one. A repeat may yet run, if its plan refuses the line before it.
+  bool survey(Entry& entry, SeenProblems& seen) {
+    if (entry.job && entry.skip_if_repeated) seen.drop_from(*entry.job);
+    if (entry.job && entry.job->directions.empty()) return true;
     if (!entry.warning.empty()) complain(text("{}Warning: {}", place(entry), entry.warning));
-    if (!entry.error.empty()) return reject(entry, entry.error);
+    if (!entry.error.empty()) reject(entry, entry.error);
+    if (!entry.job) return false;
     try {
-      if (entry.job) survey(*entry.job);
+      survey(*entry.job);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::invalid_argument) throw;
       reject(entry, error.what());
-      entry.job.reset();
+      return false;
     }
+    if (entry.skip_if_repeated) {
+      for (const Direction direction : entry.job->directions) seen.add(*entry.job, direction);
+    }
+    return true;
   }
 
   void warn_if_long() const {
@@ -55,9 +89,11 @@ class Batch {
                               : text("{:.0f} hours", seconds / 3600)));
   }
 
-  void compile() const { compile_ahead(specializing_); }
+  void compile() { compile_ahead(std::exchange(specializing_, {})); }
 
-  void run(const Entry& entry, const Job& job) {
+  void run(Entry& entry, SeenProblems& seen) {
+    Job& job = *entry.job;
+    if (entry.skip_if_repeated) seen.drop_from(job);
     for (const Direction direction : job.directions) {
       if (!job.dry_run) show_progress(text("[{}/{}] {} {}", ++started_, steps_, job.name, name_of(direction)));
       try {
@@ -66,16 +102,10 @@ class Batch {
         if (error.kind() == Error::Kind::invalid_argument) return reject(entry, error.what());
         throw Error(error.kind(), text("{}{} {}: {}", place(entry), job.name, name_of(direction), error.what()));
       }
+      if (entry.skip_if_repeated) seen.add(job, direction);
     }
   }
 
-  ExitStatus finish() {
-    const std::string lines = summary_.notes() + (list_.empty() ? "" : summary_.totals());
-    if (!lines.empty()) json_ ? print_aside(lines) : print((shown_device_ != nullptr ? "\n" : "") + lines);
-    return status_;
-  }
-
- private:
   void survey(const Job& job) {
     const Geometry geometry = geometry_of(job.problem);
     const Device& device = device_of(job);
@@ -91,7 +121,8 @@ class Batch {
       const std::vector<KernelVerdict> kernels = consider_kernels(job.problem, device, {.direction = direction});
       for (const KernelVerdict& each : kernels) table_.kernel_width = std::max(table_.kernel_width, each.kernel.size());
     }
-    if (job.specialize) specializing_.emplace_back(&job, &device);
+    if (job.specialize) specializing_.emplace_back(job, &device);
+    if (specializing_.size() == most_jobs_compiled_together) compile();
     if (job.dry_run) return;
     steps_ += job.directions.size();
     if (!is_gpu(device))
@@ -142,7 +173,8 @@ class Batch {
   std::string csv_path_;
   std::ofstream csv_;
   std::map<std::string, Device> devices_;
-  std::vector<std::pair<const Job*, const Device*>> specializing_;
+  std::vector<std::pair<Job, const Device*>> specializing_;
+  std::vector<bool> may_run_;  // For each entry.
   std::string peer_;
   Table table_;
   const Device* shown_device_ = nullptr;
@@ -167,14 +199,10 @@ Device device_spelled(std::string_view spelling) {
   }
 }
 
-ExitStatus run_batch(std::vector<Entry> entries, const std::string& list, const Flags& flags) {
+ExitStatus run_batch(const Entries& entries, const std::string& list, const Flags& flags) {
   Batch batch(list, flags);
-  for (Entry& entry : entries) batch.survey(entry);
-  batch.warn_if_long();
-  batch.compile();
-  for (const Entry& entry : entries) {
-    if (entry.job) batch.run(entry, *entry.job);
-  }
+  batch.survey(entries);
+  batch.run(entries);
   return batch.finish();
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "input/problem_list.hpp"
 
@@ -18,6 +17,6 @@ Device device_spelled(std::string_view spelling);
 
 // `list` names the entries' file, and is empty for a job from the command line. Bad entries are reported and the rest
 // still run. A missing device, a lack of memory or a GPU's fault is thrown.
-ExitStatus run_batch(std::vector<Entry> entries, const std::string& list, const Flags& flags);
+ExitStatus run_batch(const Entries& entries, const std::string& list, const Flags& flags);
 
 }  // namespace pleat::driver

@@ -1,6 +1,5 @@
 // The driver's commands. docs/driver.md describes them.
 #include <algorithm>
-#include <filesystem>
 #include <new>
 
 #include "batch.hpp"
@@ -8,6 +7,7 @@
 #include "harness/text.hpp"
 #include "input/flag_table.hpp"
 #include "input/list_file.hpp"
+#include "input/overwriting.hpp"
 #include "input/strings.hpp"
 #include "operations/command.hpp"
 #include "output/console.hpp"
@@ -28,7 +28,9 @@ void refuse_svg(const Flags& flags) {
 ExitStatus run_one(Words words) {
   const Flags flags = convolution_command(words);
   refuse_svg(flags);
-  return run_batch({{.job = job_from(flags)}}, "", flags);
+  refuse_overwriting(flags);
+  const Job job = job_from(flags);
+  return run_batch([&](const EntryVisitor& visit) { visit({.job = job}); }, "", flags);
 }
 
 ExitStatus explain_one(Words words) {
@@ -53,9 +55,7 @@ ExitStatus run_list(Words words) {
       refuse("{} names one problem's data, so `pleat run` does not take it.", flags.origin(flag.name));
     }
   }
-  if (std::error_code ignored; std::filesystem::equivalent(path, flags.word("csv"), ignored)) {
-    refuse("--csv is {}, but must not be the list itself.", quote(flags.word("csv")));
-  }
+  refuse_overwriting(flags, path);
   if (flags.has("device")) device_spelled(flags.word("device"));  // One error is enough, however long the list.
   return run_batch(read_list_file(path, flags), list_name(path), flags);
 }

@@ -50,14 +50,14 @@ std::string bias_gradient_fault(const Job& job, const Device& device, const Tria
 
 }  // namespace
 
-void compile_ahead(const std::vector<std::pair<const Job*, const Device*>>& jobs) {
+void compile_ahead(const std::vector<std::pair<Job, const Device*>>& jobs) {
   std::vector<std::packaged_task<Provenance()>> tasks;
   for (const auto& [job, device] : jobs) {
     try {
-      for (const Direction direction : job->directions) {
-        for (const PlanOptions& options : options_for(*job, *device, direction)) {
+      for (const Direction direction : job.directions) {
+        for (const PlanOptions& options : options_for(job, *device, direction)) {
           tasks.emplace_back(
-              [job = job, device = device, options] { return Plan(job->problem, *device, options).provenance(); });
+              [job = &job, device = device, options] { return Plan(job->problem, *device, options).provenance(); });
         }
       }
     } catch (const Error&) {

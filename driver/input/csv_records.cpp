@@ -34,8 +34,9 @@ Record first_record(std::string_view all, char delimiter) {
       const std::size_t close = closing_quote(all.substr(at));
       if (close != none) cell = all.substr(at + 1, close - 1);
       // Text after the closing quote of several lines means that the quote belongs to a later row.
-      if (close == none || (cell.find('\n') != none && !ends_cell(after_spaces(all, at + close + 1)))) {
-        return {{}, std::min(all.find('\n'), all.size() - 1) + 1, true};
+      if (close == none || at + close > longest_line ||
+          (cell.find('\n') != none && !ends_cell(after_spaces(all, at + close + 1)))) {
+        return {{}, std::min(all.find('\n', at), all.size() - 1) + 1, true};
       }
       replace_all(cell, "\"\"", "\"");
       at += close + 1;

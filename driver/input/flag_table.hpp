@@ -20,7 +20,7 @@ inline constexpr Flag problem_flags[] = {
     {'n', "batchsize", "N", "images (100)"},
     {'c', "in_channels", "N", "input channels, over all groups (3)"},
     {'k', "out_channels", "N", "output channels, over all groups (32)"},
-    {'g', "group_count", "N", "groups (1)"},
+    {'g', "group_count", "N", "groups; 0 means 1 (1)"},
     {'_', "spatial_dim", "1|2|3", "rank: 1 reads only the width flags, 2 also the height flags (2)"},
     {'!', "in_d", "N", "input lengths (32)"},
     {'H', "in_h", "N"},
@@ -53,7 +53,7 @@ inline constexpr Flag problem_flags[] = {
     {0, "layout", layouts, "the layout of all three"},
     {0, "dtype", "fp32|fp16|bf16|int8", "the type of a list's problems (fp32)"},
     {0, "math", "fp32|tf32|tf32x3", "how fp32 is multiplied (fp32)"},
-    {'M', "math_type", "0|1", "0 is --math tf32, and 1 is --math fp32"},
+    {'M', "math_type", "-1|0|1", "0 is --math tf32, 1 is --math fp32, and -1 leaves --math as it is"},
 };
 
 inline constexpr Flag running_flags[] = {

@@ -32,33 +32,17 @@ std::string alternatives(std::string_view choices) {
   return sentence;
 }
 
-Setting checked(const Flag& flag, Setting setting) {
-  if (flag.value == "N" && !whole_number(setting.value)) {
-    refuse("{} is {}, but must be a whole number that fits in 64 bits.", setting.origin, quote(setting.value));
-  }
-  if (flag.value.find('|') != std::string_view::npos || flag.name == "compare") {
-    const std::string choices = lower_case(flag.value);
-    if (std::ranges::count(split(choices, '|'), lower_case(setting.value)) == 0) {
-      refuse("{} is {}, but must be {}.", setting.origin, quote(setting.value), alternatives(flag.value));
-    }
-    setting.value = lower_case(setting.value);
-  }
-  return setting;
-}
+bool has_choices(const Flag& flag) { return flag.value.find('|') != std::string_view::npos || flag.name == "compare"; }
 
-}  // namespace
-
-Flags::Flags(std::span<const std::string> words, std::string* operand) : Flags(words, convolution_tables, operand) {}
-
-Flags::Flags(std::span<const std::string> words, FlagTables tables, std::string* operand) {
+// Each word that is neither a flag nor a flag's value goes to `other`.
+template <class Other>
+Flags parse(std::span<const std::string> words, FlagTables tables, const Other& other) {
   std::vector<std::pair<const Flag*, Setting>> given;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const Flag* flag = flag_spelled(word, tables);
     if (flag == nullptr) {
-      if (word.size() > 1 && word[0] == '-') refuse("{} is not a flag. `pleat --help` lists them.", quote(word));
-      if (operand == nullptr) refuse("{} is a stray word: it is neither a flag nor a flag's value.", quote(word));
-      *std::exchange(operand, nullptr) = word;
+      other(word);
       continue;
     }
     const bool is_long = word.size() > 2;
@@ -67,22 +51,59 @@ Flags::Flags(std::span<const std::string> words, FlagTables tables, std::string*
       setting.value = word.substr(equals + 1);
       if (flag->value.empty()) refuse("{} takes no value, but was given {}.", setting.origin, quote(setting.value));
     } else if (!flag->value.empty()) {
-      if (i + 1 == words.size() || flag_spelled(words[i + 1], tables) != nullptr)
+      if (i + 1 == words.size() || words[i + 1].starts_with("--") || flag_spelled(words[i + 1], tables) != nullptr) {
         refuse("{} needs a value.", setting.origin);
+      }
       setting.value = words[++i];
     }
     // Only the last repeat counts, so only it is checked.
     std::erase_if(given, [&](const auto& earlier) { return earlier.first == flag; });
     given.emplace_back(flag, std::move(setting));
   }
-  for (auto& [flag, setting] : given) set(flag->name, checked(*flag, std::move(setting)));
+  Flags flags;
+  for (auto& [flag, setting] : given) flags.set(flag->name, checked(*flag, std::move(setting)));
+  return flags;
+}
+
+}  // namespace
+
+bool is_choice_of(const Flag& flag, std::string_view value) {
+  const std::string choices = lower_case(flag.value);
+  return has_choices(flag) && std::ranges::count(split(choices, '|'), lower_case(value)) > 0;
+}
+
+Setting checked(const Flag& flag, Setting setting) {
+  if (flag.value == "N" && !whole_number(setting.value)) {
+    refuse("{} is {}, but must be a whole number that fits in 64 bits.", setting.origin, quote(setting.value));
+  }
+  if (has_choices(flag)) {
+    if (!is_choice_of(flag, setting.value)) {
+      refuse("{} is {}, but must be {}.", setting.origin, quote(setting.value), alternatives(flag.value));
+    }
+    setting.value = lower_case(setting.value);
+  }
+  return setting;
+}
+
+Flags::Flags(std::span<const std::string> words, std::string* operand) : Flags(words, convolution_tables, operand) {}
+
+Flags::Flags(std::span<const std::string> words, FlagTables tables, std::string* operand)
+    : Flags(parse(words, tables, [&](const std::string& word) {
+        if (word.size() > 1 && word[0] == '-') refuse("{} is not a flag. `pleat --help` lists them.", quote(word));
+        if (operand == nullptr) refuse("{} is a stray word: it is neither a flag nor a flag's value.", quote(word));
+        *std::exchange(operand, nullptr) = word;
+      })) {}
+
+Flags Flags::take_from(std::vector<std::string>& words, FlagTables tables) {
+  const std::vector<std::string> all = std::exchange(words, {});
+  return parse(all, tables, [&](const std::string& word) { words.push_back(word); });
 }
 
 void Flags::set(std::string_view name, Setting setting) {
   if (name == "layout") {
     for (const char* each : {"in_layout", "fil_layout", "out_layout"}) settings_[each] = setting;
   } else if (name == "math_type") {
-    settings_["math"] = {setting.value == "0" ? "tf32" : "fp32", setting.origin};
+    if (setting.value != "-1") settings_["math"] = {setting.value == "0" ? "tf32" : "fp32", setting.origin};
   } else {
     settings_[std::string(name)] = std::move(setting);
   }
@@ -114,7 +135,9 @@ std::int64_t Flags::number(std::string_view name, std::int64_t fallback, std::in
   return value;
 }
 
-bool is_flag(std::string_view word) { return flag_spelled(word, convolution_tables) != nullptr; }
+const Flag* convolution_flag(std::string_view word) { return flag_spelled(word, convolution_tables); }
+
+bool is_flag(std::string_view word) { return convolution_flag(word) != nullptr; }
 
 bool is_convolution_word(std::string_view word) {
   constexpr std::array stems{"convfp", "convbf", "convint", "convtf"};

@@ -1,4 +1,4 @@
-// The flags of one problem, from a command line, a line of a log or a row of a list.
+// The flags of every command, from a command line, a line of a log or a row of a list.
 //
 // The grammar is MIOpenDriver's, with flags such as -!, which CLI11 does not take.
 #pragma once
@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pleat::driver {
 
@@ -31,6 +32,8 @@ class Flags {
   explicit Flags(std::span<const std::string> words, std::string* operand = nullptr);
   // For a command whose flags are not a convolution's.
   Flags(std::span<const std::string> words, FlagTables tables, std::string* operand = nullptr);
+  // Leaves the words that belong to no flag of the tables.
+  static Flags take_from(std::vector<std::string>& words, FlagTables tables);
 
   void set(std::string_view name, Setting setting);
   void override_with(const Flags& others);
@@ -48,6 +51,13 @@ class Flags {
   std::map<std::string, Setting, std::less<>> settings_;
 };
 
+// In any letter case. False for a flag that has no list of choices.
+bool is_choice_of(const Flag& flag, std::string_view value);
+// Refuses a value of the wrong form, and puts a choice in lower case.
+Setting checked(const Flag& flag, Setting setting);
+
+// Null unless the word spells one of a convolution's flags.
+const Flag* convolution_flag(std::string_view word);
 bool is_flag(std::string_view word);
 
 // True for conv, convfp16 and so on, whether Pleat supports the type or not.

@@ -83,7 +83,7 @@ Convolution problem_from(const Flags& flags) {
   Convolution problem{.batch = flags.number("batchsize", 100),
                       .in_channels = flags.number("in_channels", 3, 1),
                       .out_channels = flags.number("out_channels", 32, 1),
-                      .groups = flags.number("group_count", 1, 1),
+                      .groups = std::max<int64_t>(flags.number("group_count", 1), 1),  // As MIOpen has it.
                       .transposed = flags.word("mode") == "trans",
                       .type = enum_named<DataType>(type_names, flags.word("dtype", "fp32"))};
   for (const auto& [flag, channels] :

@@ -8,7 +8,7 @@ namespace pleat::driver {
 // As a message should name it.
 std::string list_name(const std::string& path);
 
-// Its errors name the list.
-std::vector<Entry> read_list_file(const std::string& path, const Flags& overrides);
+// Reads the file once. Its errors name the list, and so do those that come of going through it.
+Entries read_list_file(const std::string& path, const Flags& overrides);
 
 }  // namespace pleat::driver

@@ -50,7 +50,9 @@ std::string read_header(std::istream& stream) {
   const std::string start = read_up_to(stream, magic.size());
   if (start.starts_with("PK"))
     refuse("It is a .npz or another zip archive, but must be one array, as numpy.save writes.");
-  if (start != magic) refuse("It does not start as a .npy file does. Write it with numpy.save.");
+  if (start != magic) {
+    refuse("It does not start as a .npy file does. Write it with numpy.save. MIOpenDriver's raw files are not read.");
+  }
   const int version = static_cast<unsigned char>(read_all(2)[0]);
   if (version < 1 || version > 3) refuse("Its format has version {}, but must have 1, 2 or 3.", version);
   const std::uint64_t length = bits_in(read_all(version == 1 ? 2 : 4), false);

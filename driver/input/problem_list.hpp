@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,17 +18,24 @@ struct Entry {
   std::optional<Job> job{};
   std::string error{};
   std::string warning{};
+  bool skip_if_repeated = false;  // A log repeats its problems by chance, and a CSV list on purpose.
 };
+
+// Entries are handed over one at a time, because a job takes a hundred times the memory of its row.
+using EntryVisitor = std::function<void(Entry)>;
+// Each call goes through the same entries, in order.
+using Entries = std::function<void(const EntryVisitor&)>;
 
 // Each takes what read_plain_text() gives, and flags that override each line's.
 
-// Empty if the text has no header.
-std::optional<std::vector<Entry>> read_csv_list(std::string_view all, const Flags& overrides);
+// False if the text has no header.
+bool read_csv_list(std::string_view all, const Flags& overrides, const EntryVisitor& visit);
 
-// Each distinct problem and direction comes once.
-std::vector<Entry> read_miopen_log(std::string_view all, const Flags& overrides);
+void read_miopen_log(std::string_view all, const Flags& overrides, const EntryVisitor& visit);
 
 // Either of them. Throws if there is no problem in the text, good or bad.
+void read_problem_list(std::string_view all, const Flags& overrides, const EntryVisitor& visit);
+// The same without warnings, all at once, for a list that is known to be short.
 std::vector<Entry> read_problem_list(std::string_view all, const Flags& overrides);
 
 }  // namespace pleat::driver

@@ -1,15 +1,40 @@
 #include "strings.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <locale>
 #include <memory>
 #include <utility>
 
 namespace pleat::driver {
+namespace {
+
+// Controls, line and paragraph separators, and what sets the direction of text.
+bool steers_terminal(char32_t code) {
+  const auto within = [&](char32_t first, char32_t last) { return first <= code && code <= last; };
+  return code < ' ' || within(0x7f, 0x9f) || code == 0x61c || within(0x200e, 0x200f) || within(0x2028, 0x202e) ||
+         within(0x2066, 0x206f);
+}
+
+}  // namespace
 
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& c : lowered) c = 'A' <= c && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lowered;
+}
+
+std::string folded(std::string_view text) {
+  std::string narrow;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    // U+FF01 to U+FF5E are ! to ~.
+    const int half = text.substr(i).starts_with("\xef\xbc") ? 0 : text.substr(i).starts_with("\xef\xbd") ? 1 : -1;
+    const int ascii = half >= 0 && i + 2 < text.size() ? ' ' + 64 * half + (text[i + 2] & 63) : 0;
+    const bool is_wide = '!' <= ascii && ascii <= '~';
+    narrow += is_wide ? static_cast<char>(ascii) : text[i];
+    i += is_wide ? 2 : 0;
+  }
+  return lower_case(narrow);
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -46,9 +71,26 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
   return error == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
 }
 
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' || c == '\x7f' ? '?' : c;
+std::string printable(std::string_view text, std::string_view spared) {
+  static const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::string shown;
+  shown.reserve(text.size());
+  while (!text.empty()) {
+    char32_t code = static_cast<unsigned char>(text.front());
+    std::size_t length = 1;
+    if (code >= 0x80) {
+      const auto* first = reinterpret_cast<const char8_t*>(text.data());
+      const char8_t* next = first;
+      char32_t* end = nullptr;
+      std::mbstate_t state{};
+      code = 0;  // It stays so for a byte that starts no character.
+      utf8.in(state, first, first + text.size(), next, &code, &code + 1, end);
+      length = std::max<std::size_t>(next - first, 1);
+    }
+    const bool safe = !steers_terminal(code) || spared.find(text.front()) != std::string_view::npos;
+    shown += safe ? text.substr(0, length) : "?";
+    text.remove_prefix(length);
+  }
   return shown;
 }
 

@@ -23,11 +23,11 @@ bool write(std::FILE* stream, std::string_view bytes) {
 }  // namespace
 
 void print(std::string_view lines) {
-  if (!write(stdout, lines))
+  if (!write(stdout, printable(lines, "\n")))
     throw std::runtime_error(text("Standard output could not be written: {}.", std::strerror(errno)));
 }
 
-void print_aside(std::string_view lines) { write(stderr, lines); }
+void print_aside(std::string_view lines) { write(stderr, printable(lines, "\n")); }
 
 void complain(std::string_view sentence) { print_aside(text("pleat: {}\n", printable(sentence))); }
 

@@ -6,7 +6,7 @@
 
 namespace pleat::driver {
 
-// Each writes the text as it is, at once.
+// Each writes the text at once, with nothing in it that could steer a terminal.
 void print(std::string_view lines);
 void print_aside(std::string_view lines);
 

@@ -27,6 +27,6 @@ void add_peer(Json& fields, const PeerTime& peer, std::optional<double> speedup)
   if (!peer.note.empty()) fields["peer_note"] = peer.note;
 }
 
-std::string dump(const Json& fields) { return fields.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& fields) { return fields.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 }  // namespace pleat::driver

@@ -16,7 +16,7 @@ void add_provenance(Json& fields, const Provenance& provenance);
 void add_verdict(Json& fields, const std::optional<Verdict>& verdict);
 void add_peer(Json& fields, const PeerTime& peer, std::optional<double> speedup);
 
-// On one line.
+// On one line, and in ASCII, so that no name in it can steer a terminal.
 std::string dump(const Json& fields);
 
 }  // namespace pleat::driver

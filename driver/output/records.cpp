@@ -61,7 +61,7 @@ std::string csv_text(std::string cell) {
 }
 
 std::string csv_cell(const Json& value) {
-  if (value.is_string()) return csv_text(value.get<std::string>());
+  if (value.is_string()) return csv_text(printable(value.get<std::string>(), "\t\n"));
   if (value.is_array()) return joined(value.get<Shape>(), "x");
   if (value.is_number_float()) return text("{:.6g}", value.get<double>());
   return value.is_null() ? "" : value.dump();
@@ -93,7 +93,7 @@ std::string json_line(const Device& device) {
   fields["architecture"] = device.architecture();
   fields["multiprocessors"] = device.multiprocessors();
   fields["emulated"] = device.kind() == Device::Kind::emulator;
-  return fields.dump();
+  return dump(fields);
 }
 
 std::string csv_header() {

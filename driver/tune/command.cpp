@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "convolution.hpp"
 #include "driver/harness/text.hpp"
 #include "driver/input/flag_table.hpp"
 #include "driver/input/list_file.hpp"
+#include "driver/input/seen_problems.hpp"
 #include "driver/input/strings.hpp"
 #include "driver/operations/command.hpp"
 #include "driver/operations/subjects.hpp"
@@ -23,29 +25,9 @@ using Subjects = std::vector<std::unique_ptr<Subject>>;
 
 // The rest of the words describe the problem, in the grammar of its own command.
 Flags take_tuning_flags(Words& words) {
-  Flags flags;
-  Words rest;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const std::size_t equals = word.find('=');
-    const std::string origin = word.substr(0, equals);
-    const auto* flag =
-        std::ranges::find_if(tuning_flags, [&](const Flag& f) { return origin == text("--{}", f.name); });
-    if (word == "--json") {
-      flags.set("json", {"", word});
-    } else if (flag == std::end(tuning_flags)) {
-      rest.push_back(word);
-    } else if (flag->value.empty()) {
-      if (word != origin) refuse("{} takes no value, but was given {}.", origin, quote(word.substr(equals + 1)));
-      flags.set(flag->name, {"", origin});
-    } else {
-      if (word == origin && (i + 1 == words.size() || words[i + 1].starts_with("--")))
-        refuse("{} needs a value.", origin);
-      flags.set(flag->name, {word == origin ? words[++i] : word.substr(equals + 1), origin});
-    }
-  }
-  words = std::move(rest);
-  return flags;
+  static constexpr Flag json_flag[] = {{0, "json", ""}};
+  const std::span<const Flag> tables[] = {tuning_flags, json_flag};
+  return Flags::take_from(words, tables);
 }
 
 SearchOptions options_from(const Flags& flags) {
@@ -57,13 +39,8 @@ SearchOptions options_from(const Flags& flags) {
       refuse("--budget is {}, but must be a number of seconds, above 0 and up to 10000000.", quote(budget->value));
     }
   }
-  const auto count = [&](const char* name, int most) {
-    if (!whole_number(flags.word(name)))
-      refuse("--{} is {}, but must be a whole number.", name, quote(flags.word(name)));
-    return static_cast<int>(flags.number(name, 0, 1, most));
-  };
-  if (flags.has("candidates")) options.candidates = count("candidates", 1'000'000);
-  if (flags.has("jobs")) options.threads = count("jobs", 1024);
+  if (flags.has("candidates")) options.candidates = flags.number("candidates", 0, 1, 1'000'000);
+  if (flags.has("jobs")) options.threads = static_cast<int>(flags.number("jobs", 0, 1, 1024));
   return options;
 }
 
@@ -97,27 +74,47 @@ void add_subjects(const Job& job, Subjects& subjects) {
   for (const Direction direction : job.directions) subjects.push_back(subject_of(job, device, direction));
 }
 
-// Bad lines are reported, and the rest are tuned.
-ExitStatus add_list(const Words& words, Subjects& subjects) {
+void search_in_time_left(Subjects subjects, SearchOptions options, TuneReport& report) {
+  options.budget_seconds -= report.seconds();
+  run_search(std::move(subjects), options, report);
+}
+
+// Bad lines are reported, and the rest are tuned. A long list goes in pieces, so that it need not fit in memory, and
+// no piece starts after the budget has run out.
+ExitStatus tune_list(const Words& words, const SearchOptions& options, TuneReport& report) {
+  constexpr std::size_t piece = 4096;
   std::string path;
   const Flags flags(words, &path);
   if (path.empty()) refuse("`pleat tune` needs a list, a log or a problem, such as `pleat tune convfp16 -c 64 -k 64`.");
   refuse_what_tuning_decides(flags);
   if (flags.has("device")) device_spelled(flags.word("device"));
   ExitStatus status = ExitStatus::success;
-  for (Entry& entry : read_list_file(path, flags)) {
+  SeenProblems seen;
+  Subjects subjects;
+  bool out_of_time = false;
+  read_list_file(path, flags)([&](Entry entry) {
+    if (entry.job) seen.drop_from(*entry.job);
+    if (entry.job && entry.job->directions.empty()) return;
     const std::string place = text("{}, line {}: ", list_name(path), entry.line);
     if (!entry.warning.empty()) complain(text("{}Warning: {}", place, entry.warning));
     try {
-      if (entry.job) add_subjects(*entry.job, subjects);
+      if (entry.job) {
+        out_of_time ? report.passed_over(entry.job->directions.size()) : add_subjects(*entry.job, subjects);
+        for (const Direction direction : entry.job->directions) seen.add(*entry.job, direction);
+      }
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::invalid_argument) throw;
       entry.error = error.what();
     }
-    if (entry.error.empty()) continue;
-    complain(place + entry.error);
-    status = ExitStatus::bad_input;
-  }
+    if (!entry.error.empty()) {
+      complain(place + entry.error);
+      status = ExitStatus::bad_input;
+    }
+    if (subjects.size() < piece) return;
+    search_in_time_left(std::exchange(subjects, {}), options, report);
+    out_of_time = report.seconds() >= options.budget_seconds;
+  });
+  search_in_time_left(std::move(subjects), options, report);
   return status;
 }
 
@@ -129,8 +126,8 @@ ExitStatus tune(std::span<const std::string> all_words) {
   if (own.has("ship")) return ship_store(words, own);
   const SearchOptions options = options_from(own);
 
+  TuneReport report(own.has("json"), options.budget_seconds);
   Subjects subjects;
-  ExitStatus status = ExitStatus::success;
   const std::string first = words.empty() ? "" : words.front();
   if (is_convolution_word(first)) {
     const Flags flags = convolution_command(words);
@@ -141,12 +138,11 @@ ExitStatus tune(std::span<const std::string> all_words) {
     refuse_what_tuning_decides(request.flags);
     subjects.push_back(subject_of(std::move(request)));
   } else {
-    status = add_list(words, subjects);
+    const ExitStatus status = tune_list(words, options, report);
+    return std::max(status, report.finish());
   }
-
-  TuneReport report(own.has("json"), options.budget_seconds);
-  run_search(std::move(subjects), options, report);
-  return std::max(status, report.finish());
+  search_in_time_left(std::move(subjects), options, report);
+  return report.finish();
 }
 
 }  // namespace pleat::driver

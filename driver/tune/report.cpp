@@ -57,6 +57,11 @@ void TuneReport::finished(const Subject& subject, const SearchResult& result) {
   print(line + '\n');
 }
 
+void TuneReport::passed_over(std::size_t problems) {
+  problems_ += problems;
+  unfinished_ += problems;
+}
+
 void TuneReport::warning(const std::string& sentence) { warn_about_store(sentence); }
 
 ExitStatus TuneReport::finish() {

@@ -18,12 +18,14 @@ class TuneReport final : public SearchListener {
   void finished(const Subject& subject, const SearchResult& result) override;
   void warning(const std::string& sentence) override;
 
+  // For problems that the budget left no time to plan.
+  void passed_over(std::size_t problems);
   // Prints the totals.
   ExitStatus finish();
 
- private:
   [[nodiscard]] double seconds() const;
 
+ private:
   bool json_;
   double budget_seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

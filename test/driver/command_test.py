@@ -39,6 +39,11 @@ class ProblemTest(DriverCase):
             with self.subTest(flags):
                 self.assertEqual(self.plan(f"conv -H 20 -W 21 {flags}")["output_shape"][2:], lengths)
 
+    def test_miopens_spellings_of_a_default(self) -> None:
+        self.assertEqual(self.plan("conv -g 0 -M -1"), self.plan("conv"))
+        self.assertEqual(self.plan("conv -M 0 -M -1")["math"], "fp32")
+        self.assertEqual(self.plan("conv --math tf32x3 -M -1")["math"], "tf32x3")
+
     def test_filters_hold_one_group(self) -> None:
         self.assertEqual(self.plan("conv -c 6 -k 12 -g 3")["filter_shape"], [12, 2, 3, 3])
         self.assertEqual(self.plan("conv -c 6 -k 12 -g 3 -m trans")["filter_shape"], [6, 4, 3, 3])
@@ -122,6 +127,25 @@ class OutputTest(DriverCase):
             warning = driver.stderr.readline()
             driver.kill()
         self.assertIn("This will be long", warning)
+
+    def test_no_text_steers_the_terminal(self) -> None:
+        marks = "\x1b\x07\x7f\x90\x9b\u061c\u200f\u2028\u202e\u2066"
+        name = f"größe{marks}z"
+        rows = f"name,n,c,k,input,filter,{name}\n{name},1,1,1,4,3,\n{name},{name},1,1,4,3,\n"
+        for command in [
+            "run - --csv /dev/stdout",
+            "run - --json",
+            "tune - --candidates 1",
+            "tune - --candidates 1 --json",
+        ]:
+            with self.subTest(command):
+                output, errors = self.pleat(command, rows, status=2)
+                self.assertEqual(set(output + errors) & set(marks), set())
+                self.assertIn("größe??????????z", errors)
+        self.assertEqual(self.records("run - --dry-run", rows, status=2)[0]["name"], name)
+        # The surrogate stands for a lone byte, which is a control in a terminal of 8 bits.
+        for command in ["{}", "run {}", "conv --kernel {}", "gemm --device {}", "conv -d {}", "tune --ship {}"]:
+            self.assert_refused(command.format("a\x9b\u202e\udc9bz"), "a???z")
 
     def test_progress_shows_only_on_a_terminal(self) -> None:
         self.assertEqual(self.pleat(f"conv {SMALL}")[1], "")

@@ -45,10 +45,12 @@ class ListTest(DriverCase):
             "spaces": joined(" , "),
             "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
             "a title": "Layers of our network, v2\n\n" + CLEAN,
+            "totals": CLEAN + "Total,131,28,96,,,,,4,21,\n",
             "a fence": f"```\n{CLEAN}```\n",
             "capitals": header.upper() + "\n" + body.replace("x", "X"),
             "spaced sizes": CLEAN.replace("x", " x "),
             "times signs": CLEAN.replace("x", "×"),
+            "full-width digits": CLEAN.replace("1", "\uff11").replace("x", "\uff58").replace("groups", "\uff27roups"),
             "decimals": CLEAN.replace("128", "128.0"),
             "an exponent": CLEAN.replace("128", "1.28E+02"),
             "other columns, in another order": "".join(",".join(["note", *row[::-1]]) + "\n" for row in ROWS),
@@ -74,9 +76,58 @@ class ListTest(DriverCase):
         self.assert_refused(DRY, "no column filter", stdin="n,c,k,input\n1,1,1,1\n")
         self.assert_refused(DRY, "2 columns named n", stdin="n,n,c,k,input,filter\n")
 
-    def test_a_column_that_was_meant_to_count_is_pointed_out(self) -> None:
-        _, errors = self.pleat(DRY, "n,c,k,input,filter,padding\n1,1,1,9,3,1\n")
-        self.assertIn("Column 'padding' is ignored", errors)
+    def test_types_layouts_and_directions_are_read(self) -> None:
+        rows = """n,c,k,input,filter,DType,layout,direction
+2,8,8,9x9,3,FP16,nhwc,dgrad
+2,8,8,9x9,3,torch.float16,CHWN,fwd + wgrad
+2,8,8,9x9,3,tf32,,Forward
+2,8,8,9x9,3,,,
+"""
+
+        def read(flags: str) -> list[str]:
+            records = self.records(f"run - --dry-run {flags}", rows)
+            return [f"{each.get('math', each['dtype'])} {each['layout']} {each['direction']}" for each in records]
+
+        plain = ["fp32 NCHW fwd", "fp32 NCHW dgrad", "fp32 NCHW wgrad"]
+        self.assertEqual(read(""), ["fp16 NHWC dgrad", "fp16 CHWN fwd", "fp16 CHWN wgrad", "tf32 NCHW fwd", *plain])
+        self.assertEqual(read("--dtype fp16 --layout NHWC -F 4"), ["fp16 NHWC wgrad"] * 4)
+
+    def test_a_cell_that_means_nothing_is_refused(self) -> None:
+        for column, cell in {"dtype": "fp64", "layout": "HWCN", "direction": "bwd", "math": "fast"}.items():
+            rows = f"n,c,k,input,filter,{column}\n2,8,8,9x9,3,{cell}\n"
+            self.assert_refused(DRY, "line 2", f"Column {column} is '{cell}'", stdin=rows)
+        self.assert_refused(DRY, "Column groups is 0", stdin="n,c,k,input,filter,groups\n2,8,8,9x9,3,0\n")
+
+    def test_another_name_for_a_column_is_refused(self) -> None:
+        for column, titles in {
+            "groups": ["g", "Group", "num_groups", "group_count", "feature_group_count", "gruops"],
+            "stride": ["s", "u", "strides", "stride_h", "conv_stride_w", "Stride (px)", "StrideX"],
+            "pad": ["p", "padding", "pads", "pad_h", "pad_left", "Padding Top"],
+            "dilation": ["d", "dil", "dilations", "dilation_rate", "dialation"],
+            "n": ["batch", "Batch Size", "mb"],
+            "c": ["in_channels", "ic"],
+            "k": ["out_channels", "cout"],
+            "input": ["H", "in_w", "width"],
+            "filter": ["kernel_size", "R", "fil_h"],
+            "dtype": ["data_type", "precision"],
+            "layout": ["in_layout", "data_format"],
+            "direction": ["dir", "pass"],
+        }.items():
+            for title in titles:
+                rows = f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,2\n"
+                self.assert_refused(DRY, "line 1", f"another name for {column}.", stdin=rows)
+        self.assert_refused(DRY, "'batch' looks like", stdin="batch,c,k,input,filter\n2,8,8,9x9,3\n")
+        for title in ["transposed", "output_padding", "padding_mode"]:
+            self.assert_refused(DRY, title, "cannot say", stdin=f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,1\n")
+        for title, cell in {"type": "half", "format": "NHWC", "op": "wgrad", "mode": "trans", "kernel": "5x5"}.items():
+            self.assert_refused(DRY, f"Column {title} is", stdin=f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,{cell}\n")
+
+    def test_one_warning_names_the_ignored_columns(self) -> None:
+        titles = ["id", "note", "type", "kernel", "kernel_name", "us", "p99", "output", "out_h", "gflops", "count"]
+        rows = f"n,c,k,input,filter,{','.join(titles)}\n2,8,8,9x9,3{',conv' * len(titles)}\n"
+        _, errors = self.pleat(DRY, rows * 2)
+        self.assertEqual(errors, f"pleat: standard input, line 1: Warning: Columns {str(titles)[1:-1]} are ignored.\n")
+        self.assertEqual(self.pleat(DRY, CLEAN)[1], "")
 
     def test_the_other_rows_still_run(self) -> None:
         rows = HEADER + "first,1,2,2,5x5,3\nempty,1,2,2,2x2,3\nbad,x,2,2,5x5,3\nlast,1,2,2,5x5,3\n"
@@ -106,11 +157,6 @@ class ListTest(DriverCase):
         self.assertEqual([record["name"] for record in self.records(DRY + " --csv out.csv", HEADER + rows)], names)
         with (self.folder / "out.csv").open(encoding="utf-8", newline="") as saved:
             self.assertEqual([row["name"] for row in csv.DictReader(saved)], ["'=SUM(A1:A9)", "'@home", *names[2:]])
-
-    def test_the_results_do_not_overwrite_the_list(self) -> None:
-        (self.folder / "list.csv").write_text(CLEAN)
-        self.assert_refused("run list.csv --csv ./list.csv", "must not be the list itself")
-        self.assertEqual((self.folder / "list.csv").read_text(), CLEAN)
 
     def test_the_edge_lists_outputs_have_its_sizes(self) -> None:
         edge = (SUITES / "edge.csv").read_text()

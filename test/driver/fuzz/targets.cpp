@@ -60,14 +60,18 @@ std::string as_text(const std::string& bytes) {
 void csv_list(const std::string& bytes) {
   allowing_refusal([&] {
     const std::string all = as_text(bytes);
-    if (const auto entries = read_csv_list(all, {})) check(*entries, all);
+    std::vector<Entry> entries;
+    read_csv_list(all, {}, [&](Entry entry) { entries.push_back(std::move(entry)); });
+    check(entries, all);
   });
 }
 
 void miopen_log(const std::string& bytes) {
   allowing_refusal([&] {
     const std::string all = as_text(bytes);
-    check(read_miopen_log(all, {}), all);
+    std::vector<Entry> entries;
+    read_miopen_log(all, {}, [&](Entry entry) { entries.push_back(std::move(entry)); });
+    check(entries, all);
   });
 }
 
