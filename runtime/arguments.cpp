@@ -36,6 +36,7 @@ void check_integer_fusion(const Fusion& fusion) {
   if (fusion.activation != Activation::none && fusion.activation != Activation::relu) {
     reject("With int8, the activation must be none or relu.");
   }
+  if (fusion.scale_and_shift) reject("With int8, the fusion must have no scale and shift.");
 }
 
 }  // namespace
@@ -47,8 +48,7 @@ void check_options(const Convolution& problem, const Geometry& geometry, const P
     if (direction != Direction::forward) reject("The type is int8, which has a forward pass but no gradients.");
     check_integer_fusion(fusion);
   }
-  const bool fused = fusion.alpha != 1 || fusion.beta != 0 || fusion.bias || fusion.activation != Activation::none;
-  if (fused && direction != Direction::forward)
+  if (fusion != Fusion{} && direction != Direction::forward)
     reject("The direction is a gradient, but only the forward pass has a fusion.");
   if (options.prepared_filter && direction != Direction::forward && direction != Direction::data_gradient) {
     reject("A prepared filter is asked for, but this direction reads no filter.");
@@ -86,6 +86,10 @@ void check_operands(const Operands& operands, const Geometry& geometry, const Pl
   if (direction != Direction::forward) check_pointer(operands.output_gradient, result, "output's gradient");
   if (writes_activations) check_pointer(operands.filter, options.prepared_filter ? 16 : operand, "filter");
   if (options.fusion.bias) check_pointer(operands.bias, result, "bias");
+  if (options.fusion.scale_and_shift) {
+    check_pointer(operands.scale, sizeof(float), "scale");
+    check_pointer(operands.shift, sizeof(float), "shift");
+  }
   if (options.fusion.beta != 0) check_pointer(operands.residual, result, "residual");
   check_workspace(operands.workspace, operands.workspace_bytes, workspace_bytes);
 }

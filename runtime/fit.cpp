@@ -225,6 +225,7 @@ const char* objection_to(const Kernel& kernel, const Task& own) {
   if (task.rank > variant.rank) return "The filter slides along more axes than it has.";
   if (kernel.planner != nullptr) return nullptr;
   if (task.form == Form::product) return objection_to_product(kernel, task);
+  if (task.has_sparse_phases() && !variant.any_filter) return "The stride is far longer than the image.";
   if (variant.tap_columns && task.channels * task.taps(1) > tap_column_length)
     return "A column of taps has more than 32 elements.";
 

@@ -40,8 +40,10 @@ detail::Planner planner_of(const Convolution& problem, const Device& device, con
 }
 
 detail::Pointers pointers_of(const Operands& operands, Direction direction, bool transposed) {
-  if (direction == Direction::forward)
-    return {operands.input, operands.filter, operands.bias, operands.residual, operands.result};
+  if (direction == Direction::forward) {
+    return {operands.input,  operands.filter, operands.bias,  operands.residual,
+            operands.result, nullptr,         operands.scale, operands.shift};
+  }
   if (direction == Direction::data_gradient)
     return {.source = operands.output_gradient, .filter = operands.filter, .result = operands.result};
   return {.source = transposed ? operands.output_gradient : operands.input,

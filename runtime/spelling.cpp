@@ -46,7 +46,7 @@ struct Speller {
   PLEAT_SPELL(FilterRows, length, pitch, part_pitch, runs, run_pitch, step, plain)
   PLEAT_SPELL(Schedule, blocks, block_size, taps, inner, line, longest_shift, rows, splits, bundle, tile_rows,
               partial_sums)
-  PLEAT_SPELL(Fusion, alpha, beta, bias, activation)
+  PLEAT_SPELL(Fusion, alpha, beta, bias, activation, scale_and_shift)
   PLEAT_SPELL(Work, task, schedule, fusion, multiprocessors, alignment)
   PLEAT_SPELL(GemmTile, m, n, k)
   PLEAT_SPELL(GemmWarps, m, n)

@@ -138,7 +138,7 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
     push_axis(task, {source.lengths[d], target.lengths[d], axis.filter, axis.stride, axis.dilation, axis.pad_left},
               stride_of(source, d), stride_of(target, d), stride_of(filter, d));
   }
-  for (const TaskAxis& axis : task.axes) parts *= backward ? static_cast<double>(axis.stride) : 1;
+  for (int axis = 0; axis < 3; ++axis) parts *= static_cast<double>(task.phases(axis));
   if (parts >= 0x1p31) reject("The groups times the strides come to ", parts, ", but must be less than 2^31.");
   if (backward && direction == Direction::data_gradient) {
     fold_phases_into_channels(task);

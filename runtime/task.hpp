@@ -86,8 +86,16 @@ struct Task {
     return positions(0) * positions(1) * positions(2) * inner;
   }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 pixels() const { return batch * plane(); }
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 phases() const {
-    return form == Form::backward ? axes[0].stride * axes[1].stride * axes[2].stride : 1;
+  // Fewer than the stride where that is far longer than the target: see SparseAxis.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 phases(int axis) const {
+    const TaskAxis& along = axes[axis];
+    const int64 with_taps = lesser(along.taps, along.stride / gcd(along.stride, along.dilation));
+    return form == Form::backward ? lesser(along.stride, with_taps + along.target) : 1;
+  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 phases() const { return phases(0) * phases(1) * phases(2); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool has_sparse_phases() const {
+    return form == Form::backward &&
+           (phases(0) < axes[0].stride || phases(1) < axes[1].stride || phases(2) < axes[2].stride);
   }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 parts() const { return groups * phases(); }
 

@@ -68,8 +68,11 @@ typedef struct pleat_plan_options {
   size_t workspace_limit;
   const char* kernel; /* Null lets Pleat choose. */
   const char* db;     /* Null means the usual folder. */
+  /* The forward pass writes activation(scale * alpha * convolution + shift + beta * residual + bias). */
+  int32_t scale_and_shift;
+  int32_t reserved_too; /* Zero. */
 } pleat_plan_options;
-#define PLEAT_PLAN_OPTIONS_INIT {sizeof(pleat_plan_options), 0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL}
+#define PLEAT_PLAN_OPTIONS_INIT {sizeof(pleat_plan_options), 0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0}
 
 typedef struct pleat_operands {
   size_t size;
@@ -81,8 +84,10 @@ typedef struct pleat_operands {
   void* result;
   void* workspace;
   size_t workspace_bytes;
+  const float* scale;
+  const float* shift;
 } pleat_operands;
-#define PLEAT_OPERANDS_INIT {sizeof(pleat_operands), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0}
+#define PLEAT_OPERANDS_INIT {sizeof(pleat_operands), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL}
 
 typedef struct pleat_plan pleat_plan;
 

@@ -48,6 +48,8 @@ struct Operands {
   void* result = nullptr;
   void* workspace = nullptr;  // Aligned to 16 bytes.
   std::size_t workspace_bytes = 0;
+  const float* scale = nullptr;  // These two have one for each output channel.
+  const float* shift = nullptr;
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.

@@ -18,6 +18,10 @@ struct Fusion {
   float beta = 0;  // With 0, the residual is not read.
   bool bias = false;
   Activation activation = Activation::none;
+  // Each output channel also has an fp32 factor for alpha, and an fp32 addend: a batch norm in inference. Not for int8.
+  bool scale_and_shift = false;
+
+  bool operator==(const Fusion&) const = default;
 };
 
 }  // namespace pleat

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/convert.hpp"
+#include "array.hpp"
 #include "vector.hpp"
 
 namespace pleat {
@@ -42,13 +43,20 @@ PLEAT_HOST_DEVICE Vector<To, N> convert(Vector<From, N> from) {
 
 namespace detail {
 
-// What rounding to tf32 loses.
+// The two parts of tf32x3, whose sum is x. The high one is always finite. An infinity or a NaN goes whole to the low
+// one, which meets only high parts, and its high part is 1 with its sign.
 template <int N>
-PLEAT_HOST_DEVICE Vector<tfloat32, N> remainder_of(const Vector<float, N>& x) {
-  Vector<tfloat32, N> rest{};
+PLEAT_HOST_DEVICE Array<Vector<tfloat32, N>, 2> split_for_tf32(const Vector<float, N>& x) {
+  Array<Vector<tfloat32, N>, 2> parts{};
   PLEAT_UNROLL
-  for (int i = 0; i < N; ++i) rest.set(i, convert<tfloat32>(x[i] - convert<float>(convert<tfloat32>(x[i]))));
-  return rest;
+  for (int i = 0; i < N; ++i) {
+    const float size = __builtin_fabsf(x[i]);
+    const uint32 half = size < 0x1.ffcp127F ? 0x1000U : 0;  // The largest numbers would round up to infinity.
+    const uint32 high = (x.words[i] + half) & (size <= 0x1.fffffep127F ? 0xffffe000U : 0xbf800000U);
+    parts[0].words[i] = high;
+    parts[1].words[i] = bit_cast<uint32>(x[i] - bit_cast<float>(high));
+  }
+  return parts;
 }
 
 }  // namespace detail

@@ -122,12 +122,15 @@ PlanOptions options_from(const pleat_plan_options* pointer) {
   if (pointer == nullptr) return {};
   const auto given =
       read(pointer, PLEAT_PLAN_OPTIONS_INIT, offsetof(pleat_plan_options, db) + sizeof(char*), "options");
-  if (given.reserved != 0) reject("The reserved field is ", given.reserved, ", but must be 0.");
+  for (const int reserved : {given.reserved, given.reserved_too}) {
+    if (reserved != 0) reject("The reserved field is ", reserved, ", but must be 0.");
+  }
   return {.direction = pick(directions, given.direction, "direction"),
           .fusion = {.alpha = given.alpha,
                      .beta = given.beta,
                      .bias = given.bias != 0,
-                     .activation = pick(activations, given.activation, "activation")},
+                     .activation = pick(activations, given.activation, "activation"),
+                     .scale_and_shift = given.scale_and_shift != 0},
           .workspace_limit = given.workspace_limit,
           .prepared_filter = given.prepared_filter != 0,
           .kernel = given.kernel == nullptr ? "" : given.kernel,
@@ -145,7 +148,9 @@ Operands operands_from(const pleat_operands* pointer) {
           .residual = given.residual,
           .result = given.result,
           .workspace = given.workspace,
-          .workspace_bytes = given.workspace_bytes};
+          .workspace_bytes = given.workspace_bytes,
+          .scale = given.scale,
+          .shift = given.shift};
 }
 
 }  // namespace

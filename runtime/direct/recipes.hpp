@@ -32,14 +32,14 @@ struct DirectRecipe : RecipeOfWork {
           gradient_shares<Depthwise, width>(nullptr, filter_lengths(task), schedule.workers * schedule.splits);
       return direct_weight_gradient<config>(direct_problem_of<width, T, const T>(task, shares), schedule);
     } else {
+      const auto channels = packed(dim<"c">(static_cast<int>(task.groups * task.filters)));
       return direct_correlation<config>(direct_problem_of<width, T, T>(task, filter(task)),
-                                        direct_epilogue<T>(task, work.fusion), schedule);
+                                        library_epilogue<T>(work.fusion, channels), schedule);
     }
   }
 
-  // What the work does without stays null, which a run-time compiler then knows.
   template <class Kernel>
-  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Work& work, const Pointers& pointers) {
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Work& /*work*/, const Pointers& pointers) {
     auto& problem = kernel.problem;
     problem.source.data = static_cast<const T*>(pointers.source);
     if constexpr (V.role == Role::weight_gradient) {
@@ -48,8 +48,7 @@ struct DirectRecipe : RecipeOfWork {
     } else {
       problem.filter.data = static_cast<const T*>(pointers.filter);
       problem.target.data = static_cast<T*>(pointers.result);
-      if (work.fusion.beta != 0) kernel.epilogue.residual = static_cast<const T*>(pointers.residual);
-      if (work.fusion.bias) kernel.epilogue.bias.data = static_cast<const T*>(pointers.bias);
+      kernel.epilogue.bind(pointers);
     }
   }
 

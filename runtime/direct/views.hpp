@@ -47,12 +47,4 @@ PLEAT_HOST_DEVICE constexpr auto direct_problem_of(const Task& task, const Filte
                         direct_axis(task, 1), direct_axis(task, 2));
 }
 
-template <class T>
-PLEAT_HOST_DEVICE constexpr auto direct_epilogue(const Task& task, const Fusion& fusion) {
-  const auto with = [&]<class Bias>(const Bias& bias) {
-    return LibraryEpilogue<T, Bias>{fusion.alpha, fusion.beta, nullptr, bias, fusion.activation};
-  };
-  return with(tensor(static_cast<const T*>(nullptr), packed(dim<"c">(static_cast<int>(task.groups * task.filters)))));
-}
-
 }  // namespace pleat::detail

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <pleat/runtime/types.hpp>
+#include <pleat/tensor_operation/copy/tensor.hpp>
 #include <pleat/tensor_operation/epilogue/functor.hpp>
 #include <pleat/utility/arch/primitives.hpp>
 #include <pleat/utility/divisor.hpp>
+
+#include "../launch/recipe.hpp"
 
 namespace pleat::detail {
 
@@ -22,6 +25,7 @@ PLEAT_DEVICE float silu(float x) { return x * fast_reciprocal(1 + fast_exp(-x));
 // alpha * sum + beta * residual. The residual is null where there is none.
 template <class T>
 struct Scaling {
+  static constexpr int tensors = 0;
   float alpha;
   float beta;
   const T* residual;
@@ -29,6 +33,11 @@ struct Scaling {
   template <class Builder>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Scaling seen_through(const Builder& /*builder*/) const {
     return *this;
+  }
+
+  // What the fusion does without stays null, which a run-time compiler then knows.
+  PLEAT_HOST_DEVICE void bind(const Pointers& pointers) {
+    if (beta != 0) residual = static_cast<const T*>(pointers.residual);
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE bool is_identity() const { return alpha == 1 && residual == nullptr; }
@@ -44,23 +53,34 @@ struct Scaling {
   }
 };
 
-// activation(alpha * sum + beta * residual + bias). The bias has no data, or the residual is null, where there is none.
-template <class T, class Bias>
+// What a Fusion asks for. The tensors that it does without have no data.
+template <class T, class Bias, class Norm>
 struct LibraryEpilogue {
   using Sum = Accumulator<T>;
-  Sum alpha;
-  Sum beta;
+  static constexpr int tensors = 3;
+  Fusion fusion;
   const T* residual;
   Bias bias;
-  Activation activation;
+  Norm scale;
+  Norm shift;
 
   template <class Builder>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto seen_through(const Builder& builder) const {
-    return LibraryEpilogue<T, decltype(builder(bias))>{alpha, beta, residual, builder(bias), activation};
+    return LibraryEpilogue<T, decltype(builder(bias)), decltype(builder(scale))>{fusion, residual, builder(bias),
+                                                                                 builder(scale), builder(shift)};
+  }
+
+  PLEAT_HOST_DEVICE void bind(const Pointers& pointers) {
+    if (fusion.beta != 0) residual = static_cast<const T*>(pointers.residual);
+    if (fusion.bias) bias.data = static_cast<const T*>(pointers.bias);
+    if (!fusion.scale_and_shift) return;
+    scale.data = pointers.scale;
+    shift.data = pointers.shift;
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE bool is_identity() const {
-    return alpha == 1 && residual == nullptr && bias.data == nullptr && activation == Activation::none;
+    return fusion.alpha == 1 && residual == nullptr && !fusion.bias && !fusion.scale_and_shift &&
+           fusion.activation == Activation::none;
   }
 
   template <int N, class Reader>
@@ -69,15 +89,21 @@ struct LibraryEpilogue {
       PLEAT_UNROLL
       for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
     };
-    each([&](Sum sum, int) { return scaled(sum, alpha, 0); });
-    if (residual != nullptr) {
-      const auto values = reader.read_like_output(residual);
-      each([&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), beta, sum); });
+    const auto add = [&](const auto& values, Sum factor) {
+      each([&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });
+    };
+    if (fusion.alpha != 1) each([&](Sum sum, int) { return scaled(sum, static_cast<Sum>(fusion.alpha), 0); });
+    if constexpr (same<Sum, float>) {
+      if (fusion.scale_and_shift) {
+        const auto factors = reader.read(scale);
+        each([&](float sum, int i) { return sum * factors[i]; });
+        add(reader.read(shift), 1);
+      }
     }
-    if (bias.data != nullptr) {
-      const auto values = reader.read(bias);
-      each([&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), 1, sum); });
-    }
+    if (residual != nullptr) add(reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
+    if (fusion.bias) add(reader.read(bias), 1);
+
+    const Activation activation = fusion.activation;
     if (activation == Activation::relu) each([](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
     if constexpr (same<Sum, float>) {
       if (activation == Activation::relu6) each([](float sum, int) { return sum < 0 ? 0 : sum > 6 ? 6 : sum; });
@@ -95,5 +121,12 @@ struct LibraryEpilogue {
     }
   }
 };
+
+// `channels` is a view with the one dimension "c".
+template <class T, class View>
+PLEAT_HOST_DEVICE constexpr auto library_epilogue(const Fusion& fusion, const View& channels) {
+  return LibraryEpilogue<T, Tensor<const T, View>, Tensor<const float, View>>{
+      fusion, nullptr, {nullptr, channels}, {nullptr, channels}, {nullptr, channels}};
+}
 
 }  // namespace pleat::detail

@@ -46,10 +46,7 @@ PLEAT_HOST_DEVICE void bind_kernel(Kernel& kernel, const Work& work, const Point
     point(problem.output_gradient.data, pointers.filter);
     point(problem.gradient.data, pointers.result);
   } else {
-    constexpr bool fuses = requires { problem.epilogue.residual; };
-    if constexpr (fuses) {
-      if (work.fusion.beta != 0) point(problem.epilogue.residual, pointers.residual);
-    }
+    if constexpr (requires { problem.epilogue.residual; }) problem.epilogue.bind(pointers);
     if constexpr (R == Role::product) {
       point(problem.a.data, pointers.source);
       point(problem.b.data, pointers.filter);
@@ -58,9 +55,6 @@ PLEAT_HOST_DEVICE void bind_kernel(Kernel& kernel, const Work& work, const Point
       point(problem.source.data, pointers.source);
       point(problem.filter.data, pointers.filter);
       point(problem.target.data, pointers.result);
-      if constexpr (fuses) {
-        if (work.fusion.bias) point(problem.epilogue.bias.data, pointers.bias);
-      }
     }
   }
 }

@@ -47,8 +47,10 @@ class WorkViews<T, V, Sequence<Axis...>> {
   template <int Depth>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto correlation() const {
     if constexpr (V.any_filter && V.recast == Recast::folded) {
-      const auto own = filter<const T>();
-      return correlation_with(own.seen_as(folded_filter(own.view, fold_of(own_, 1), fold_of(own_, 2))));
+      return correlation_with(larger_filter());
+    } else if constexpr (V.recast == Recast::folded) {
+      const auto rows = rows_in_runs(Depth);
+      return correlation_with(SparseRows<Plain<decltype(rows)>, decltype(larger_filter())>{rows, larger_filter()});
     } else if constexpr (V.any_filter) {
       return correlation_with(filter<const T>());
     } else if constexpr (Depth > 0) {
@@ -155,6 +157,11 @@ class WorkViews<T, V, Sequence<Axis...>> {
                 term<AxisLabel<Axis>::name>(number(own_.axes[Axis].taps), number(strides.axes[Axis]))...));
   }
 
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto larger_filter() const {
+    const auto own = filter<const T>();
+    return own.seen_as(folded_filter(own.view, fold_of(own_, 1), fold_of(own_, 2)));
+  }
+
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rows_in_runs(int depth) const {
     const FilterRows& rows = schedule_.rows;
     return unbound<const T>(strided(term<"part">(number(task_.parts()), number(rows.part_pitch)),
@@ -206,6 +213,8 @@ class WorkViews<T, V, Sequence<Axis...>> {
         number(axis.target), number(axis.taps), number(axis.stride), number(axis.dilation), number(axis.pad));
     if constexpr (V.shifts && A == 2) {
       return ShiftedAxis<AxisLabel<A>>(phased, number(schedule_.line), number(schedule_.longest_shift));
+    } else if constexpr (V.any_filter) {
+      return SparseAxis<AxisLabel<A>, Index>(phased, number(axis.target), number(task_.phases(A)));
     } else {
       return phased;
     }
@@ -228,19 +237,12 @@ class WorkViews<T, V, Sequence<Axis...>> {
       if constexpr (V.recast == Recast::folded) {
         const Fold down = fold_of(own_, 1);
         const Fold across = fold_of(own_, 2);
-        return with(folded_target(target, down, across), epilogue_with(folded_bias(bias, down, across)));
+        return with(folded_target(target, down, across),
+                    library_epilogue<Result>(fusion_, folded_bias(bias, down, across)));
       } else {
-        return with(target, epilogue_with(bias));
+        return with(target, library_epilogue<Result>(fusion_, bias));
       }
     }
-  }
-
-  template <class Bias>
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto epilogue_with(const Bias& bias) const {
-    using Sum = Accumulator<T>;
-    return LibraryEpilogue<Result, Tensor<const Result, Bias>>{static_cast<Sum>(fusion_.alpha),
-                                                               static_cast<Sum>(fusion_.beta), nullptr,
-                                                               unbound<const Result>(bias), fusion_.activation};
   }
 
   const Task& own_;

@@ -22,6 +22,8 @@ struct Pointers {
   const void* residual = nullptr;
   void* result = nullptr;
   void* partial_sums = nullptr;
+  const float* scale = nullptr;
+  const float* shift = nullptr;
 };
 
 struct LaunchShape {

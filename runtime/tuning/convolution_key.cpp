@@ -72,8 +72,7 @@ std::vector<Key> convolution_keys(const Convolution& problem, const PlanOptions&
   constexpr std::array operations{"conv_fwd", "conv_dgrad", "conv_wgrad", "conv_bgrad"};
   const Key plain{operations.at(static_cast<std::size_t>(options.direction)), type_name(problem.type, problem.math),
                   layout_name(with_named_layouts(problem)), problem_name(problem), options.specialize};
-  const Fusion& fusion = options.fusion;
-  const bool fused = fusion.alpha != 1 || fusion.beta != 0 || fusion.bias || fusion.activation != Activation::none;
+  const bool fused = options.fusion != Fusion{};
   if (!fused && !options.prepared_filter) return {plain};
   Key own = plain;
   if (fused) own.problem += " fused";

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "driver/harness/memory.hpp"
 #include "support.hpp"
 
 #if defined(PLEAT_WITH_EMULATOR)
@@ -134,6 +135,49 @@ TEST_P(Promises, APreparedFilterNeedsNoWorkspace) {
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
     for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
       EXPECT_EQ(verdict.objection.find("workspace"), std::string::npos) << verdict.kernel;
+    }
+  }
+}
+
+// The reference has no scale and shift, but their whole numbers keep its plain result exact.
+TEST_P(Promises, EachChannelTakesItsScaleAndShift) {
+  Convolution depthwise = square(2, 8, 8, 5, 3);
+  depthwise.groups = 8;
+  for (const Convolution& problem : {square(2, 16, 136, 5, 3), square(2, 8, 3, 6, 3, DataType::fp16, Layout::nchw),
+                                     square(1, 512, 8, 2, 3, DataType::fp32), depthwise}) {
+    const std::int64_t channels = problem.out_channels;
+    std::vector<float> norm(2 * channels);
+    for (std::size_t i = 0; i < norm.size(); ++i) norm[i] = static_cast<float>(i % 5) - 2;
+    driver::Memory memory(!emulated(), norm.size() * sizeof(float));
+    memory.upload(norm.data());
+
+    Trial trial(problem, device(), {});
+    Values expected = trial.result(trial.candidate(Plan(problem, device())));
+    const std::int64_t plane = std::ssize(expected) / problem.batch / channels;
+    for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+      const std::int64_t channel = i / plane % channels;
+      expected[i] = std::max(expected[i] * norm[channel] + norm[channels + channel], 0.0);
+    }
+    const PlanOptions options{.fusion = {.activation = Activation::relu, .scale_and_shift = true}};
+    for (const Plan& plan : plans_of_each_kernel(problem, options)) {
+      const auto run = [&](Operands operands, void* stream) {
+        operands.scale = memory.data<float>();
+        operands.shift = operands.scale + channels;
+        plan.run(operands, stream);
+      };
+      EXPECT_EQ(trial.result({run, plan.workspace_bytes()}), expected) << plan.kernel();
+    }
+  }
+}
+
+// Going through all 10^10 phases would never end.
+TEST_P(Promises, AStrideFarLongerThanTheImageCostsNothing) {
+  for (const auto& [dilation, pad] : {std::pair{1, 100000}, {99999, 200000}, {100000, 200003}}) {
+    const Axis axis{.input = 8, .filter = 3, .stride = 100000, .dilation = dilation, .pad_left = pad};
+    const Convolution problem{.in_channels = 2, .out_channels = 2, .axes = {axis, axis}};
+    for (const Direction direction : gemm_directions) {
+      const PlanOptions options{.direction = direction};
+      EXPECT_EQ(Trial(problem, device(), options).verify(Plan(problem, device(), options)).fault, "") << dilation;
     }
   }
 }

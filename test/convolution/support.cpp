@@ -25,14 +25,22 @@ void OnEachDevice::SetUp() {
   }
 }
 
-std::vector<Plan> OnEachDevice::plans_of_each_kernel(const Convolution& problem, PlanOptions options) const {
+std::vector<std::string> OnEachDevice::own_kernels(const Convolution& problem, const PlanOptions& options) const {
   std::vector<KernelVerdict> covered;
   if (emulated() && GetParam() != "cpu")
     covered = consider_kernels(problem, Device(GetParam() == "cpu:sm_90a" ? "cpu:sm_80" : "cpu"), options);
+  std::vector<std::string> names;
+  for (const KernelVerdict& verdict : consider_kernels(problem, device_, options)) {
+    if (std::ranges::count(covered, verdict.kernel, &KernelVerdict::kernel) == 0) names.push_back(verdict.kernel);
+  }
+  return names;
+}
 
+std::vector<Plan> OnEachDevice::plans_of_each_kernel(const Convolution& problem, PlanOptions options) const {
+  const std::vector<std::string> own = own_kernels(problem, options);
   std::vector<Plan> plans;
   for (const KernelVerdict& verdict : consider_kernels(problem, device_, options)) {
-    if (!verdict.objection.empty() || std::ranges::count(covered, verdict.kernel, &KernelVerdict::kernel) > 0) continue;
+    if (!verdict.objection.empty() || std::ranges::count(own, verdict.kernel) == 0) continue;
     options.kernel = verdict.kernel;
     plans.emplace_back(problem, device_, options);
   }

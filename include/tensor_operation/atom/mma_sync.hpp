@@ -74,9 +74,11 @@ struct MmaSync {
     if constexpr (detail::same<T, tfloat32x3>) {
       // Tensor cores truncate as they add, so the long sum is kept outside them.
       Array<float, 8> product{};
-      issue(product, detail::remainder_of(a), convert<tfloat32>(b));
-      issue(product, convert<tfloat32>(a), detail::remainder_of(b));
-      issue(product, convert<tfloat32>(a), convert<tfloat32>(b));
+      const auto of_a = detail::split_for_tf32(a);
+      const auto of_b = detail::split_for_tf32(b);
+      issue(product, of_a[1], of_b[0]);
+      issue(product, of_a[0], of_b[1]);
+      issue(product, of_a[0], of_b[0]);
       PLEAT_UNROLL
       for (int i = 0; i < 8; ++i) sums[i] += product[i];
     } else {

@@ -1,8 +1,8 @@
 // What happens to a sum between its last product and its rounding.
 //
-// Inside the library an epilogue has three members. apply(sums, reader) changes a thread's sums, and
+// Inside the library an epilogue has four members. apply(sums, reader) changes a thread's sums, and
 // reader.read(tensor) gives another tensor's elements at the same places. seen_through(builder) is the epilogue with
-// builder(tensor) for each of its tensors. is_identity() lets a kernel skip it.
+// builder(tensor) for each of its `tensors`, in order. is_identity() lets a kernel skip it.
 #pragma once
 
 #include "../../utility/array.hpp"
@@ -12,6 +12,8 @@
 namespace pleat {
 
 struct NoEpilogue {
+  static constexpr int tensors = 0;
+
   template <class Sums, class Reader>
   PLEAT_DEVICE void apply(Sums& /*sums*/, const Reader& /*reader*/) const {}
 
@@ -30,6 +32,7 @@ struct Fused;
 
 template <class Functor, int... I, class... Extras>
 struct Fused<Functor, Sequence<I...>, Extras...> {
+  static constexpr int tensors = sizeof...(Extras);
   Functor functor;
   Tuple<Extras...> extras;
 
@@ -40,8 +43,8 @@ struct Fused<Functor, Sequence<I...>, Extras...> {
 
   template <class Builder>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto seen_through([[maybe_unused]] const Builder& builder) const {
-    return Fused<Functor, Sequence<I...>, decltype(builder(get<I>(extras)))...>{functor,
-                                                                                tuple(builder(get<I>(extras))...)};
+    return Fused<Functor, Sequence<I...>, decltype(builder(get<I>(extras)))...>{
+        functor, {{Slot<I, decltype(builder(get<I>(extras)))>{builder(get<I>(extras))}...}}};
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool is_identity() const { return false; }

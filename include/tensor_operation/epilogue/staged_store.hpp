@@ -79,6 +79,13 @@ struct EpilogueReader {
   Array<Index, 2> origin;
   int thread;
 
+  [[nodiscard]] PLEAT_DEVICE Index rows() const { return output.tensor().view.lengths()[0]; }
+  [[nodiscard]] PLEAT_DEVICE Array<Index, 2> index_of(int element) const {
+    const auto first = Shape::first(origin, thread, Iota<2>{});
+    return {first[0] + Shape::template distance<0>(Shape::template ordinal<0>(element)),
+            first[1] + Shape::template distance<1>(Shape::template ordinal<1>(element))};
+  }
+
   // One element at a time, since nothing is known of its alignment.
   template <class AnyTensor>
   [[nodiscard]] PLEAT_DEVICE auto read(const AnyTensor& tensor) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../atom/wgmma.hpp"
+#include "column_cache.hpp"
 #include "spreading.hpp"
 #include "staged_store.hpp"
 
@@ -11,15 +12,35 @@ namespace pleat::detail {
 template <int Columns, class Index, class Piece>
 struct WarpSumsReader {
   Array<Index, 2> origin;
+  Index first_cached;  // The column with which a ColumnCache starts.
+  Index end;           // Of the result's rows.
   int lane;
   const Piece& piece;
 
-  template <class AnyTensor>
-  [[nodiscard]] PLEAT_DEVICE auto read(const AnyTensor& tensor) const {
-    using Own = typename AnyTensor::View::Index;
-    constexpr Profile down = static_analysis<typename AnyTensor::View>.dims[0];
-    // A lane's two rows share what repeats down the rows, as a bias does.
-    constexpr int halves = down.step.is(0) && down.linear_run == 0 && down.valid_run == 0 ? 1 : 2;
+  [[nodiscard]] PLEAT_DEVICE Index rows() const { return end; }
+  [[nodiscard]] PLEAT_DEVICE Array<Index, 2> index_of(int value) const {
+    const auto at = warp_sums_layout<Columns>().base_index({lane, value});
+    return {origin[0] + at[0], origin[1] + at[1]};
+  }
+
+  template <class View>
+  [[nodiscard]] PLEAT_DEVICE auto read(const SharedTensor<float, View>& cached) const {
+    const int first = static_cast<int>(origin[1] - first_cached) + warp_sums_layout<Columns>().base_index({lane, 0})[1];
+    Array<float, Columns / 2> values;
+    PLEAT_UNROLL
+    for (int octet = 0; octet < Columns / 8; ++octet) {
+      const auto pair = shared_load<2>(cached.data + cached.view.offset({first + 8 * octet}));
+      PLEAT_UNROLL
+      for (int v = 0; v < 4; ++v) values[4 * octet + v] = pair[v % 2];
+    }
+    return values;
+  }
+
+  template <class T, class View>
+  [[nodiscard]] PLEAT_DEVICE auto read(const Tensor<T, View>& tensor) const {
+    using AnyTensor = Tensor<T, View>;
+    using Own = typename View::Index;
+    constexpr int halves = repeats_down_the_rows<View>() ? 1 : 2;
     using Shape = CopyShape<Extents<8 * halves, Columns>, Extents<1, 2>, decltype(lanes_along<1, 4, 32>())>;
     const auto loaded =
         Window<Shape, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, lane).load();
@@ -67,9 +88,10 @@ class WarpgroupStore {
     }
   }
 
-  template <int Contiguous = 1, class Matrix, class Index>
-  PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin) const {
-    Staged::template store_as<Contiguous, 4>(matrix, NoEpilogue{}, origin, reinterpret_cast<float*>(stage_), thread_,
+  template <int Contiguous = 1, class Matrix, class Index, class Epilogue = NoEpilogue>
+  PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin,
+                                       const Epilogue& epilogue = {}) const {
+    Staged::template store_as<Contiguous, 4>(matrix, epilogue, origin, reinterpret_cast<float*>(stage_), thread_,
                                              *this);
   }
 
@@ -109,11 +131,30 @@ class WarpgroupStore {
 
     const T* residual = nullptr;
     if constexpr (requires { epilogue.residual; }) residual = epilogue.residual;
-    if (residual != nullptr) warm_cache<chunk_columns>(output, residual);
+    // Loads queue behind stores, so a chunk's start before the last chunk's stores do. Scalars take too many registers.
+    constexpr bool ahead = Dimension == 1 && Width > 1;
+    typename Plain<decltype(output)>::Values residuals{};
+    if (residual != nullptr) {
+      if constexpr (ahead) residuals = output.load_from(residual);
+      warm_cache<chunk_columns>(output, residual);
+    }
+    constexpr int tile_bytes = rows * chunk_columns * sizeof(T);
+    ColumnCache<Epilogue, chunk_columns, shared_bytes - tile_bytes> cache(stage_ + tile_bytes, thread_);
+    if (!epilogue.is_identity()) cache.fetch(epilogue, origin[1]);
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
-      if (residual != nullptr) staged.store(output.load_from(residual));  // Each thread where it last read.
+      const bool last = chunk + chunk_columns == N;
+      if (residual != nullptr) staged.store(ahead ? residuals : output.load_from(residual));  // Where it last read.
+      if (ahead && residual != nullptr && !last) {
+        auto next = output;
+        next.template move<1>(chunk_columns);
+        residuals = next.load_from(residual);
+      }
+      if (!epilogue.is_identity()) {
+        cache.deposit(epilogue);
+        if (!last) cache.fetch(epilogue, origin[1] + chunk + chunk_columns);
+      }
       sync();
       PLEAT_NO_UNROLL
       for (int column = 0; column < chunk_columns; column += portion) {
@@ -123,8 +164,12 @@ class WarpgroupStore {
         auto sums = sums_.template portion<portion>(slab_, divide(chunk + column, Constant<portion>{}));
         if (!epilogue.is_identity()) {
           const auto piece = [&](int further) { return load_matrices<transposes>(place(further)); };
-          epilogue.apply(sums, WarpSumsReader<portion, Index, Plain<decltype(piece)>>{
-                                   {origin[0] + warp_row(), origin[1] + chunk + column}, lane(), piece});
+          cache.serve(epilogue).apply(sums, WarpSumsReader<portion, Index, Plain<decltype(piece)>>{
+                                                {origin[0] + warp_row(), origin[1] + chunk + column},
+                                                origin[1] + chunk,
+                                                c.view.lengths()[0],
+                                                lane(),
+                                                piece});
         }
         PLEAT_UNROLL
         for (int further = 0; further < portion; further += 16) {

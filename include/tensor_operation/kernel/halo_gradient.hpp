@@ -5,6 +5,7 @@
 // it in one product whose three panels overlap.
 #pragma once
 
+#include "../epilogue/recheck.hpp"
 #include "../epilogue/warpgroup_store.hpp"
 #include "../pipeline/operand_loader.hpp"
 #include "../pipeline/stage_ring.hpp"
@@ -188,7 +189,17 @@ class HaloGradient {
                          .template freeze<"c_block">(tile.channel_block)
                          .template freeze<"h">(tap_down);
     const Store store(sums, 0, reinterpret_cast<char*>(shared) + tap_down * Store::shared_bytes, 2 + tap_down, thread);
-    store.template store_partial_sums<0>(partials.seen_as(own), Array<int, 2>{tile.filter_block * block, 0});
+    store.template store_partial_sums<0>(partials.seen_as(own), Array<int, 2>{tile.filter_block * block, 0},
+                                         rechecked(NoEpilogue{}, terms_of(tile, tap_down)));
+  }
+
+  // The zeros between the output's lines meet the source's pixels, but are no terms.
+  [[nodiscard]] PLEAT_DEVICE auto terms_of(const Tile& tile, int tap_down) const {
+    const auto gradients = matrix_of(output_gradient, tile);
+    const auto pixels = matrix_of(source, tile);
+    const auto taps = halo_taps_across<block>(pixels.view, shifts_, tile.channel_block, tap_down);
+    const int first = tile.split * steps_ * block;
+    return real_terms<0>(gradients, pixels.seen_as(taps), gradients.view, first, first + steps_ * block);
   }
 
   decltype(order_of({})) order_;

@@ -143,13 +143,20 @@ class OperandLoader {
       typename From::Values values;  // Packing them any sooner would wait for their loads.
       PLEAT_UNROLL
       for (int v = 0; v < values.vector_count; ++v) values.vectors[v] = used_from_here(values_.vectors[v]);
-      To(tile_at(stage), {0, 0}, thread_).store(values);
       if constexpr (requires { requires Atom::keeps_remainders; }) {
-        Registers<T, Shape, From::along, From::width> rest;
+        Registers<T, Shape, From::along, From::width> high;
+        Registers<T, Shape, From::along, From::width> low;
         PLEAT_UNROLL
-        for (int v = 0; v < values.vector_count; ++v) rest.vectors[v] = remainder_of(values.vectors[v]);
+        for (int v = 0; v < values.vector_count; ++v) {
+          const auto parts = split_for_tf32(values.vectors[v]);
+          high.vectors[v] = parts[0];
+          low.vectors[v] = parts[1];
+        }
         const auto tile = shared_tensor(stage, Atom::template remainders<Rows>());
-        Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(rest);
+        To(tile_at(stage), {0, 0}, thread_).store(high);
+        Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(low);
+      } else {
+        To(tile_at(stage), {0, 0}, thread_).store(values);
       }
     }
   }

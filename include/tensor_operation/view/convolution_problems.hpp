@@ -1,6 +1,7 @@
 // Convolutions as problems for the GEMM kernels. A block builds the views of its own part.
 #pragma once
 
+#include "../epilogue/recheck.hpp"
 #include "gemm.hpp"
 #include "shifts.hpp"
 
@@ -75,6 +76,12 @@ PLEAT_HOST_DEVICE constexpr Array<Footprint, sizeof...(Axes)> footprints_of(
   return {get<I>(axes).footprint()...};
 }
 
+// A packed copy of a filter into which zeros were inserted. They are the padding of `real`.
+template <class Rows, class Real>
+struct SparseRows : Rows {
+  Real real;
+};
+
 // The forward pass and the data gradient: target(pixel, k) = patches(pixel, reduction) * filter(k, reduction).
 // An axis is a Slide or a PhasedAxis. A filter with the dimensions (part, k, reduction) is taken as it is.
 template <class Source, class Filter, class Target, class Epilogue, class Sizes, class... Axes>
@@ -90,11 +97,14 @@ struct Correlation {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto part(int index) const {
     const auto views = views_of(index, Iota<sizeof...(Axes)>{});
-    if constexpr (Filter::View::Graph::template position<Label<'p', 'a', 'r', 't'>>() >= 0) {
-      return gemm(views.patches(source), filter.seen_as(filter.view.template freeze<"part">(index)), views(target),
-                  epilogue.seen_through(views));
+    const auto b = rows_of(views, index);
+    if constexpr (requires { filter.real; }) {
+      const auto whole = unshifted(views, Iota<sizeof...(Axes)>{});
+      const auto a = whole.patches(source);
+      const auto terms = real_terms<1>(a, b, whole.filters(filter.real).view, 0, a.view.lengths()[1]);
+      return gemm(views.patches(source), b, views(target), rechecked(epilogue.seen_through(views), terms));
     } else {
-      return gemm(views.patches(source), views.filters(filter), views(target), epilogue.seen_through(views));
+      return gemm(views.patches(source), b, views(target), epilogue.seen_through(views));
     }
   }
 
@@ -118,6 +128,21 @@ struct Correlation {
 
  private:
   static constexpr bool phased = (is_phased<Axes> && ...);
+
+  template <class Views>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rows_of([[maybe_unused]] const Views& views,
+                                                         [[maybe_unused]] int index) const {
+    if constexpr (Filter::View::Graph::template position<Label<'p', 'a', 'r', 't'>>() >= 0) {
+      return filter.seen_as(filter.view.template freeze<"part">(index));
+    } else {
+      return views.filters(filter);
+    }
+  }
+
+  template <class Views, int... I>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto unshifted(const Views& views, Sequence<I...>) const {
+    return part_views(sizes, views.group, with_all_taps(get<I>(views.axes))...);
+  }
 
   template <int... I>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int count_parts(Sequence<I...>) const {
@@ -147,7 +172,7 @@ struct Correlation {
   template <int... I>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned(Sequence<I...>) const {
     int64 index = sizes.groups > 1 ? 1 : 0;
-    if constexpr (phased) ((index = index * get<I>(axes).phases().value + get<I>(axes).least_aligned()), ...);
+    if constexpr (phased) ((index = index * get<I>(axes).phases().value + least_aligned_phase(get<I>(axes))), ...);
     return static_cast<int>(index);
   }
 };

@@ -65,6 +65,19 @@ PLEAT_HOST_DEVICE constexpr auto halo_output(const View& output, int parts, Filt
       .template reorder<"part", "c", "pixel">();
 }
 
+// (column, pixel) of a source (c, pixel): what each output meets in one row of taps, in one block of channels.
+template <int Block, class View>
+PLEAT_HOST_DEVICE constexpr auto halo_taps_across(const View& source, const HaloShifts& shifts, int block,
+                                                  int tap_down) {
+  return source.template pad<"c">(0_c, Constant<Block>{})
+      .template slice<"c">(block * Block, Constant<Block>{})
+      .template pad<"pixel">(0_c, shifts.longest())
+      .template embed<"pixel">(shifts.first + tap_down * shifts.down, term<"w">(Constant<halo_taps>{}, shifts.across),
+                               term<"pixel">(source.template length<"pixel">(), 1_c))
+      .template merge<"column", "w", "c">()
+      .template reorder<"column", "pixel">();
+}
+
 // (split, part, d, c_block, h, k, column) of sums (split, part, k, c, d, h, w). The columns are the taps across, each
 // with a block of channels.
 template <int Block, class View>

@@ -62,13 +62,6 @@ class PhasedAxis {
     return phase;
   }
 
-  // The phase that starts at the target's second position, if there is one.
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index least_aligned() const {
-    Index number = 0;
-    while (number + 1 < phases_.value && phase(number).first_target != 1) ++number;
-    return number;
-  }
-
  private:
   PLEAT_HOST_DEVICE constexpr PhasedAxis(Index targets, Index taps, Index stride, Index dilation, Index pad)
       : phases_(divisor(stride)), dilation_(dilation), pad_(pad) {
@@ -95,6 +88,44 @@ class PhasedAxis {
   Index pad_ = 0;
   Index lowest_ = 0;
 };
+
+// With a stride far longer than the target, most phases have no position in it. This axis has only the phases with
+// taps, and then one with none for each position.
+template <class AxisLabel, class Index>
+class SparseAxis : public PhasedAxis<AxisLabel, Index> {
+  using Dense = PhasedAxis<AxisLabel, Index>;
+
+ public:
+  constexpr SparseAxis() = default;
+  PLEAT_HOST_DEVICE constexpr SparseAxis(const Dense& axis, Index targets, Index count)
+      : Dense(axis), count_(divisor(count)), dense_(count < axis.phases() ? count - targets : count) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Divisor<Index> phases() const { return count_; }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Phase<AxisLabel, Index> phase(Index number) const {
+    if (number < dense_) return Dense::phase(number);
+    Phase<AxisLabel, Index> idle = Dense::first();
+    idle.taps.value = 0;
+    idle.first_target = number - dense_;
+    PLEAT_NO_UNROLL
+    for (Index other = 0; other < dense_; ++other) {
+      if (Dense::phase(other).first_target == idle.first_target) idle.first_target = idle.target_step - 1;  // Padding.
+    }
+    return idle;
+  }
+
+ private:
+  Divisor<Index> count_{};
+  Index dense_ = 0;
+};
+
+// The phase that starts at the target's second position, if there is one.
+template <class Axis>
+PLEAT_HOST_DEVICE constexpr int least_aligned_phase(const Axis& axis) {
+  int number = 0;
+  while (number + 1 < axis.phases().value && axis.phase(number).first_target != 1) ++number;
+  return number;
+}
 
 template <class Axis>
 inline constexpr bool is_phased = requires(Axis axis) { axis.phases(); };

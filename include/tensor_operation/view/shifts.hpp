@@ -72,6 +72,7 @@ class ShiftedAxis : public PhasedAxis<AxisLabel, int> {
  public:
   struct ShiftedPhase : Phase<AxisLabel, int> {
     ShiftWalk walk;
+    Phase<AxisLabel, int> unshifted;  // The same rows, with all their taps.
   };
 
   constexpr ShiftedAxis() = default;
@@ -96,8 +97,8 @@ class ShiftedAxis : public PhasedAxis<AxisLabel, int> {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase shifted(const Phase<AxisLabel, int>& phase) const {
-    ShiftedPhase result{phase, walk_of(phase)};
-    result.outputs = line_;
+    ShiftedPhase result{phase, walk_of(phase), phase};
+    result.outputs = result.unshifted.outputs = line_;
     result.origin -= result.walk.shift();
     result.dilation = 1;
     if (phase.taps > 0) result.taps = gathers_;
@@ -108,6 +109,15 @@ class ShiftedAxis : public PhasedAxis<AxisLabel, int> {
   Divisor<int> gathers_{};
   int reach_ = 0;
 };
+
+template <class AnyPhase>
+PLEAT_HOST_DEVICE constexpr auto with_all_taps(const AnyPhase& phase) {
+  if constexpr (requires { phase.unshifted; }) {
+    return phase.unshifted;
+  } else {
+    return phase;
+  }
+}
 
 template <class Axis>
 inline constexpr bool is_shifted = false;
