@@ -9,10 +9,10 @@ namespace pleat::detail {
 
 PLEAT_DEVICE bool is_nan(float x) { return x != x; }
 
-// A plain load, so that the compiler makes it once for all the sums that want it.
 template <class AnyTensor>
 PLEAT_DEVICE float element_of(const AnyTensor& matrix, int row, int column) {
-  return matrix.view.valid({row, column}) ? convert<float>(matrix.data[matrix.view.offset({row, column})]) : 0;
+  const typename AnyTensor::View::Indices at{row, column};
+  return convert<float>(global_load<1>(matrix.buffer(), matrix.view.offset(at), matrix.view.valid(at))[0]);
 }
 
 // The terms A(m, k) * B(n, k) for k from `first` to `end`. The view `real` is padding where a zero was inserted, and
@@ -25,9 +25,14 @@ struct RealTerms {
   int first;
   int end;
 
-  [[nodiscard]] PLEAT_DEVICE float operator()(const Array<int, 2>& at, int k) const {
-    const float term = element_of(a, at[0], k) * element_of(b, at[1], k);
-    return real.valid({at[RealOperand], k}) ? term : 0;
+  // A true NaN stays one, so the loop ends early where NaNs are many.
+  [[nodiscard]] PLEAT_DEVICE float sum(int m, int n) const {
+    float total = 0;
+    PLEAT_NO_UNROLL
+    for (int k = first; k < end && !is_nan(total); ++k) {
+      if (real.valid({RealOperand == 0 ? m : n, k})) total += element_of(a, m, k) * element_of(b, n, k);
+    }
+    return total;
   }
 };
 
@@ -50,31 +55,24 @@ struct Rechecked : Epilogue {
 
   template <int N, class Reader>
   PLEAT_DEVICE void apply(Array<float, N>& sums, const Reader& reader) const {
-    static_assert(N <= 32);
-    uint32 spoiled = 0;
+    float total = 0;  // Infinities of both signs also make it a NaN, which costs only a closer look.
     PLEAT_UNROLL
-    for (int i = 0; i < N; ++i) spoiled |= is_nan(sums[i]) ? 1U << i : 0;
-    if (spoiled != 0) add_again(sums, spoiled, reader);
+    for (int i = 0; i < N; ++i) total += sums[i];
+    if (is_nan(total)) add_again(sums, reader);
     if (!Epilogue::is_identity()) Epilogue::apply(sums, reader);
   }
 
  private:
-  // The sums share their loads. A true NaN stays one, so the loop ends early where NaNs are many.
+  // One sum at a time, so that this takes no registers from the kernel. Each has its turn as the first.
   template <int N, class Reader>
-  PLEAT_DEVICE void add_again(Array<float, N>& sums, uint32 open, const Reader& reader) const {
-    PLEAT_UNROLL
-    for (int i = 0; i < N; ++i) {
-      if (reader.index_of(i)[0] >= reader.rows()) open &= ~(1U << i);
-      if ((open >> i & 1) != 0) sums[i] = 0;
-    }
+  PLEAT_DEVICE void add_again(Array<float, N>& sums, const Reader& reader) const {
     PLEAT_NO_UNROLL
-    for (int k = terms.first; k < terms.end && open != 0; ++k) {
+    for (int turn = 0; turn < N; ++turn) {
+      const auto at = reader.index_of(turn);
+      const float sum = is_nan(sums[0]) && at[0] < reader.rows() ? terms.sum(at[0], at[1]) : sums[0];
       PLEAT_UNROLL
-      for (int i = 0; i < N; ++i) {
-        const float term = terms(reader.index_of(i), k);
-        if ((open >> i & 1) != 0) sums[i] += term;
-        if (is_nan(sums[i])) open &= ~(1U << i);
-      }
+      for (int i = 1; i < N; ++i) sums[i - 1] = sums[i];
+      sums[N - 1] = sum;
     }
   }
 };
