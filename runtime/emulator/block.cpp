@@ -23,6 +23,7 @@ void Block::prepare(const Grid& launched, const Target& emulated, bool counts_ba
   running = {};
   running.blocks = launched.blocks;
   running.shared = shared_.get();
+  running.flushes_subnormals = emulated.bits == gfx90a;
   running.inline_shared_bytes = counts_banks ? 0 : launched.shared_bytes / 16 * 16;
 }
 

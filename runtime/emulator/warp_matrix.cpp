@@ -1,6 +1,7 @@
 // Matrix instructions that a warp runs together. The last lane to arrive does the work of all.
 //
 // The layouts follow the vendors' manuals, and share nothing with the fragment descriptors that they check.
+#include <cmath>
 #include <cstring>
 
 #include "block.hpp"
@@ -81,6 +82,16 @@ void* const* assemble(const Instruction& instruction, int lanes, void* brought) 
 
 const Fragments& fragments_of(void* const* lanes, int lane) { return *static_cast<const Fragments*>(lanes[lane]); }
 
+// gfx90a takes subnormal operands of 16 bits for zero, and the subnormal sums of their products too.
+template <class Layout>
+bool flushes() {
+  return Layout::element_bytes == 2 && running.flushes_subnormals;
+}
+
+float flushed(float value, float least_normal = 0x1p-126F) {
+  return std::abs(value) < least_normal ? std::copysign(0.0F, value) : value;
+}
+
 // One operand, as a column for each step of the reduction.
 template <class Layout, int Count, Place (*Locate)(int, int)>
 std::array<Column, Layout::k> gather(Operand operand, void* const* lanes, const void* Fragments::* which) {
@@ -97,6 +108,9 @@ std::array<Column, Layout::k> gather(Operand operand, void* const* lanes, const 
   }
   std::array<float, std::size_t{holders} * Count> wide;
   widen_all(operand, &registers, holders * Count, wide.data());
+  if (flushes<Layout>()) {
+    for (float& value : wide) value = operand == Operand::float16 ? flushed(value, 0x1p-14F) : flushed(value);
+  }
 
   std::array<Column, Layout::k> matrix;
   for (int lane = 0; lane < holders; ++lane) {
@@ -113,6 +127,7 @@ template <class Layout>
   std::array<Column, Layout::n> products{};
   multiply_add(products.data(), a.data(), b[0].data(), Layout::n, Layout::k, 1, 16);
 
+  const bool flushing = flushes<Layout>();
   for (int lane = 0; lane < Layout::lanes; ++lane) {
     void* const sums = fragments_of(lanes, lane).sums;
 #pragma GCC unroll 8
@@ -121,7 +136,8 @@ template <class Layout>
       if constexpr (Layout::element_bytes == 1) {
         static_cast<uint32*>(sums)[i] += static_cast<uint32>(static_cast<int32>(product));
       } else {
-        static_cast<float*>(sums)[i] += product;
+        float& sum = static_cast<float*>(sums)[i];
+        sum = flushing ? flushed(flushed(sum) + product) : sum + product;
       }
     }
   }

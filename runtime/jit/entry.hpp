@@ -45,6 +45,8 @@ PLEAT_DEVICE void run_fixed(const Pointers& pointers, [[maybe_unused]] const Map
   Kernel kernel = unbound;
   Recipe::bind(kernel, work, pointers);
 #if defined(PLEAT_HIP)
+  constexpr int blocks = Recipe::shape(work, unbound).blocks;
+  if (folded_grid(blocks).rows > 1 && block_index() >= blocks) return;
   // Static, so that the compiler knows the occupancy that it allows.
   __attribute__((shared, aligned(1024))) char shared[shared_bytes_of<Kernel> > 0 ? shared_bytes_of<Kernel> : 1];
 #else
@@ -58,15 +60,9 @@ PLEAT_DEVICE void run_fixed(const Pointers& pointers, [[maybe_unused]] const Map
 }
 
 #if defined(PLEAT_HIP)
-// The compiler budgets registers by the waves on one SIMD. Four SIMDs share a block.
-#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__) || defined(__gfx1030__)
-#define PLEAT_WAVES(threads, blocks) (((threads) * (blocks) + 127) / 128)
-#else
-#define PLEAT_WAVES(threads, blocks) (((threads) * (blocks) + 255) / 256)
-#endif
 #define PLEAT_RELAXED_BOUNDS(threads) __attribute__((amdgpu_flat_work_group_size(threads, threads)))
 #define PLEAT_FIXED_BOUNDS(threads, blocks) \
-  PLEAT_RELAXED_BOUNDS(threads) __attribute__((amdgpu_waves_per_eu(PLEAT_WAVES(threads, blocks))))
+  PLEAT_RELAXED_BOUNDS(threads) __attribute__((amdgpu_waves_per_eu(waves_on_a_simd((threads) * (blocks)))))
 #define PLEAT_GLOBAL __attribute__((global))
 #define PLEAT_KEPT __attribute__((device, used))
 #define PLEAT_IN_PLACE

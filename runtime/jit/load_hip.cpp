@@ -1,6 +1,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include <array>
+#include <pleat/utility/arch/amd/grid.hpp>
 
 #include "load.hpp"
 
@@ -28,7 +29,8 @@ class Loaded final : public Launcher {
     Pointers copy = pointers;
     char no_maps = 0;
     std::array<void*, 2> arguments{&copy, &no_maps};
-    check(hipModuleLaunchKernel(function_, shape_.blocks, 1, 1, shape_.threads, 1, 1, 0,
+    const FoldedGrid grid = folded_grid(shape_.blocks);
+    check(hipModuleLaunchKernel(function_, grid.columns, grid.rows, 1, shape_.threads, 1, 1, 0,
                                 static_cast<hipStream_t>(stream), arguments.data(), nullptr),
           "launch a kernel");
   }

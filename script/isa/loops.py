@@ -73,10 +73,14 @@ def find_loops(code: list[Instruction]) -> Iterator[list[Instruction]]:
 
 
 def main_loop(code: list[Instruction]) -> list[Instruction]:
-    """The loop that loads and computes the most, of those that store no result if there are any."""
+    """The loop that loads and computes the most, of those that store no result if there are any.
 
-    def weight(loop: list[Instruction]) -> tuple[bool, bool, int, int]:
+    On gfx90a, a loop of 16-bit products goes before the one that repeats them in fp32 where they fail.
+    """
+
+    def weight(loop: list[Instruction]) -> tuple[bool, bool, bool, int, int]:
         mix = mix_of(loop)
-        return mix["load"] > 0, mix["store"] == 0, mix["matrix"] + mix["fma"], len(loop)
+        narrow = any(re.match(r"v_mfma.*f16", instruction.opcode) for instruction in loop)
+        return mix["load"] > 0, mix["store"] == 0, narrow, mix["matrix"] + mix["fma"], len(loop)
 
     return max(find_loops(code), key=weight, default=[])

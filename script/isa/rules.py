@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from .code_object import Instruction, Kernel
-from .loops import find_loops, kind_of, mix_of
+from .loops import find_loops, mix_of
 from .naming import Identity
+from .waits import barriers_that_race, shortest_flight
 
 # The default kernel for fp16 NHWC, and the other vector instructions that it may spend on each MFMA.
 FLAGSHIP = ("gfx942", Identity("mfma_128x128x32_channels", "fp16", "fwd, dgrad"))
@@ -26,13 +27,8 @@ def makes_resource_uniform(loop: list[Instruction]) -> bool:
     )
 
 
-def products_after_first_wait(loop: list[Instruction]) -> int:
-    """Those that the next tile's loads no longer overlap."""
-    start = next(i for i, instruction in enumerate(loop) if kind_of(instruction) == "barrier")
-    turn = loop[start:] + loop[:start]
-    first_load = next(i for i, instruction in enumerate(turn) if kind_of(instruction) == "load")
-    waits = (i for i in range(first_load, len(turn)) if re.search("vmcnt|loadcnt", turn[i].opcode + turn[i].operands))
-    mix = mix_of(turn[next(waits, len(turn)) :])
+def products_in(code: list[Instruction]) -> int:
+    mix = mix_of(code)
     return mix["matrix"] + mix["fma"]
 
 
@@ -48,13 +44,18 @@ def objections(target: str, identity: Identity, kernel: Kernel, loop: list[Instr
         yield "has a flat or global load in its main loop"
     if any(map(makes_resource_uniform, find_loops(kernel.instructions))):
         yield "loops to make a buffer resource uniform"
-    if not identity.role:
+    if barriers_that_race(kernel.instructions):
+        yield "can reach a barrier before an LDS write is done"
+    # The compiler may make one by itself, out of two multiply-adds.
+    if target == "gfx90a" and has(kernel.instructions, "v_dot2c?_f32"):
+        yield "has a dot product that flushes subnormals"
+    if not identity.role and mix["matrix"] == 0:
         return
 
-    products = mix["matrix"] + mix["fma"]
-    if mix["barrier"] != 1 or mix["load"] == 0 or products == 0:
-        yield "has no main loop with loads, products and one barrier"
-    elif not identity.wide and (late := products_after_first_wait(loop)) > products // 8:
+    products = products_in(loop)
+    if mix["barrier"] == 0 or mix["load"] == 0 or products == 0:
+        yield "has no main loop with loads, products and a barrier"
+    elif not identity.wide and (late := products - products_in(shortest_flight(loop))) > products // 8:
         yield f"waits for its loads with {late} of {products} products still to come"
     if (target, identity) == FLAGSHIP and mix["valu"] + mix["fma"] > MOST_VALU_PER_MFMA * mix["matrix"]:
         yield f"has {mix['valu'] + mix['fma']} other vector instructions for {mix['matrix']} MFMA"

@@ -13,32 +13,45 @@ ROOT = HERE.parents[1]
 SKIPPED = 77
 
 
-class Audit(unittest.TestCase):
-    def test_catches_each_planted_mistake(self) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "pleat").symlink_to(ROOT / "include")
-            code = Path(folder, "planted.co")
-            flags = "-x hip -std=c++20 -O3 -nogpulib -nogpuinc --offload-arch=gfx942 --cuda-device-only"
-            compiler = ["clang++-22", *flags.split(), "--no-gpu-bundle-output", f"-I{folder}"]
-            subprocess.run([*compiler, HERE / "planted.hip", "-o", code], check=True)
-            command = [sys.executable, str(ROOT / "script/audit"), "--file", str(code)]
-            audit = subprocess.run(command, capture_output=True, text=True, check=False)
+def compile_planted(target: str, folder: str) -> subprocess.CompletedProcess[str]:
+    Path(folder, "pleat").symlink_to(ROOT / "include")
+    flags = f"-x hip -std=c++20 -O3 -nogpulib -nogpuinc --offload-arch={target} --cuda-device-only"
+    command = ["clang++-22", *flags.split(), "--no-gpu-bundle-output", f"-I{folder}", str(HERE / "planted.hip")]
+    return subprocess.run([*command, "-o", f"{folder}/planted.co"], capture_output=True, text=True, check=False)
 
+
+class Audit(unittest.TestCase):
+    def failures_on(self, target: str) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.assertEqual(compile_planted(target, folder).stderr, "")
+            command = [sys.executable, str(ROOT / "script/audit"), "--file", f"{folder}/planted.co"]
+            audit = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(audit.returncode, 1)
         self.assertRegex(audit.stdout, r"\n  clean ")
-        failures = [re.sub(r"\b\d+\b", "N", line.split(": ")[1]) for line in audit.stderr.splitlines()]
+        return [re.sub(r"\b\d+\b", "N", line.split(": ")[1]) for line in audit.stderr.splitlines()]
+
+    def test_catches_each_planted_mistake(self) -> None:
         self.assertCountEqual(
-            failures,
+            self.failures_on("gfx942"),
             [
                 "scratch uses N bytes of scratch.",
                 "division divides in its main loop.",
                 "global_pointer has a flat or global load in its main loop.",
                 "resource_for_each_lane loops to make a buffer resource uniform.",
-                "mfma_32x128x32_channels (fwd, dgrad) has no main loop with loads, products and one barrier.",
+                "race can reach a barrier before an LDS write is done.",
+                "mfma_32x128x32_channels (fwd, dgrad) has no main loop with loads, products and a barrier.",
                 "mfma_64x128x32_channels (fwd, dgrad) waits for its loads with N of N products still to come.",
                 "mfma_128x128x32_channels (fwd, dgrad) has N other vector instructions for N MFMA.",
             ],
         )
+
+    def test_allows_no_dot_product_where_it_flushes(self) -> None:
+        self.assertIn("dot_product has a dot product that flushes subnormals.", self.failures_on("gfx90a"))
+
+    def test_a_gpu_of_unknown_layout_does_not_compile(self) -> None:
+        for target in ("gfx803", "gfx1250", "gfx12-generic"):
+            with self.subTest(target), tempfile.TemporaryDirectory() as folder:
+                self.assertIn("Pleat does not know this GPU", compile_planted(target, folder).stderr)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,12 @@ std::vector<Accumulator<T>> convolve_plainly(const std::vector<T>& input, const 
                        std::vector<Accumulator<T>>(images * outputs * outputs * filters));
 }
 
+template <class T>
+std::vector<T> scaled(std::vector<T> values, float factor) {
+  for (T& value : values) value = convert<T>(convert<float>(value) * factor);
+  return values;
+}
+
 // One program holds every atom, and each GPU's code only those that it has.
 template <Name Gpu, class Kernel>
 struct OnlyOn : Kernel {
@@ -37,10 +43,10 @@ struct OnlyOn : Kernel {
 };
 
 template <Name Gpu, class Atom, GemmWarps Warps, int DepthBytes = 64>
-void expect_convolution() {
+void expect_convolution(float input_unit = 1, float filter_unit = 1) {
   using T = typename Atom::Operand;
-  const auto input = small_integers<T>(images * side * side * channels, 1);
-  const auto filter = small_integers<T>(filters * taps * taps * channels, 2);
+  const auto input = scaled(small_integers<T>(images * side * side * channels, 1), input_unit);
+  const auto filter = scaled(small_integers<T>(filters * taps * taps * channels, 2), filter_unit);
   const DeviceArray<T> device_input(input);
   const DeviceArray<T> device_filter(filter);
   const DeviceArray<Accumulator<T>> output(images * outputs * outputs * filters, 12345);
@@ -66,6 +72,17 @@ void expect_convolution() {
 PRIMITIVE_TEST(Convolution, MultipliesAndAddsOnGcn5) {
   RUN_ON("gfx906");
   expect_convolution<"gfx906", Dot<float>, GemmWarps{2, 2}>();
+}
+
+PRIMITIVE_TEST(Convolution, KeepsSubnormalsOnCdna2) {
+  RUN_ON("gfx90a");
+  for (const float other : {1.F, 1024.F}) {
+    expect_convolution<"gfx90a", Mfma<float16>, GemmWarps{2, 1}>(0x1p-24F, other);
+  }
+  for (const float unit : {0x1p-133F, 0x1p-126F}) {
+    expect_convolution<"gfx90a", Mfma<bfloat16, 8>, GemmWarps{2, 1}>(0x1p100F, unit);
+  }
+  expect_convolution<"gfx90a", Dot<float16>, GemmWarps{2, 2}>(0x1p-24F, 0x1p-17F);
 }
 
 PRIMITIVE_TEST(Convolution, UsesMfmaOnCdna3) {

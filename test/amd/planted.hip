@@ -34,6 +34,26 @@ KERNEL resource_for_each_lane(Buffer<float> values) {
   sum(values, [&](int i) { return global_load<1>(Buffer<float>{values.data + i, 1}, 0, true)[0]; });
 }
 
+// The write before the loop is waited for. Only the way round the loop has no wait.
+KERNEL race(Buffer<float> values) {
+  const auto write = [&](float value) {
+    asm volatile("ds_write_b32 %0, %1" : : "v"(4 * thread_index()), "v"(value) : "memory");
+  };
+  write(0);
+  detail::await_lds();
+  sum(values, [&](int i) {
+    asm volatile("s_barrier");
+    const float value = global_load<1>(values, i, true)[0];
+    write(value);
+    return value;
+  });
+}
+
+KERNEL dot_product(Buffer<float16> values, float* out) {
+  const auto pair = global_load<2>(values, 2 * thread_index(), true);
+  out[thread_index()] = detail::dot(0.F, pair, pair);
+}
+
 // The rest pass for kernels of the library, by their symbols.
 struct GemmTile {
   int m, n, k;
@@ -51,7 +71,7 @@ struct TiledRecipe;
 template <class Recipe>
 struct Instance;
 
-enum Mistake { extra_barrier, early_wait, too_many_instructions };
+enum Mistake { no_barrier, early_wait, too_many_instructions };
 
 template <class Kernel, Mistake Planted>
 __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
@@ -60,7 +80,7 @@ __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
   int offset = thread_index();
   PLEAT_NO_UNROLL
   for (int step = 0; step < in.size; ++step) {
-    sync_block();
+    if (Planted != no_barrier) sync_block();
     const auto next = global_load<4>(in, offset, true);
     if (Planted == early_wait) operand = detail::used_from_here(next);
     detail::keep_order();
@@ -68,13 +88,12 @@ __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
     for (int i = 0; i < (Planted == too_many_instructions ? 16 : 1); ++i) offset = offset * offset >> 1;
     detail::keep_order();
     operand = detail::used_from_here(next);
-    if (Planted == extra_barrier) sync_block();
   }
   out[thread_index()] = sums;
 }
 
 template <int M>
 using Tiled = Instance<TiledRecipe<float16, Mfma<float16>, GemmConfig{{M, 128, 32}}, Variant{0, 2, 16, 2}>>;
-template __attribute__((global)) void entry<Tiled<32>, extra_barrier>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Tiled<32>, no_barrier>(Buffer<float16>, Array<float, 4>*);
 template __attribute__((global)) void entry<Tiled<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
 template __attribute__((global)) void entry<Tiled<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);

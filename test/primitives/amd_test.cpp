@@ -83,6 +83,30 @@ PRIMITIVE_TEST(Mfma, MultipliesEachTypeOnCdna2) {
   expect_mfma<4, 4>();
 }
 
+// The sum of 16 products of these.
+template <class T>
+float sum_of(float a, float b) {
+  const DeviceArray<T> device_a(16 * 16, convert<T>(a));
+  const DeviceArray<T> device_b(16 * 16, convert<T>(b));
+  const DeviceArray<float> sums(16 * 16, 0);
+  launch(Product<Unit::mfma, T, 4>{device_a.data(), device_b.data(), sums.data()}, 1);
+  return sums.read()[0];
+}
+
+PRIMITIVE_TEST(Mfma, FlushesSubnormalsOnCdna2) {
+  RUN_ON("gfx90a");
+  EXPECT_EQ(sum_of<float16>(0x1p-14F, 1), 0x1p-10F);
+  EXPECT_EQ(sum_of<float16>(0x1p-15F, 1), 0);
+  EXPECT_EQ(sum_of<bfloat16>(0x1p100F, 0x1p-127F), 0);
+  EXPECT_EQ(sum_of<bfloat16>(0x1p-70F, 0x1p-70F), 0);
+}
+
+PRIMITIVE_TEST(Mfma, KeepsSubnormalsOnCdna3) {
+  RUN_ON("gfx942");
+  EXPECT_EQ(sum_of<float16>(0x1p-15F, 1), 0x1p-11F);
+  EXPECT_EQ(sum_of<bfloat16>(0x1p100F, 0x1p-127F), 0x1p-23F);
+}
+
 PRIMITIVE_TEST(Mfma, MultipliesEachTypeOnCdna3) {
   RUN_ON("gfx942");
   expect_mfma<4, 8>();
@@ -130,6 +154,38 @@ PRIMITIVE_TEST(Dot, SumsPackedProducts) {
   expect_dots<float16>();
   expect_dots<int8>();
 }
+
+#if defined(PLEAT_EMULATED)
+TEST(Dot, FlushesSubnormalsOnlyOnCdna2) {
+  for (const auto& [target, expected] : {std::pair{"gfx90a", 0.F}, std::pair{"gfx908", 0x1p-14F}}) {
+    RUN_ON(target);
+    const DeviceArray<float16> a(32, convert<float16>(0x1p-15F));
+    const DeviceArray<float16> b(32, convert<float16>(1));
+    const DeviceArray<float> sums(16 * 16, 0);
+    launch(Dots<float16>{a.buffer(), b.buffer(), sums.data()}, 1);
+    EXPECT_EQ(sums.read()[0], expected);
+  }
+}
+#elif defined(PLEAT_HIP)
+// The first two blocks of each row of a folded grid say how many there are.
+struct RowStarts {
+  static constexpr int threads = 1024;
+  Buffer<int32> counts;
+
+  PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    const int column = block_index() % longest_grid_row;
+    if (thread_index() == 0 && column < 2) counts.data[block_index() / longest_grid_row * 2 + column] = block_count();
+  }
+};
+
+TEST(GpuThreads, MayBeMoreThanHipTakesInARow) {
+  RUN_ON("portable");
+  constexpr int blocks = 2 * longest_grid_row + 1;
+  const DeviceArray<int32> counts(6, 0);
+  launch(RowStarts{counts.buffer()}, blocks);
+  EXPECT_EQ(counts.read(), (std::vector{blocks, blocks, blocks, blocks, blocks, 0}));
+}
+#endif
 
 }  // namespace
 }  // namespace pleat::test

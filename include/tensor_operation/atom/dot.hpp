@@ -1,5 +1,6 @@
 // For AMD's GPUs and types that have no matrix instruction: packed dot products for float16 and int8 (gfx906 and
 // later), and multiply-adds for float. bfloat16 operands take Dot<float>, and are widened on their way into the LDS.
+// gfx90a's dot product would flush subnormals, so it takes multiply-adds for float16 too.
 #pragma once
 
 #include "lds_tile.hpp"
@@ -35,6 +36,9 @@ struct Dot : detail::LdsReader<Dot<T>, T> {
     for (int word = 0; word < 4; ++word) {
       if constexpr (detail::same<T, float>) {
         sum[0] += a[word] * b[word];
+      } else if (detail::same<T, float16> && detail::flushes_subnormals()) {
+        for (int i = 2 * word; i < 2 * word + 2; ++i)
+          sum[0] += convert<Accumulator<T>>(a[i]) * convert<Accumulator<T>>(b[i]);
       } else {
         sum[0] = detail::dot(sum[0], a.template piece<k / 4>(word), b.template piece<k / 4>(word));
       }

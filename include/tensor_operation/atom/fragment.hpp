@@ -7,6 +7,9 @@
 //   load_a<Along>(tile, row, k, lane)   a lane's fragment of the atom-sized piece at (row, k); load_b likewise
 //   multiply(sums, a, b)
 //   c_layout()                          a descriptor (lane, value) over the base (m, n)
+//
+// It may also have admit(vector), which changes values on their way into shared memory, and a FirstTry: see
+// pipeline/first_try.hpp.
 #pragma once
 
 #include "../../utility/arch/primitives.hpp"

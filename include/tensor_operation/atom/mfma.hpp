@@ -4,27 +4,70 @@
 #include "lds_tile.hpp"
 
 namespace pleat {
+namespace detail {
 
-// 16 by 16 over 64 bytes of the reduction, in as many 16x16xK instructions as that takes.
-//
-//   Mfma<float>, Mfma<float16>   gfx908 and later
-//   Mfma<bfloat16>               gfx90a and later; gfx908 has Mfma<bfloat16, 8>
-//   Mfma<int8>                   gfx942 and later; gfx908 and gfx90a have Mfma<int8, 16>
-template <class T, int K = sizeof(T) == 4 ? 4 : 32 / sizeof(T)>
-struct Mfma : detail::LdsReader<Mfma<T, K>, T> {
+// The instructions as they are.
+template <class T, int K>
+struct BareMfma : LdsReader<BareMfma<T, K>, T> {
   static constexpr int m = 16;
   static constexpr int n = 16;
   static constexpr int k = 64 / sizeof(T);
   static constexpr int lanes = 64;
   using Fragment = Vector<T, k / 4>;
 
-  PLEAT_HOST_DEVICE static constexpr auto a_layout() { return detail::chunk_to_each_group<T, 4>(); }
+  PLEAT_HOST_DEVICE static constexpr auto a_layout() { return chunk_to_each_group<T, 4>(); }
   PLEAT_HOST_DEVICE static constexpr auto b_layout() { return a_layout(); }
-  PLEAT_HOST_DEVICE static constexpr auto c_layout() { return detail::rows_to_each_group<4>(); }
+  PLEAT_HOST_DEVICE static constexpr auto c_layout() { return rows_to_each_group<4>(); }
 
   PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {
     PLEAT_UNROLL
-    for (int i = 0; i < k / K; ++i) detail::mfma(sums, a.template piece<K / 4>(i), b.template piece<K / 4>(i));
+    for (int i = 0; i < k / K; ++i) mfma(sums, a.template piece<K / 4>(i), b.template piece<K / 4>(i));
+  }
+};
+
+// Where they flush subnormals, none may enter the LDS. float16's are common, and are scaled into range with all other
+// values. bfloat16's are rare, and become NaNs.
+template <class T, int K>
+struct ShieldedMfma : BareMfma<T, K> {
+  template <int N>
+  PLEAT_DEVICE static Vector<T, N> admit(Vector<T, N> values) {
+    return flushes_subnormals() ? without_subnormals(values) : values;
+  }
+
+  PLEAT_DEVICE static bool may_fail() { return flushes_subnormals(); }
+
+  PLEAT_DEVICE static float true_sum(float sum) {
+    return same<T, float16> && flushes_subnormals() ? sum * 0x1p-20F : sum;
+  }
+};
+
+}  // namespace detail
+
+// 16 by 16 over 64 bytes of the reduction, in as many 16x16xK instructions as that takes.
+//
+//   Mfma<float>, Mfma<float16>   gfx908 and later
+//   Mfma<bfloat16>               gfx90a and later; gfx908 has Mfma<bfloat16, 8>
+//   Mfma<int8>                   gfx942 and later; gfx908 and gfx90a have Mfma<int8, 16>
+//
+// On gfx90a only float's instruction keeps subnormals. So multiply() widens there, and TiledGemm takes the FirstTry.
+template <class T, int K = sizeof(T) == 4 ? 4 : 32 / sizeof(T)>
+struct Mfma : detail::BareMfma<T, K> {
+  using typename detail::BareMfma<T, K>::Fragment;
+  using FirstTry = detail::Choose<sizeof(T) == 2 && detail::may_flush_subnormals, detail::ShieldedMfma<T, K>, void>;
+
+  PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {
+    if constexpr (!detail::same<FirstTry, void>) {
+      if (detail::flushes_subnormals()) return multiply_widened(sums, a, b);
+    }
+    detail::BareMfma<T, K>::multiply(sums, a, b);
+  }
+
+ private:
+  PLEAT_DEVICE static void multiply_widened(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {
+    PLEAT_UNROLL
+    for (int i = 0; i < Fragment::size; ++i) {
+      detail::mfma(sums, convert<float>(a.template piece<1>(i)), convert<float>(b.template piece<1>(i)));
+    }
   }
 };
 

@@ -1,4 +1,4 @@
-// Runs a Gemm or a convolution with an atom and a configuration of your choice. Host only.
+// Runs a Gemm or a convolution with an atom, a configuration and a pipeline of your choice. Host only.
 //
 // Include the atom's header beside this one. With Wgmma, that is kernel/launch_wgmma.hpp.
 #pragma once
@@ -10,11 +10,12 @@ namespace pleat {
 inline namespace PLEAT_BACK_END {
 
 // Queues one kernel on the stream. It allocates nothing. A plain C++ compiler runs it in the emulator.
-template <class Atom, GemmConfig Config = GemmConfig{}, class Problem>
+template <class Atom, GemmConfig Config = GemmConfig{},
+          template <class, GemmConfig, class, class> class Loop = Buffered, class Problem>
   requires(!requires { Atom::asynchronous; })
 void launch_gemm(const Problem& problem, void* stream = nullptr) {
   detail::require_consistent(problem);
-  const detail::TiledGemm<Atom, Config, Problem> kernel(problem, detail::alignment_of(problem.part(0).c.data));
+  const detail::TiledGemm<Atom, Config, Problem, Loop> kernel(problem, detail::alignment_of(problem.part(0).c.data));
   launch(kernel, kernel.blocks(), stream);
 }
 

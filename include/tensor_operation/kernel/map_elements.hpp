@@ -32,7 +32,7 @@ struct PatchFor {
                                 : greater(4, widest_static_vector<typename Result::Element, typename Result::View>());
 
   template <int... P>
-  static Extents<side<P>...> extents(Sequence<P...>);
+  PLEAT_HOST_DEVICE static Extents<side<P>...> extents(Sequence<P...>);
   using Type = decltype(extents(Iota<rank>{}));
 };
 

@@ -1,38 +1,38 @@
-// The portable GEMM kernel. A block takes one tile, and all its threads both load and multiply: the next tile's loads
-// are in flight during the current tile's products, with one barrier a step.
+// The portable GEMM kernel. A block takes one tile: a pipeline sums it, and the sums leave through shared memory.
 #pragma once
 
 #include "../epilogue/partial_sums.hpp"
 #include "../epilogue/staged_store.hpp"
-#include "../pipeline/block_gemm.hpp"
-#include "../pipeline/operand_loader.hpp"
+#include "../pipeline/buffered.hpp"
+#include "../pipeline/first_try.hpp"
+#include "../pipeline/unbuffered.hpp"
 #include "../scheduler/tile_grid.hpp"
 
 namespace pleat::detail {
 
-template <class Atom, GemmConfig Config, class Problem>
+template <class Atom, GemmConfig Config, class Problem,
+          template <class, GemmConfig, class, class> class Loop = Buffered>
 class TiledGemm {
   using Part = PartOf<Problem>;
   using Index = GemmIndex<Part>;
-  using T = typename Atom::Operand;
   using Sum = typename Atom::Sum;
   static constexpr int m = Config.tile.m;
   static constexpr int n = Config.tile.n;
   static constexpr int k = Config.tile.k;
-  static constexpr int stages = Config.stages;
-  static_assert(stages >= 2, "A pipeline has at least two stages.");
 
-  using Product = BlockGemm<Atom, m, n, Config.warps.m, Config.warps.n>;
-  using LoaderA = OperandLoader<Atom, typename Part::A, m, k, Product::threads, Config.a_lanes, (stages > 2)>;
-  using LoaderB = OperandLoader<Atom, typename Part::B, n, k, Product::threads, Config.b_lanes, (stages > 2)>;
+  using FirstAtom = typename FirstTry<Atom>::Type;
+  static constexpr bool may_retry = !same<FirstAtom, Atom>;
+  using MainLoop = Loop<FirstAtom, Config, typename Part::A, typename Part::B>;
+  using LastLoop = Choose<may_retry, Unbuffered<Atom, Config, typename Part::A, typename Part::B>, MainLoop>;
+  static_assert(Pipeline<MainLoop, typename Part::A, typename Part::B, TileSteps<Index, k>>);
+  using Product = typename LastLoop::Product;
   using Store = StagedStore<Sum, m, Product::chunk_columns, n / Product::chunk_columns, Product::threads>;
-  static constexpr bool async = LoaderA::async || LoaderB::async;
-  static constexpr int stage_elements = LoaderA::tile_elements + LoaderB::tile_elements;
 
  public:
   static constexpr int threads = Product::threads;
   static constexpr int min_blocks = Config.min_blocks;
-  static constexpr int shared_bytes = greater<int>(stages * stage_elements * sizeof(T), Store::shared_bytes);
+  static constexpr int shared_bytes =
+      greater(greater(MainLoop::shared_bytes, LastLoop::shared_bytes), Store::shared_bytes);
   static constexpr bool starts_early = true;
 
   Problem problem;
@@ -52,7 +52,15 @@ class TiledGemm {
     const TileWork<Index> work = loop_constant(grid_[block_index()]);
     Product product(thread);
     await_previous_kernel();
-    multiply(problem.part(work.part), work, reinterpret_cast<T*>(shared), product);
+    if constexpr (may_retry) {
+      typename MainLoop::Product attempt(thread);
+      multiply<MainLoop>(problem.part(work.part), work, shared, attempt);
+      if (!accept<FirstAtom>(attempt, product, shared)) {
+        multiply<LastLoop>(read_again(problem).part(work.part), work, shared, product);
+      }
+    } else {
+      multiply<MainLoop>(problem.part(work.part), work, shared, product);
+    }
 
     const Array<Index, 2> origin{work.m, work.n};
     auto* stage = reinterpret_cast<Sum*>(shared);
@@ -68,47 +76,11 @@ class TiledGemm {
   }
 
  private:
-  PLEAT_DEVICE void multiply(const Part& gemm, const TileWork<Index>& work, T* ring, Product& product) const {
-    LoaderA a(gemm.a, work.m, work.first_step * k, thread_index());
-    LoaderB b(gemm.b, work.n, work.first_step * k, thread_index());
-    const auto fetch = [&](T* stage) {
-      a.request(stage);
-      b.request(stage + LoaderA::tile_elements);
-      if constexpr (async) commit_copies();
-      keep_order();
-    };
-    const auto deliver = [&](T* stage) {
-      // Address arithmetic can overlap only a matrix unit's products, and its registers may make others wait for loads.
-      if constexpr (requires { Atom::takes_vector_unit; }) keep_order();
-      a.advance();
-      b.advance();
-      keep_order();
-      a.deliver(stage);
-      b.deliver(stage + LoaderA::tile_elements);
-    };
-
-    int filling = 0;
-    PLEAT_NO_UNROLL
-    for (; filling < (stages - 1) * stage_elements; filling += stage_elements) {
-      fetch(ring + filling);
-      deliver(ring + filling);
-    }
-
-    // The last steps fetch tiles that nobody uses. That is cheaper than a branch, and past the operand's end it reads
-    // nothing.
-    int reading = 0;
-    PLEAT_NO_UNROLL
-    for (Index left = read_again(grid_).steps(work, gemm.k()); left > 0; --left) {
-      if constexpr (async) await_copies<stages - 2>();
-      sync_block();
-      fetch(ring + filling);
-      product.template multiply<LoaderA::contiguous, LoaderB::contiguous>(
-          LoaderA::tile_at(ring + reading), LoaderB::tile_at(ring + reading + LoaderA::tile_elements));
-      deliver(ring + filling);
-      filling = reading;
-      reading = reading == (stages - 1) * stage_elements ? 0 : reading + stage_elements;
-    }
-    if constexpr (async) await_copies<0>();
+  template <class AnyLoop>
+  PLEAT_DEVICE void multiply(const Part& gemm, const TileWork<Index>& work, char* shared,
+                             typename AnyLoop::Product& product) const {
+    const TileSteps<Index, k> tile{work.m, work.n, work.first_step, read_again(grid_).split_steps(), gemm.k()};
+    AnyLoop::run(gemm.a, gemm.b, tile, shared, product);
   }
 
   TileGrid<m, n, k, Index> grid_;

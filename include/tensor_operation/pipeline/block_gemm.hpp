@@ -89,6 +89,12 @@ class BlockGemm {
     }
   }
 
+  // A thread's sums are numbered from 0 to `sum_count`.
+  static constexpr int sum_count = repeats_m * repeats_n * values;
+  PLEAT_DEVICE Sum& sum(int index) {
+    return sums_[index / values / repeats_n][index / values % repeats_n][index % values];
+  }
+
   PLEAT_DEVICE void sync() const { sync_block(); }
 
  private:

@@ -100,10 +100,12 @@ class OperandLoader {
 
  private:
   using To = Window<Shape, Tile>;
+  static constexpr bool admits = requires { &Atom::template admit<1>; };
 
  public:
   // Asynchronous copies neither convert nor transpose, and move at least 4 bytes.
-  static constexpr bool async = MayCopyAsync && same<typename Source::Element, T> && From::width * sizeof(T) >= 4 &&
+  static constexpr bool async = MayCopyAsync && !admits && same<typename Source::Element, T> &&
+                                From::width * sizeof(T) >= 4 &&
                                 (From::width == 1 || (From::along == To::along && From::width <= To::width));
 
   PLEAT_DEVICE static Tile tile_at(T* stage) {
@@ -156,12 +158,26 @@ class OperandLoader {
         To(tile_at(stage), {0, 0}, thread_).store(high);
         Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(low);
       } else {
-        To(tile_at(stage), {0, 0}, thread_).store(values);
+        To(tile_at(stage), {0, 0}, thread_).store(admitted(values));
       }
     }
   }
 
  private:
+  PLEAT_DEVICE static decltype(auto) admitted(const typename From::Values& values) {
+    if constexpr (admits) {
+      typename To::Values changed;
+      PLEAT_UNROLL
+      for (int v = 0; v < changed.vector_count; ++v) {
+        changed.vectors[v] =
+            Atom::admit(convert<T>(values.template gather<To::along, To::width>(changed.element(v, 0))));
+      }
+      return changed;
+    } else {
+      return values;
+    }
+  }
+
   From from_;
   typename From::Values values_;
   int thread_;

@@ -38,6 +38,7 @@ class TileGrid {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int size() const { return order_.lengths()[0]; }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int row_step() const { return row_step_; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index split_steps() const { return steps_; }
 
   [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
     const auto at = order_.base_index({tile});

@@ -11,9 +11,13 @@ namespace pleat::detail {
 // scalar registers.
 template <class T>
 PLEAT_DEVICE const T& read_again(const T& argument) {
+#if defined(PLEAT_HOSTED)
   uint32 zero = 0;
   asm volatile("" : "+s"(zero));
   return (&argument)[zero];
+#else
+  return argument;  // A kernel that is compiled for one shape is made of constants, which this would put in scratch.
+#endif
 }
 
 // A copy of a value that the whole block shares. Arguments arrive in tuples of up to 16 scalar registers, which the

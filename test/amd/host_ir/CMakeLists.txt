@@ -38,6 +38,7 @@ endfunction()
 
 pleat_host_ir(gfx906 Gcn5)
 pleat_host_ir(gfx908 Cdna1)
+pleat_host_ir(gfx90a Cdna2)
 pleat_host_ir(gfx942 Cdna3)
 pleat_host_ir(gfx1100 Rdna3)
 pleat_host_ir(gfx1201 Rdna4)

@@ -31,6 +31,9 @@ extern "C" {
 
 alignas(1024) std::array<char, std::size_t{64} * 1024> amdgcn_lds;
 int amdgcn_block_size;
+std::array<std::uint32_t, 3> amdgcn_grid;
+int amdgcn_columns_run;
+const void* amdgcn_arguments;
 
 void** __hipRegisterFatBinary(const void* /*code*/) { return nullptr; }
 void __hipUnregisterFatBinary(void** /*code*/) {}
@@ -59,13 +62,17 @@ hipError_t hipLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arg
     own.block = pleat::detail::emulation::running.block;
     own.entry(own.argument);
   };
+  if ((std::uint64_t{grid.x} * block.x) >> 32 != 0) return hipErrorInvalidConfiguration;
   amdgcn_block_size = static_cast<int>(block.x);
+  amdgcn_grid = {grid.x, grid.y, grid.z};
+  amdgcn_columns_run = grid.y > 1 ? 2 : static_cast<int>(grid.x);  // All of a folded grid would take hours.
+  amdgcn_arguments = arguments[0];
   const pleat::emulator::Scope scope({.target = target(), .host_threads = 1});  // There is one LDS.
   pleat::detail::emulation::run({.name = name.c_str(),
                                  .kernel = &call,
                                  .kernel_bytes = sizeof(call),
                                  .call = run_thread,
-                                 .blocks = static_cast<int>(grid.x),
+                                 .blocks = amdgcn_columns_run * static_cast<int>(grid.y),
                                  .threads = amdgcn_block_size,
                                  .shared_bytes = 0,
                                  .starts_early = false});

@@ -34,22 +34,43 @@ struct HiddenArguments {
   std::array<uint16, 3> remainder;
 };
 
+// The start of HSA's packet, which gives it in threads.
+struct DispatchPacket {
+  uint32 header;
+  std::array<uint16, 4> block_size;
+  std::array<uint32, 3> threads;
+};
+
 }  // namespace
 
 extern "C" {
 
 extern int amdgcn_block_size;
+extern std::array<uint32, 3> amdgcn_grid;
+extern int amdgcn_columns_run;
+extern const void* amdgcn_arguments;
 
 void amdgcn_workitem_id_x(int& id) { id = thread_index(); }
-void amdgcn_workgroup_id_x(int& id) { id = block_index(); }
+void amdgcn_workgroup_id_x(int& id) { id = block_index() % amdgcn_columns_run; }
+void amdgcn_workgroup_id_y(int& id) { id = block_index() / amdgcn_columns_run; }
+void amdgcn_kernarg_segment_ptr(const void*& address) { address = amdgcn_arguments; }
 
 void amdgcn_implicitarg_ptr(const void*& address) {
   static HiddenArguments arguments;
-  arguments = {{static_cast<uint32>(block_count()), 1, 1}, {static_cast<uint16>(amdgcn_block_size), 1, 1}, {}};
+  arguments = {amdgcn_grid, {static_cast<uint16>(amdgcn_block_size), 1, 1}, {}};
   address = &arguments;
 }
 
+void amdgcn_dispatch_ptr(const void*& address) {
+  static DispatchPacket packet;
+  const auto size = static_cast<uint16>(amdgcn_block_size);
+  packet = {0, {size, 1, 1}, {amdgcn_grid[0] * size, amdgcn_grid[1], 1}};
+  address = &packet;
+}
+
 void amdgcn_s_barrier(void* /*result*/) { sync_block(); }
+void amdgcn_s_waitcnt(void* /*result*/, const int& /*counts*/) {}
+void amdgcn_s_wait_dscnt(void* /*result*/, const uint16& /*count*/) {}
 void amdgcn_sched_barrier(void* /*result*/, const int& /*mask*/) {}
 void amdgcn_wave_barrier(void* /*result*/) { detail::sync_warp(); }
 void amdgcn_readfirstlane_i32(int& result, const int& value) { result = detail::warp_uniform(value); }

@@ -5,6 +5,7 @@
 
 #include "../../error.hpp"
 #include "../kernel_traits.hpp"
+#include "thread.hpp"
 
 namespace pleat {
 namespace detail {
@@ -28,27 +29,28 @@ constexpr bool compiles_kernels = compiling_for(PLEAT_KERNELS_FOR);
 constexpr bool compiles_kernels = true;
 #endif
 
-// The compiler budgets registers by the waves on one SIMD. Four SIMDs share a block.
-#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__) || defined(__gfx1030__)
-constexpr int lanes_of_four_simds = 4 * 32;
-#else
-constexpr int lanes_of_four_simds = 4 * 64;
-#endif
 template <class Kernel>
-constexpr int min_waves_of = (min_blocks_of<Kernel> * Kernel::threads + lanes_of_four_simds - 1) / lanes_of_four_simds;
+constexpr int min_waves_of = waves_on_a_simd(min_blocks_of<Kernel> * Kernel::threads);
+
+template <class Kernel>
+struct Launch {
+  int blocks;  // It comes first, for block_count().
+  Kernel kernel;
+};
 
 template <class Kernel>
 __attribute__((global, amdgpu_flat_work_group_size(chooses_block_size<Kernel> ? 1 : Kernel::threads, Kernel::threads),
                amdgpu_waves_per_eu(min_waves_of<Kernel>))) void
-entry(const Kernel kernel) {
+entry(const Launch<Kernel> launch) {
+  if (block_index() >= launch.blocks) return;
   if constexpr (!compiles_kernels) {
     __builtin_trap();
   } else if constexpr (shared_bytes_of<Kernel> == 0) {
-    kernel(nullptr);
+    launch.kernel(nullptr);
   } else {
     // Static, so that the compiler knows the occupancy that it allows.
     __attribute__((shared, aligned(1024))) char shared[shared_bytes_of<Kernel>];
-    kernel(shared);
+    launch.kernel(shared);
   }
 }
 
@@ -77,8 +79,10 @@ inline namespace on_hip {
 template <class Kernel>
 void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
-  void* arguments[] = {const_cast<Kernel*>(&kernel)};
-  detail::check(hipLaunchKernel(reinterpret_cast<const void*>(&detail::entry<Kernel>), dim3(blocks),
+  detail::Launch<Kernel> argument{blocks, kernel};
+  void* arguments[] = {&argument};
+  const detail::FoldedGrid grid = detail::folded_grid(blocks);
+  detail::check(hipLaunchKernel(reinterpret_cast<const void*>(&detail::entry<Kernel>), dim3(grid.columns, grid.rows),
                                 dim3(detail::block_size_of(kernel)), arguments, 0, static_cast<hipStream_t>(stream)),
                 "launch a kernel");
 }

@@ -71,7 +71,7 @@ PLEAT_DEVICE float dot(float c, Vector<float16, 2> a, Vector<float16, 2> b) {
 }
 
 PLEAT_DEVICE int32 dot(int32 c, Vector<int8, 4> a, Vector<int8, 4> b) {
-#if defined(__GFX11__) || defined(__GFX12__)
+#if PLEAT_GFX >= 11
   return __builtin_amdgcn_sudot4(true, bit_cast<int32>(a), true, bit_cast<int32>(b), c, false);
 #else
   return __builtin_amdgcn_sdot4(bit_cast<int32>(a), bit_cast<int32>(b), c, false);

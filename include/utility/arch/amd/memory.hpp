@@ -6,6 +6,7 @@
 
 #include "../../buffer.hpp"
 #include "../../vector.hpp"
+#include "target.hpp"
 
 namespace pleat {
 namespace detail {
@@ -44,18 +45,9 @@ PLEAT_DEVICE Payload<Bytes> buffer_load(BufferResource resource, uint32 lane_off
 // A raw buffer: no stride and no swizzle, with its range checked in bytes.
 template <class T>
 PLEAT_DEVICE BufferResource resource_of(Buffer<T, int32> buffer) {
-#if defined(__GFX9__) || defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
-  constexpr uint32 format = 0x00020000;
-#elif defined(__GFX10__) || defined(__gfx1030__)
-  constexpr uint32 format = 0x31014000;
-#elif defined(__GFX11__) || defined(__GFX12__) || !defined(PLEAT_DEVICE_PASS)
-  constexpr uint32 format = 0x31004000;
-#else
-#error "Pleat does not know the buffer resources of this GPU."
-#endif
   const auto address = reinterpret_cast<uint64>(buffer.data);
   return {static_cast<uint32>(address), static_cast<uint32>(address >> 32),
-          static_cast<uint32>(buffer.size) * uint32{sizeof(T)}, format};
+          static_cast<uint32>(buffer.size) * uint32{sizeof(T)}, raw_buffer_format};
 }
 
 // In bytes. The compiler moves the final addition of a constant into the instruction's immediate field.

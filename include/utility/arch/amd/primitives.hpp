@@ -3,4 +3,5 @@
 
 #include "matrix.hpp"
 #include "memory.hpp"
+#include "subnormals.hpp"
 #include "thread.hpp"

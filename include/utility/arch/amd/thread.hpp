@@ -1,18 +1,43 @@
 // Who a thread is, and how threads meet. Grids and blocks have one dimension. A warp is a wave, of 32 or 64 lanes.
 #pragma once
 
-#include "../../traits.hpp"
+#include "grid.hpp"
+#include "target.hpp"
 
 namespace pleat {
+namespace detail {
+
+#if PLEAT_GFX >= 12
+__attribute__((device)) void wait_for_lds_counter(uint16 pending) __asm("llvm.amdgcn.s.wait.dscnt");
+#endif
+
+// Until this wave's reads and writes of the LDS are done.
+PLEAT_DEVICE void await_lds() {
+#if PLEAT_GFX >= 12
+  wait_for_lds_counter(0);
+#else
+  __builtin_amdgcn_s_waitcnt(PLEAT_GFX == 11 ? 0xfc07 : 0xc07f);  // lgkmcnt(0)
+#endif
+}
+
+}  // namespace detail
 
 PLEAT_DEVICE int thread_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x()); }
-PLEAT_DEVICE int block_index() { return static_cast<int>(__builtin_amdgcn_workgroup_id_x()); }
+PLEAT_DEVICE int block_index() {
+  return static_cast<int>(__builtin_amdgcn_workgroup_id_y() * detail::longest_grid_row +
+                          __builtin_amdgcn_workgroup_id_x());
+}
 PLEAT_DEVICE int block_count() {
+  // A folded grid's own size is rounded up, so launch() gives the true one as the first argument.
+  if (__builtin_amdgcn_grid_size_y() > 1) {
+    return *(const __attribute__((address_space(4))) int*)__builtin_amdgcn_kernarg_segment_ptr();
+  }
   return static_cast<int>(__builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x());
 }
 
 PLEAT_DEVICE void sync_block() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  detail::await_lds();  // LLVM drops the fence's own wait if only a loop's earlier pass needs it.
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }

@@ -17,10 +17,28 @@ void wmma(Array<Accumulator<T>, 8>& c, Vector<T, N> a, Vector<T, N> b) {
   emulation::wmma(emulation::operand_of<T>, N, {&c, &a, &b});
 }
 
+inline constexpr bool may_flush_subnormals = true;
+inline bool flushes_subnormals() { return emulation::running.flushes_subnormals; }
+
+template <int N>
+Vector<float16, N> without_subnormals(Vector<float16, N> values) {
+  for (int i = 0; i < N; ++i) values.set(i, round_to_float16(widen(values[i]) * 1024));
+  return values;
+}
+
+template <int N>
+Vector<bfloat16, N> without_subnormals(Vector<bfloat16, N> values) {
+  for (int i = 0; i < N; ++i) {
+    if ((values[i].bits & 0x7f80) == 0 && (values[i].bits & 0x7f) != 0) values.words[0] = -1;
+  }
+  return values;
+}
+
 // These are too small for a call each. The block checks at its end that the target has them.
 inline float dot(float c, Vector<float16, 2> a, Vector<float16, 2> b) {
   ++emulation::running.float16_dots;
-  return c + widen(a[0]) * widen(b[0]) + widen(a[1]) * widen(b[1]);
+  const auto read = [](float16 x) { return flushes_subnormals() && (x.bits & 0x7c00) == 0 ? 0 : widen(x); };
+  return c + read(a[0]) * read(b[0]) + read(a[1]) * read(b[1]);
 }
 
 inline int32 dot(int32 c, Vector<int8, 4> a, Vector<int8, 4> b) {

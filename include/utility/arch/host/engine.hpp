@@ -15,6 +15,7 @@ struct Running {
   uint64 inline_shared_bytes;  // Loads within these need no call to check_shared. None while banks are being counted.
   int64 float16_dots;
   int64 int8_dots;
+  bool flushes_subnormals;
 };
 extern constinit thread_local Running running;
 

@@ -1,0 +1,50 @@
+// Some atoms are slow because they must be right for any operands. Such an atom has a FirstTry: a faster atom, which is
+// either right or leaves a sum that is not finite. A block tries that, and starts again with the slow one if it must.
+//
+//   static bool may_fail();
+//   static Sum true_sum(Sum);   from what it has summed
+#pragma once
+
+#include "../../utility/arch/primitives.hpp"
+
+namespace pleat::detail {
+
+template <class Atom>
+struct FirstTry {
+  using Type = Atom;
+};
+template <class Atom>
+  requires(!same<typename Atom::FirstTry, void>)
+struct FirstTry<Atom> {
+  using Type = typename Atom::FirstTry;
+};
+
+// Whether any thread of the block says so. It has `word` of shared memory to itself from its first barrier to its last.
+PLEAT_DEVICE bool any_in_block(bool own, uint32* word) {
+  sync_block();
+  if (thread_index() == 0) shared_store(word, Vector<uint32, 1>{{0}});
+  sync_block();
+  if (own) shared_store(word, Vector<uint32, 1>{{1}});
+  sync_block();
+  const bool any = warp_uniform(static_cast<int>(shared_load<1>(word)[0])) != 0;
+  sync_block();
+  return any;
+}
+
+// Gives the product the attempt's sums, unless the block must start again.
+template <class Atom, class Attempt, class Product>
+PLEAT_DEVICE bool accept(Attempt& attempt, Product& product, char* shared) {
+  if (Atom::may_fail()) {
+    float total = 0;
+    PLEAT_UNROLL
+    for (int i = 0; i < Product::sum_count; ++i) total += attempt.sum(i);
+    if (any_in_block((bit_cast<uint32>(total) & 0x7f800000U) == 0x7f800000U, reinterpret_cast<uint32*>(shared))) {
+      return false;
+    }
+  }
+  PLEAT_UNROLL
+  for (int i = 0; i < Product::sum_count; ++i) product.sum(i) = Atom::true_sum(attempt.sum(i));
+  return true;
+}
+
+}  // namespace pleat::detail
