@@ -6,13 +6,13 @@
 namespace pleat::detail::reduction {
 namespace {
 
+// rocPRIM declares the shared memory itself, because ROCm 6 deprecates the type of a caller's.
 struct RocprimSum {
-  using Reduce = rocprim::block_reduce<float, block_threads>;
-  using Storage = Reduce::storage_type;
+  struct Storage {};
 
-  PLEAT_DEVICE static float of(float value, Storage& storage) {
+  PLEAT_DEVICE static float of(float value, Storage& /*storage*/) {
     float sum = 0;
-    Reduce().reduce(value, sum, storage);
+    rocprim::block_reduce<float, block_threads>().reduce(value, sum);
     return sum;
   }
 };

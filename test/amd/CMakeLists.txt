@@ -31,5 +31,6 @@ if(Python3_FOUND)
     add_test(NAME Hiprtc COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/hiprtc_test.py)
     set_tests_properties(Hiprtc PROPERTIES LABELS "amd;slow" SKIP_RETURN_CODE 77
                                            ENVIRONMENT PLEAT=$<TARGET_FILE:pleat_driver>)
+    pleat_python_test(Rocm rocm_test.py ENVIRONMENT PLEAT=$<TARGET_FILE:pleat_driver> CMAKE=${CMAKE_COMMAND} LABELS amd)
   endif()
 endif()
