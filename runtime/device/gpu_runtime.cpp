@@ -103,13 +103,17 @@ const Census& census() {
   return once;
 }
 
-int current_device() {
-  int ordinal = 0;
-  check(GPU(GetDevice)(&ordinal), "find the current device");
-  return ordinal;
+// cuda_context.cpp has CUDA's.
+#if !defined(PLEAT_WITH_CUDA)
+std::optional<int> enter(int ordinal) {
+  int previous = 0;
+  check(hipGetDevice(&previous), "find the current device");
+  check(hipSetDevice(ordinal), "make a device current");
+  return previous == ordinal ? std::nullopt : std::optional(previous);
 }
 
-bool make_current(int ordinal) noexcept { return GPU(SetDevice)(ordinal) == GPU(Success); }
+void leave(int entered) noexcept { static_cast<void>(hipSetDevice(entered)); }
+#endif
 
 void* allocate(std::size_t bytes) {
   void* memory = nullptr;

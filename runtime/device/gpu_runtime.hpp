@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <pleat/runtime/device.hpp>
 #include <string>
 #include <vector>
@@ -25,9 +26,10 @@ struct Census {
 // Taken once, at the first call.
 const Census& census();
 
-int current_device();
-// Returns false instead of throwing, so that destructors can call it.
-bool make_current(int ordinal) noexcept;
+// Sends this thread's calls to a device. On CUDA, a current context on that device stays, and else its primary one is
+// used. If it changed anything, it returns what leave() needs to put the thread back as it was.
+std::optional<int> enter(int ordinal);
+void leave(int entered) noexcept;
 
 // Within the current device's memory. They do not wait.
 void queue_copy(void* to, const void* from, std::size_t bytes, void* stream);

@@ -13,8 +13,8 @@ const Census& census() {
   return none;
 }
 
-int current_device() { refuse(); }
-bool make_current(int) noexcept { return false; }
+std::optional<int> enter(int) { refuse(); }
+void leave(int) noexcept {}
 void* allocate(std::size_t) { refuse(); }
 void release(void*) noexcept {}
 void set_bytes(void*, int, std::size_t) { refuse(); }

@@ -9,13 +9,15 @@
 namespace pleat::detail {
 namespace {
 
-// The runtime has calls for modules only from CUDA 12.8 on.
+// The runtime has calls for libraries only from CUDA 12.8 on.
 #define PLEAT_FROM_DRIVER(name) driver_function<decltype(name)>(#name)
 struct Driver {
   decltype(cuGetErrorString)* describe = PLEAT_FROM_DRIVER(cuGetErrorString);
-  decltype(cuModuleLoadData)* load_module = PLEAT_FROM_DRIVER(cuModuleLoadData);
-  decltype(cuModuleGetFunction)* get_function = PLEAT_FROM_DRIVER(cuModuleGetFunction);
-  decltype(cuFuncSetAttribute)* set_attribute = PLEAT_FROM_DRIVER(cuFuncSetAttribute);
+  decltype(cuDeviceGet)* get_device = PLEAT_FROM_DRIVER(cuDeviceGet);
+  decltype(cuLibraryLoadData)* load_library = PLEAT_FROM_DRIVER(cuLibraryLoadData);
+  decltype(cuLibraryGetKernel)* get_kernel = PLEAT_FROM_DRIVER(cuLibraryGetKernel);
+  decltype(cuKernelGetFunction)* get_function = PLEAT_FROM_DRIVER(cuKernelGetFunction);
+  decltype(cuKernelSetAttribute)* set_attribute = PLEAT_FROM_DRIVER(cuKernelSetAttribute);
   decltype(cuLaunchKernelEx)* launch = PLEAT_FROM_DRIVER(cuLaunchKernelEx);
 
   void require(CUresult status, const char* action) const {
@@ -40,6 +42,7 @@ class OutsideCapture {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
+// A library, unlike a module, belongs to no context: the driver loads it into each one that launches it.
 class Loaded final : public Launcher {
  public:
   Loaded(const Device& device, const Code& code) : facts_(code.facts) {
@@ -52,11 +55,17 @@ class Loaded final : public Launcher {
                                                      std::to_string(most) + ".");
     }
     const OutsideCapture outside;
-    CUmodule module = nullptr;
-    driver_.require(driver_.load_module(&module, code.bytes.data()), "load a specialised kernel");
-    driver_.require(driver_.get_function(&function_, module, entry_name), "find a specialised kernel");
+    CUlibrary library = nullptr;
+    driver_.require(driver_.load_library(&library, code.bytes.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+                    "load a specialised kernel");
+    driver_.require(driver_.get_kernel(&kernel_, library, entry_name), "find a specialised kernel");
+    // Into the current one now, so that a failure comes while a built-in kernel can still take its place.
+    CUfunction loaded = nullptr;
+    driver_.require(driver_.get_function(&loaded, kernel_), "load a specialised kernel");
+    CUdevice handle = 0;
+    driver_.require(driver_.get_device(&handle, device.ordinal()), "find a device");
     driver_.require(
-        driver_.set_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, facts_.shared_bytes),
+        driver_.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, facts_.shared_bytes, kernel_, handle),
         "reserve a kernel's shared memory");
   }
 
@@ -83,13 +92,14 @@ class Loaded final : public Launcher {
                                 .numAttrs = facts_.starts_early ? 1U : 0U};
     Pointers copy = pointers;
     std::array<void*, 2> arguments{&copy, &maps};
-    driver_.require(driver_.launch(&config, function_, arguments.data(), nullptr), "launch a kernel");
+    driver_.require(driver_.launch(&config, reinterpret_cast<CUfunction>(kernel_), arguments.data(), nullptr),
+                    "launch a kernel");
   }
 
  private:
   Driver driver_;
   LaunchFacts facts_;
-  CUfunction function_ = nullptr;
+  CUkernel kernel_ = nullptr;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <optional>
+
 #include "../kernel_traits.hpp"
 #include "tensor_map_encoder.hpp"
 
@@ -10,22 +12,21 @@ namespace pleat {
 namespace detail {
 inline namespace on_cuda {
 
-template <class Kernel>
-__global__ void __launch_bounds__(Kernel::threads, min_blocks_of<Kernel>) entry(const __grid_constant__ Kernel kernel) {
+// A kernel whose bytes the two compilers lay out differently would read its arguments from the wrong places. nvcc
+// writes a kernel's template arguments into its stub as numbers, so there the host's compiler meets the device's size.
+template <class Kernel, int DeviceBytes>
+struct OneLayout {
+  static_assert(
+      sizeof(Kernel) == DeviceBytes,
+      "A kernel has one size on the host and another on the device. nvcc misplaces [[no_unique_address]] members.");
+  using Void = void;
+};
+
+template <class Kernel, int Bytes = sizeof(Kernel)>
+__global__ typename OneLayout<Kernel, Bytes>::Void __launch_bounds__(Kernel::threads, min_blocks_of<Kernel>)
+    entry(const __grid_constant__ Kernel kernel) {
   extern __shared__ __align__(1024) char shared[];
   kernel(shared);
-}
-
-// A kernel whose bytes the two compilers lay out differently would read its arguments from the wrong places.
-template <class Kernel>
-bool require_one_layout() {
-  size_t offset = 0;
-  size_t bytes = 0;
-  check(cudaFuncGetParamInfo(reinterpret_cast<const void*>(entry<Kernel>), 0, &offset, &bytes), "load a kernel");
-  if (bytes == sizeof(Kernel)) return true;
-  throw Error(Error::Kind::invalid_argument, "A kernel has " + std::to_string(sizeof(Kernel)) +
-                                                 " bytes on the host and " + std::to_string(bytes) +
-                                                 " on the device. nvcc misplaces [[no_unique_address]] members.");
 }
 
 // Code for GPUs before Hopper cannot wait for the previous kernel, even where it runs on a later one.
@@ -50,15 +51,21 @@ inline int multiprocessor_count() {
   return count;
 }
 
-// More than 48 KiB must be asked for, on each device. Asking takes a good part of a launch's time.
+// No two contexts of a process have the same, even one after the other.
+inline std::optional<uint64> current_context_id() {
+  static auto* const get_id = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  unsigned long long id = 0;
+  return get_id(nullptr, &id) == CUDA_SUCCESS ? std::optional<uint64>(id) : std::nullopt;
+}
+
+// More than 48 KiB must be asked for, in each context. Asking takes a good part of a launch's time.
 template <class Kernel>
 void reserve_shared_memory() {
-  thread_local int reserved_on = -1;
-  const int device = current_device();
-  if (device == reserved_on) return;
+  thread_local std::optional<uint64> reserved_in;
+  if (reserved_in && reserved_in == current_context_id()) return;
   check(cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_of<Kernel>),
         "reserve a kernel's shared memory");
-  reserved_on = device;
+  reserved_in = current_context_id();
 }
 
 }  // namespace on_cuda
@@ -70,7 +77,6 @@ inline namespace on_cuda {
 template <class Kernel>
 void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   if (blocks == 0) return;
-  [[maybe_unused]] static const bool checked = detail::require_one_layout<Kernel>();
   static const bool starts_early = detail::may_start_early<Kernel>();
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;
   if constexpr (shared_bytes > 48 * 1024) detail::reserve_shared_memory<Kernel>();
