@@ -2,8 +2,8 @@ add_subdirectory(device)
 add_subdirectory(reduction)
 
 add_library(pleat_runtime STATIC arguments.cpp catalogue.cpp choice.cpp estimate.cpp execution.cpp explain.cpp
-                                 fit.cpp gemm.cpp geometry.cpp halo/planner.cpp plan.cpp product_task.cpp
-                                 spelling.cpp task.cpp variations.cpp)
+                                 fit.cpp gemm.cpp geometry.cpp halo/planner.cpp operand_rules.cpp plan.cpp
+                                 product_task.cpp spelling.cpp task.cpp variations.cpp)
 add_library(pleat::runtime ALIAS pleat_runtime)
 target_include_directories(pleat_runtime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pleat_runtime PUBLIC pleat::pleat pleat_device PRIVATE pleat_reduction pleat_gpu)

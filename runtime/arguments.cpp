@@ -1,31 +1,20 @@
 #include "arguments.hpp"
 
 #include <cmath>
-#include <cstdint>
 
 #include "refusal.hpp"
 
 namespace pleat::detail {
 namespace {
 
-// Finds the overlaps that counting shows. Finding every one is a knapsack problem.
-void check_room(const TensorGeometry& tensor, const char* name) {
-  std::int64_t count = 1;
-  for (std::size_t d = 0; d < tensor.lengths.size(); ++d) {
-    count *= tensor.lengths[d];
-    for (std::size_t other = 0; other <= d && tensor.span > 0; ++other) {
-      const bool moves = tensor.lengths[d] > 1 && tensor.lengths[other] > 1;
-      if (moves && tensor.strides[d] == (other == d ? 0 : tensor.strides[other])) {
-        reject("The ", name, " is written, so it must not overlap itself, as its stride of ", tensor.strides[d],
-               " makes it.");
-      }
-    }
-  }
-  if (count > tensor.span) {
-    reject("The ", name, " is written, so it must not overlap itself, but its strides put ", count, " elements in ",
-           tensor.span, " places.");
-  }
+Placement result_of(const Geometry& geometry, Direction direction) {
+  if (direction == Direction::forward) return placement_of("result", geometry.output);
+  if (direction == Direction::data_gradient) return placement_of("result", geometry.input);
+  if (direction == Direction::weight_gradient) return placement_of("result", geometry.filter);
+  return packed_placement("result", geometry.output.lengths[1], geometry.output.element_bytes);
 }
+
+Placement read_if(bool read, const Placement& operand) { return read ? operand : Placement{}; }
 
 void check_integer_fusion(const Fusion& fusion) {
   for (const float factor : {fusion.alpha, fusion.beta}) {
@@ -53,45 +42,42 @@ void check_options(const Convolution& problem, const Geometry& geometry, const P
   if (options.prepared_filter && direction != Direction::forward && direction != Direction::data_gradient) {
     reject("A prepared filter is asked for, but this direction reads no filter.");
   }
-  if (direction == Direction::forward) check_room(geometry.output, "output");
-  if (direction == Direction::data_gradient) check_room(geometry.input, "input's gradient");
-  if (direction == Direction::weight_gradient) check_room(geometry.filter, "filter's gradient");
+  if (direction == Direction::forward) check_writable(placement_of("output", geometry.output));
+  if (direction == Direction::data_gradient) check_writable(placement_of("input's gradient", geometry.input));
+  if (direction == Direction::weight_gradient) check_writable(placement_of("filter's gradient", geometry.filter));
 }
 
-void check_pointer(const void* pointer, int alignment, const char* name) {
-  if (pointer == nullptr) reject("The ", name, " is a null pointer, but this plan needs it.");
-  const auto rest = reinterpret_cast<std::uintptr_t>(pointer) % alignment;
-  if (rest != 0)
-    reject("The ", name, " starts ", rest, " bytes past a multiple of ", alignment, ", but must be aligned to that.");
-}
-
-void check_workspace(const void* workspace, std::size_t bytes, std::size_t needed) {
-  if (bytes < needed) reject("The workspace has ", bytes, " bytes, but this plan needs ", needed, ".");
-  if (needed > 0) check_pointer(workspace, 16, "workspace");
-}
-
-void check_operands(const Operands& operands, const Geometry& geometry, const PlanOptions& options,
-                    std::size_t workspace_bytes) {
+OperandRules run_rules(const Geometry& geometry, const PlanOptions& options, std::size_t prepared_filter_bytes,
+                       std::size_t workspace_bytes) {
   const Direction direction = options.direction;
-  const int operand = geometry.input.element_bytes;
-  const int result = geometry.output.element_bytes;
-  const bool writes_activations = direction == Direction::forward || direction == Direction::data_gradient;
-  // An empty batch has no activations to point at.
-  const bool empty = geometry.input.span == 0;
-  if (!empty || !writes_activations) check_pointer(operands.result, result, "result");
-  if (empty) return;
+  const TensorGeometry& output = geometry.output;
+  const bool forward = direction == Direction::forward;
+  const Placement filter = options.prepared_filter ? scratch_placement("filter", prepared_filter_bytes)
+                                                   : placement_of("filter", geometry.filter);
+  Placement residual = placement_of("residual", output);
+  residual.may_be_result = true;
+  const int64 channels = output.lengths[1];
+  const Fusion& fusion = options.fusion;
+  return {result_of(geometry, direction),
+          {read_if(forward || direction == Direction::weight_gradient, placement_of("input", geometry.input)),
+           read_if(forward || direction == Direction::data_gradient, filter),
+           read_if(!forward, placement_of("output's gradient", output)),
+           read_if(fusion.bias, packed_placement("bias", channels, output.element_bytes)),
+           read_if(fusion.beta != 0, residual),
+           read_if(fusion.scale_and_shift, packed_placement("scale", channels, sizeof(float))),
+           read_if(fusion.scale_and_shift, packed_placement("shift", channels, sizeof(float)))},
+          output.span == 0 ? 0 : workspace_bytes};
+}
 
-  if (direction == Direction::forward || direction == Direction::weight_gradient)
-    check_pointer(operands.input, operand, "input");
-  if (direction != Direction::forward) check_pointer(operands.output_gradient, result, "output's gradient");
-  if (writes_activations) check_pointer(operands.filter, options.prepared_filter ? 16 : operand, "filter");
-  if (options.fusion.bias) check_pointer(operands.bias, result, "bias");
-  if (options.fusion.scale_and_shift) {
-    check_pointer(operands.scale, sizeof(float), "scale");
-    check_pointer(operands.shift, sizeof(float), "shift");
-  }
-  if (options.fusion.beta != 0) check_pointer(operands.residual, result, "residual");
-  check_workspace(operands.workspace, operands.workspace_bytes, workspace_bytes);
+void check_operands(const OperandRules& rules, const Operands& operands) {
+  rules.check(operands.result,
+              {operands.input, operands.filter, operands.output_gradient, operands.bias, operands.residual,
+               operands.scale, operands.shift},
+              operands.workspace, operands.workspace_bytes);
+}
+
+OperandRules preparation_rules(const Geometry& geometry, std::size_t prepared_filter_bytes) {
+  return {scratch_placement("prepared filter", prepared_filter_bytes), {placement_of("filter", geometry.filter)}};
 }
 
 }  // namespace pleat::detail

@@ -1,17 +1,20 @@
-// The rules on a plan's options and operands. Each function throws invalid_argument at the first that is broken.
+// The rules on a convolution's options and operands. A check throws invalid_argument at the first that is broken.
 #pragma once
 
 #include <pleat/runtime/plan.hpp>
+
+#include "operand_rules.hpp"
 
 namespace pleat::detail {
 
 void check_options(const Convolution& problem, const Geometry& geometry, const PlanOptions& options);
 
-void check_operands(const Operands& operands, const Geometry& geometry, const PlanOptions& options,
-                    std::size_t workspace_bytes);
+OperandRules run_rules(const Geometry& geometry, const PlanOptions& options, std::size_t prepared_filter_bytes,
+                       std::size_t workspace_bytes);
+// Against what run_rules() gave.
+void check_operands(const OperandRules& rules, const Operands& operands);
 
-void check_pointer(const void* pointer, int alignment, const char* name);
-
-void check_workspace(const void* workspace, std::size_t bytes, std::size_t needed);
+// The result is the prepared filter, and the one input is the filter.
+OperandRules preparation_rules(const Geometry& geometry, std::size_t prepared_filter_bytes);
 
 }  // namespace pleat::detail

@@ -1,4 +1,3 @@
-#include "arguments.hpp"
 #include "device/on_device.hpp"
 #include "gemm_tuning.hpp"
 #include "product_task.hpp"
@@ -45,6 +44,7 @@ struct GemmPlan::State {
   Device device;
   detail::Planned planned;
   bool swapped = detail::task_of(product).swapped;
+  detail::OperandRules rules = detail::rules_of(product, planned.execution.workspace_bytes());
 };
 
 GemmPlan::GemmPlan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -59,23 +59,19 @@ std::size_t GemmPlan::workspace_bytes() const { return state_->planned.execution
 const Provenance& GemmPlan::provenance() const { return state_->planned.provenance; }
 
 void GemmPlan::run(const GemmOperands& operands, void* stream) const {
-  const auto& [product, device, planned, swapped] = *state_;
+  const auto& [product, device, planned, swapped, rules] = *state_;
   const detail::Task& task = planned.strategy.task;
   if (task.batch == 0) return;
+  rules.check(operands.c, {operands.a, operands.b}, operands.workspace, operands.workspace_bytes);
 
   const int bytes = detail::operand_bytes(product.type);
-  const auto first_of = [&]<class Void>(Void* pointer, const MatrixLayout& layout, const char* name) {
-    detail::check_pointer(pointer, bytes, name);
-    return detail::advanced(pointer, layout.offset * bytes);
-  };
   detail::Pointers pointers;
   if (task.channels > 0) {
-    pointers.source = first_of(operands.a, product.a, "matrix A");
-    pointers.filter = first_of(operands.b, product.b, "matrix B");
+    pointers.source = detail::advanced(operands.a, product.a.offset * bytes);
+    pointers.filter = detail::advanced(operands.b, product.b.offset * bytes);
     if (swapped) std::swap(pointers.source, pointers.filter);
   }
-  pointers.residual = pointers.result = first_of(operands.c, product.c, "matrix C");
-  detail::check_workspace(operands.workspace, operands.workspace_bytes, workspace_bytes());
+  pointers.residual = pointers.result = detail::advanced(operands.c, product.c.offset * bytes);
   const detail::OnDevice on(device);
   planned.execution.run(pointers, operands.workspace, stream);
 }

@@ -61,14 +61,23 @@ struct Plan::State {
         transposed(problem.transposed) {
     if (options.direction == Direction::bias_gradient) {
       plan_bias_gradient(problem.type);
-      return;
+    } else {
+      plan_product(problem, configuration);
     }
+    run_rules = detail::run_rules(geometry, options, prepared_filter_bytes, workspace_bytes);
+    preparation_rules = detail::preparation_rules(geometry, prepared_filter_bytes);
+  }
+
+  void plan_product(const Convolution& problem, const detail::Configuration* configuration) {
     const detail::Request request = request_of(problem, geometry, device, options);
     detail::Planned planned = configuration != nullptr ? detail::plan(request, *configuration) : detail::plan(request);
     strategy = std::move(planned.strategy);
     provenance = std::move(planned.provenance);
     kernel = execution.emplace(std::move(planned.execution)).name();
     workspace_bytes = execution->workspace_bytes();
+    if (!options.prepared_filter) return;
+    const std::size_t packed = execution->packed_filter_bytes();
+    prepared_filter_bytes = packed > 0 ? packed : geometry.filter.span * geometry.filter.element_bytes;
   }
 
   void plan_bias_gradient(DataType type) {
@@ -90,6 +99,9 @@ struct Plan::State {
   Provenance provenance;
   std::string kernel;
   std::size_t workspace_bytes = 0;
+  std::size_t prepared_filter_bytes = 0;
+  detail::OperandRules run_rules;
+  detail::OperandRules preparation_rules;
 };
 
 Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& options)
@@ -103,7 +115,7 @@ std::size_t Plan::workspace_bytes() const { return state_->workspace_bytes; }
 
 void Plan::run(const Operands& operands, void* stream) const {
   const PlanOptions& options = state_->options;
-  detail::check_operands(operands, state_->geometry, options, workspace_bytes());
+  detail::check_operands(state_->run_rules, operands);
   const OnDevice on(state_->device);
   if (state_->channel_sums) {
     state_->channel_sums->run(operands.output_gradient, operands.result, operands.workspace, stream);
@@ -112,23 +124,17 @@ void Plan::run(const Operands& operands, void* stream) const {
   }
 }
 
-std::size_t Plan::prepared_filter_bytes() const {
-  if (!state_->options.prepared_filter) return 0;
-  const TensorGeometry& filter = state_->geometry.filter;
-  const std::size_t packed = state_->execution->packed_filter_bytes();
-  return packed > 0 ? packed : filter.span * filter.element_bytes;
-}
+std::size_t Plan::prepared_filter_bytes() const { return state_->prepared_filter_bytes; }
 
 void Plan::prepare_filter(const void* filter, void* prepared, void* stream) const {
   if (!state_->options.prepared_filter)
     reject("This plan was made without prepared_filter, so it takes the filter as it is.");
-  detail::check_pointer(filter, state_->geometry.filter.element_bytes, "filter");
-  detail::check_pointer(prepared, 16, "prepared filter");
+  state_->preparation_rules.check(prepared, {filter});
   const OnDevice on(state_->device);
   if (state_->execution->packed_filter_bytes() > 0) {
     state_->execution->pack_filter(filter, prepared, stream);
   } else if (state_->device.kind() == Device::Kind::emulator) {
-    std::memmove(prepared, filter, prepared_filter_bytes());
+    std::memcpy(prepared, filter, prepared_filter_bytes());
   } else {
     detail::gpu::queue_copy(prepared, filter, prepared_filter_bytes(), stream);
   }

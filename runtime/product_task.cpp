@@ -15,7 +15,7 @@ struct Strides {
   int64 column;
 };
 
-Strides strides_of(const MatrixLayout& layout, const char* name, int64 batch, int64 rows, int64 columns, bool written) {
+Strides strides_of(const MatrixLayout& layout, const char* name, int64 batch, int64 rows, int64 columns) {
   const int64 lines = layout.transposed ? columns : rows;
   const int64 line = layout.transposed ? rows : columns;
   const int64 leading = layout.leading == 0 ? line : layout.leading;
@@ -33,12 +33,6 @@ Strides strides_of(const MatrixLayout& layout, const char* name, int64 batch, in
     reject("The matrices of ", name, " overflow 64-bit offsets: they must span fewer than 2^60 elements.");
 
   const int64 apart = layout.batch_stride < 0 ? lines * leading : layout.batch_stride;
-  // Matrices follow each other, or their rows take turns.
-  const bool disjoint =
-      apart >= (lines - 1) * leading + line || (apart >= line && leading >= (batch - 1) * apart + line);
-  if (written && batch > 1 && lines > 0 && line > 0 && !disjoint)
-    reject("The batch stride of ", name, " is ", apart, ", but it is written, so its matrices must not overlap.");
-
   const int64 down = lines > 1 ? leading : 0;
   const int64 along = line > 1 ? 1 : 0;
   return {batch > 1 ? apart : 0, layout.transposed ? along : down, layout.transposed ? down : along};
@@ -61,6 +55,15 @@ Task task_from(const MatrixProduct& product, int64 m, int64 n, Strides a, Stride
           .filter = {.g = b.batch, .k = b.column, .c = b.row}};
 }
 
+Placement matrices_of(const MatrixProduct& product, const MatrixLayout& layout, const char* name, int64 rows,
+                      int64 columns) {
+  const Strides strides = strides_of(layout, name, product.batch, rows, columns);
+  OffsetSet offsets = offset_run(layout.offset, product.batch, strides.batch);
+  offsets.add(rows, strides.row);
+  offsets.add(columns, strides.column);
+  return {.name = name, .element_bytes = operand_bytes(product.type), .offsets = offsets};
+}
+
 Strides transposed(Strides strides) { return {strides.batch, strides.column, strides.row}; }
 
 }  // namespace
@@ -72,14 +75,23 @@ ProductTask task_of(const MatrixProduct& product) {
   }
   if (batch >> 31 != 0) reject("The product's batch is ", batch, ", but must be less than 2^31.");
   if (product.type == DataType::int8) reject("The product's type is int8, but must be fp32, fp16 or bf16.");
-  const Strides a = strides_of(product.a, "A", batch, m, k, false);
-  const Strides b = strides_of(product.b, "B", batch, k, n, false);
-  const Strides c = strides_of(product.c, "C", batch, m, n, true);
+  const Strides a = strides_of(product.a, "A", batch, m, k);
+  const Strides b = strides_of(product.b, "B", batch, k, n);
+  const Strides c = strides_of(product.c, "C", batch, m, n);
+  check_writable(matrices_of(product, product.c, "matrix C", m, n));
 
   // Of the four forms, this one's kernels are another's. A big product stays as it is, so that its rows can be sliced.
   const Task plain = task_from(product, m, n, a, b, c);
   if (a.column != 1 || b.column != 1 || !plain.narrow()) return {plain, false};
   return {task_from(product, n, m, transposed(b), transposed(a), transposed(c)), true};
+}
+
+OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes) {
+  const int64 k = product.alpha == 0 ? 0 : product.k;
+  return {matrices_of(product, product.c, "matrix C", product.m, product.n),
+          {matrices_of(product, product.a, "matrix A", product.m, k),
+           matrices_of(product, product.b, "matrix B", k, product.n)},
+          workspace_bytes};
 }
 
 }  // namespace pleat::detail

@@ -3,6 +3,7 @@
 
 #include <pleat/runtime/gemm.hpp>
 
+#include "operand_rules.hpp"
 #include "task.hpp"
 
 namespace pleat::detail {
@@ -14,5 +15,8 @@ struct ProductTask {
 
 // Throws invalid_argument, naming the value and the rule, unless the product is valid.
 ProductTask task_of(const MatrixProduct& product);
+
+// Of a valid product. The inputs are A and B.
+OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes);
 
 }  // namespace pleat::detail

@@ -32,7 +32,7 @@ struct PlanOptions {
   std::string db{};
 };
 
-// Device pointers, each aligned at least to its element.
+// Device pointers, each aligned at least to its element. The result and the workspace overlap no other operand.
 //
 //   direction         reads                     result
 //   forward           input, filter             the output

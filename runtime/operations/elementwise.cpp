@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "arguments.hpp"
 #include "elementwise_planner.hpp"
 #include "tuning.hpp"
 
@@ -8,7 +7,7 @@ namespace pleat {
 
 struct ElementwisePlan::State {
   detail::Steps steps;
-  int element_bytes;
+  detail::OperandRules rules;
   bool binary;
   bool swapped;
 
@@ -17,7 +16,7 @@ struct ElementwisePlan::State {
                                          const ElementwiseOptions& options, const Choice& choice) {
     const detail::OperationGeometry tensors = detail::tensors_of(problem);
     detail::ElementwisePlanner planner(problem, tensors, device, options);
-    return std::make_shared<State>(State{planner.plan(choice), tensors.result.element_bytes,
+    return std::make_shared<State>(State{planner.plan(choice), detail::rules_of(problem, tensors),
                                          detail::is_binary(problem.function), planner.swapped()});
   }
 };
@@ -31,11 +30,9 @@ const std::string& ElementwisePlan::kernel() const { return state_->steps.config
 const Provenance& ElementwisePlan::provenance() const { return state_->steps.provenance; }
 
 void ElementwisePlan::run(const ElementwiseOperands& operands, void* stream) const {
-  const auto& [steps, element_bytes, binary, swapped] = *state_;
+  const auto& [steps, rules, binary, swapped] = *state_;
   if (steps.list.empty()) return;
-  detail::check_pointer(operands.a, element_bytes, "input a");
-  if (binary) detail::check_pointer(operands.b, element_bytes, "input b");
-  detail::check_pointer(operands.result, element_bytes, "result");
+  rules.check(operands.result, {operands.a, operands.b});
   const void* b = binary ? operands.b : nullptr;
   steps.run(swapped ? b : operands.a, swapped ? operands.a : b, operands.result, nullptr, stream);
 }

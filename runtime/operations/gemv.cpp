@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "arguments.hpp"
 #include "gemv_planner.hpp"
 #include "tuning.hpp"
 
@@ -8,16 +7,16 @@ namespace pleat {
 
 struct GemvPlan::State {
   detail::Steps steps;
-  int element_bytes;
-  bool reads;  // A and x.
+  detail::OperandRules rules;
 
   template <class Choice>
   static std::shared_ptr<const State> of(const MatrixVectorProduct& product, const Device& device,
                                          const GemvOptions& options, const Choice& choice) {
     const detail::OperationGeometry tensors = detail::tensors_of(product);
     detail::GemvPlanner planner(product, tensors, device, options);
-    return std::make_shared<State>(
-        State{planner.plan(choice), tensors.result.element_bytes, product.k > 0 && product.alpha != 0});
+    detail::Steps steps = planner.plan(choice);
+    detail::OperandRules rules = detail::rules_of(product, tensors, steps.workspace_bytes);
+    return std::make_shared<State>(State{std::move(steps), std::move(rules)});
   }
 };
 
@@ -31,12 +30,9 @@ std::size_t GemvPlan::workspace_bytes() const { return state_->steps.workspace_b
 const Provenance& GemvPlan::provenance() const { return state_->steps.provenance; }
 
 void GemvPlan::run(const GemvOperands& operands, void* stream) const {
-  const auto& [steps, element_bytes, reads] = *state_;
+  const auto& [steps, rules] = *state_;
   if (steps.list.empty()) return;
-  if (reads) detail::check_pointer(operands.a, element_bytes, "matrix A");
-  if (reads) detail::check_pointer(operands.x, element_bytes, "vector x");
-  detail::check_pointer(operands.y, element_bytes, "vector y");
-  detail::check_workspace(operands.workspace, operands.workspace_bytes, steps.workspace_bytes);
+  rules.check(operands.y, {operands.a, operands.x}, operands.workspace, operands.workspace_bytes);
   steps.run(operands.a, operands.x, operands.y, operands.workspace, stream);
 }
 

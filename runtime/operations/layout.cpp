@@ -82,20 +82,14 @@ void require_broadcasts(const Shape& input, const Shape& result, const char* nam
   }
 }
 
-void require_room(const TensorGeometry& result) {
-  std::vector<std::pair<int64, int64>> by_stride;
-  for (std::size_t d = 0; d < result.lengths.size() && result.span > 0; ++d) {
-    if (result.lengths[d] > 1) by_stride.emplace_back(result.strides[d], result.lengths[d]);
+// Whether the input, broadcast, has the result's strides.
+bool lies_as(const TensorGeometry& input, const TensorGeometry& result) {
+  const std::size_t lacking = result.lengths.size() - input.lengths.size();
+  for (std::size_t d = 0; d < result.lengths.size(); ++d) {
+    if (result.lengths[d] == 1) continue;
+    if (d < lacking || input.lengths[d - lacking] == 1 || input.strides[d - lacking] != result.strides[d]) return false;
   }
-  std::ranges::sort(by_stride);
-  int64 span = 1;
-  for (const auto& [stride, length] : by_stride) {
-    if (stride < span) {
-      reject("The result has a stride of ", stride, ", but must not overlap itself: that stride must be at least ",
-             span, ", the span of the dimensions inside it.");
-    }
-    span += (length - 1) * stride;
-  }
+  return true;
 }
 
 }  // namespace
@@ -110,7 +104,7 @@ OperationGeometry tensors_of(const Elementwise& problem) {
       .result = measured(problem.result, problem.type, "the result")};
   require_broadcasts(tensors.first.lengths, tensors.result.lengths, "a");
   require_broadcasts(tensors.second.lengths, tensors.result.lengths, "b");
-  require_room(tensors.result);
+  check_writable(placement_of("result", tensors.result));
   return tensors;
 }
 
@@ -125,6 +119,26 @@ OperationGeometry tensors_of(const MatrixVectorProduct& product) {
   const int64 leading = a.leading != 0 ? a.leading : row;
   return {measured({m, k}, a.transposed ? Shape{1, leading} : Shape{leading, 1}, a.offset, type, "A"),
           measured({k}, {x.increment}, x.offset, type, "x"), measured({m}, {y.increment}, y.offset, type, "y")};
+}
+
+OperandRules rules_of(const Elementwise& problem, const OperationGeometry& tensors) {
+  const auto input = [&](const char* name, const TensorGeometry& tensor, int64 offset) {
+    Placement placement = placement_of(name, tensor, offset);
+    placement.may_be_result = lies_as(tensor, tensors.result);
+    return placement;
+  };
+  return {placement_of("result", tensors.result, problem.result.offset),
+          {input("input a", tensors.first, problem.a.offset),
+           is_binary(problem.function) ? input("input b", tensors.second, problem.b.offset) : Placement{}}};
+}
+
+OperandRules rules_of(const MatrixVectorProduct& product, const OperationGeometry& tensors,
+                      std::size_t workspace_bytes) {
+  const bool reads = product.alpha != 0;
+  return {placement_of("vector y", tensors.result, product.y.offset),
+          {reads ? placement_of("matrix A", tensors.first, product.a.offset) : Placement{},
+           reads ? placement_of("vector x", tensors.second, product.x.offset) : Placement{}},
+          workspace_bytes};
 }
 
 Shape piece_lengths(const std::vector<TensorGeometry>& tensors) {

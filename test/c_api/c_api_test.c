@@ -43,7 +43,9 @@ static void test_defaults(void) {
   operands.input = input;
   operands.filter = filter;
   REFUSED(pleat_plan_run(plan, &operands, NULL), "result is a null pointer");
-  operands.result = y;
+  operands.input = operands.result = y;
+  REFUSED(pleat_plan_run(plan, &operands, NULL), "must not overlap the input");
+  operands.input = input;
   run_once(plan, operands);
   CHECK(y[0] == 5 && y[1] == 10 && y[2] == 20);
 }
@@ -61,6 +63,7 @@ static void test_fusion_with_strides_and_a_prepared_filter(void) {
   CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
   void* prepared = malloc(pleat_plan_prepared_filter_bytes(plan));
   CHECK(pleat_plan_prepare_filter(plan, filter, prepared, NULL) == PLEAT_OK);
+  REFUSED(pleat_plan_prepare_filter(plan, prepared, prepared, NULL), "must not overlap the filter");
 
   const float bias = -15;
   float y[] = {1, -7, 2, -7, 3};

@@ -1,5 +1,8 @@
 # Compiles one case of compile_failures.cpp, and holds the compiler's output against the case's comment.
-# Takes COMPILER, INCLUDE, SOURCE and CASE.
+# Takes COMPILER, INCLUDE, SOURCE and CASE, and optionally MOST_LINES.
+if(NOT MOST_LINES)
+  set(MOST_LINES 25)
+endif()
 execute_process(COMMAND ${COMPILER} -std=c++20 -fsyntax-only -I${INCLUDE} -D${CASE} ${SOURCE}
                 OUTPUT_VARIABLE output ERROR_VARIABLE output)
 
@@ -16,8 +19,8 @@ endif()
 
 string(REGEX MATCHALL "\n" lines "${output}")
 list(LENGTH lines line_count)
-if(line_count GREATER 25)
-  fail("The output has ${line_count} lines, but may have 25.")
+if(line_count GREATER MOST_LINES)
+  fail("The output has ${line_count} lines, but may have ${MOST_LINES}.")
 endif()
 
 file(STRINGS ${SOURCE} comment REGEX "defined\\(${CASE}\\)")

@@ -11,6 +11,7 @@
 #include "direct_correlation.hpp"
 #include "direct_filter.hpp"
 #include "direct_weight_gradient.hpp"
+#include "launch_checks.hpp"
 
 namespace pleat {
 namespace detail {
@@ -41,7 +42,7 @@ struct AsStrips {
   using Row = typename TypeAt<flat ? 0 : 1 - strip_axis, Tuple<Axes...>>::Label;
 
   template <class AnyTensor>
-  auto operator()(const AnyTensor& activations) const {
+  PLEAT_HOST_DEVICE constexpr auto operator()(const AnyTensor& activations) const {
     if constexpr (AnyTensor::View::rank == 1) {
       return activations;
     } else {
@@ -72,7 +73,7 @@ struct AsStrips {
 
  private:
   template <class View>
-  static auto renamed(const View& view) {
+  PLEAT_HOST_DEVICE static constexpr auto renamed(const View& view) {
     const auto strips = view.template rename<Strip::name, "strip">();
     if constexpr (flat) {
       return strips.template broadcast<"row">(1_c);
@@ -96,13 +97,10 @@ void launch_direct(const detail::Correlation<Source, Filter, Target, Epilogue, S
   detail::require_aligned(problem.source);
   detail::require_aligned(problem.filter);
   detail::require_aligned(problem.target);
-  const auto aligned_strips = [&](const auto& extra) {
-    detail::require_aligned(extra);
-    return strips(extra);
-  };
   const auto kernel = detail::direct_correlation<Config>(
-      strips.problem(problem.source, filter, problem.target, problem.axes),
-      problem.epilogue.seen_through(aligned_strips), strips.schedule(filter, Config.columns));
+      strips.problem(problem.source, filter, problem.target, problem.axes), problem.epilogue.seen_through(strips),
+      strips.schedule(filter, Config.columns));
+  detail::require_sound_correlation(problem);
   launch(kernel, kernel.blocks(), stream);
 }
 
@@ -132,6 +130,13 @@ void launch_direct(const detail::WeightGradient<Source, OutputGradient, Gradient
   require_aligned(problem.source);
   require_aligned(problem.output_gradient);
   require_aligned(shares);
+  require_aligned(problem.gradient);
+  require_sound_weight_gradient(problem);
+  const auto used = tensor(workspace.data, packed(dim<"sum">(elements * count)));
+  const UntypedTensor scratch = require_writable("workspace", used);
+  require_disjoint(UntypedTensor("result", problem.gradient), scratch);
+  require_disjoint(scratch, UntypedTensor("input", problem.source));
+  require_disjoint(scratch, UntypedTensor("output's gradient", problem.output_gradient));
 
   const auto kernel = direct_weight_gradient<Config>(
       Strips{}.problem(problem.source, shares, problem.output_gradient, problem.axes), schedule);

@@ -2,18 +2,10 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../copy/aliasing.hpp"
 #include "map_elements.hpp"
 
 namespace pleat {
-namespace detail {
-
-template <int... I, class... Tensors>
-void require_each_aligned(const Slots<Sequence<I...>, Tensors...>& tensors) {
-  (require_aligned(get<I>(tensors)), ...);
-}
-
-}  // namespace detail
-
 inline namespace PLEAT_BACK_END {
 
 // Queues one kernel on the stream. `threads` is the work-group size: a power of two from 32 to 512.
@@ -22,7 +14,11 @@ void launch_elementwise(const Problem& problem, void* stream = nullptr, int thre
   using Kernel = detail::MapElements<Problem>;
   detail::require_block_size(threads);
   detail::require_aligned(problem.result);
-  detail::require_each_aligned(problem.inputs);
+  detail::require_writable("result", problem.result);
+  detail::for_each_tensor(problem.inputs, [&](const auto& input) {
+    detail::require_aligned(input);
+    detail::require_disjoint_or_in_place("result", problem.result, "input", input);
+  });
   const Kernel kernel(problem, threads);
   launch(kernel, detail::checked_blocks(kernel.blocks()), stream);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "launch_checks.hpp"
 #include "tiled_gemm.hpp"
 
 namespace pleat {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "launch_checks.hpp"
 #include "tiled_gemv.hpp"
 
 namespace pleat {
@@ -13,14 +14,8 @@ void launch_gemv(const Problem& problem, void* stream = nullptr, int threads = 2
   using Kernel = detail::TiledGemv<Problem>;
   const int64 m = problem.a.view.lengths()[0];
   const int64 k = problem.a.view.lengths()[1];
-  const int64 x_length = problem.x.view.lengths()[0];
-  const int64 y_length = problem.y.view.lengths()[0];
-  if (x_length != k) detail::refuse("A and x must have the same k", nullptr, k, x_length);
-  if (y_length != m) detail::refuse("A and y must have the same m", nullptr, m, y_length);
   detail::require_block_size(threads);
-  detail::require_aligned(problem.a);
-  detail::require_aligned(problem.x);
-  detail::require_aligned(problem.y);
+  detail::require_sound_gemv(problem.a, problem.x, problem.y);
 
   const detail::GemvPatch patch = Kernel::patch();
   const int row_lanes = patch.row_lanes(m, k, threads);

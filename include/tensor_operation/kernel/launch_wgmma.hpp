@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "launch_checks.hpp"
 #include "specialized_gemm.hpp"
 
 namespace pleat {

@@ -22,6 +22,12 @@ struct AxisRule {
 
   template <class Input, class Filter, class Output>
   PLEAT_HOST_DEVICE constexpr void require_fit(const Input& input, const Filter& filter, const Output& output) const {
+    PLEAT_REQUIRE(at_most(1_c, smaller(length_in(input), length_in(filter))),
+                  "The input and the filter must not be empty along an axis", text_of<Label>(),
+                  smaller(length_in(input), length_in(filter)), 1);
+    PLEAT_REQUIRE(at_most(1_c, length_in(output)),
+                  "The output must not be empty along an axis, so the dilated filter must fit in the padded input",
+                  text_of<Label>(), length_in(output), 1);
     const auto reach = times(minus(length_in(filter), 1_c), dilation);
     const auto room = minus(sum(length_in(input), pad_left, pad_right, stride), plus(reach, 1_c));
     PLEAT_REQUIRE(
@@ -65,6 +71,38 @@ struct InnerBatch {
   template <class AnyTensor>
   PLEAT_HOST_DEVICE constexpr auto operator()(const AnyTensor& tensor) const {
     return tensor.seen_as(with_inner_batch<Inside>(tensor.view));
+  }
+};
+
+// Holds each of an epilogue's tensors against the result. A kernel would read zeros beyond a short one.
+template <class Result>
+struct FitExtra {
+  Result result;
+
+  template <class Extra>
+  PLEAT_HOST_DEVICE constexpr Extra operator()(const Extra& extra) const {
+    if constexpr (Extra::View::rank == 1) {
+      require_length<Label<'c'>>(extra.view);
+    } else {
+      static_assert(Extra::View::rank == Result::rank,
+                    "An epilogue's tensor must have the result's dimensions, or only the channels.");
+      require_lengths(extra.view, typename Result::Graph::VisibleIds{});
+    }
+    return extra;
+  }
+
+ private:
+  template <class View, int... Id>
+  PLEAT_HOST_DEVICE constexpr void require_lengths(const View& view, Sequence<Id...>) const {
+    (require_length<typename Result::Graph::template DimAt<Id>::Label>(view), ...);
+  }
+
+  template <class Along, class View>
+  PLEAT_HOST_DEVICE constexpr void require_length(const View& view) const {
+    const auto own = view.template length<Along::name>();
+    const auto wanted = result.template length<Along::name>();
+    PLEAT_REQUIRE(equal(own, wanted), "An epilogue's tensor must have the result's lengths", text_of<Along>(), own,
+                  wanted);
   }
 };
 
@@ -130,6 +168,8 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
                   input.view.template length<"c">());
     PLEAT_REQUIRE(equal(filters, output.view.template length<"c">()),
                   "The output must have one channel for each filter", "k", filters, output.view.template length<"c">());
+    PLEAT_REQUIRE(at_most(1_c, smaller(channels, filters)), "There must be at least one channel and one filter",
+                  nullptr, smaller(channels, filters), 1);
     (get<I>(rules_).require_fit(input, filter, output), ...);
   }
 
@@ -164,7 +204,8 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
                                                            const Target& target, const Epilogue& epilogue,
                                                            const Axes&... axes) const {
     constexpr InnerBatch<batch_is_inside<Source>> arrange;
-    return correlation_of(arrange(source), filter, arrange(target), epilogue.seen_through(arrange),
+    const auto fitted = epilogue.seen_through(FitExtra<typename Target::View>{target.view});
+    return correlation_of(arrange(source), filter, arrange(target), fitted.seen_through(arrange),
                           sizes_of(arrange(source), filter), axes...);
   }
 

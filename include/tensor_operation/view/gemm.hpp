@@ -68,16 +68,19 @@ struct Batch {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned_part() const { return parts() > 1 ? 1 : 0; }
 };
 
+template <class Own, class Wanted>
+PLEAT_HOST_DEVICE constexpr void require_same_batch([[maybe_unused]] Own own, [[maybe_unused]] Wanted wanted) {
+  PLEAT_REQUIRE(equal(own, wanted), "A, B and C must have the same batch", "batch", own, wanted);
+}
+
 }  // namespace detail
 
 // Many products in one launch. Each tensor, and each of the epilogue's, also has a dimension "batch".
 template <class A, class B, class C, class Epilogue = NoEpilogue>
 PLEAT_HOST_DEVICE constexpr detail::Batch<A, B, C, Epilogue> batched_gemm(const A& a, const B& b, const C& c,
                                                                           const Epilogue& epilogue = {}) {
-  const int64 count = c.view.template length<"batch">();
-  for (const int64 other : Array<int64, 2>{a.view.template length<"batch">(), b.view.template length<"batch">()}) {
-    if (other != count) detail::refuse("A, B and C must have the same batch", "batch", other, count);
-  }
+  detail::require_same_batch(a.view.template length<"batch">(), c.view.template length<"batch">());
+  detail::require_same_batch(b.view.template length<"batch">(), c.view.template length<"batch">());
   return {a, b, c, epilogue};
 }
 
@@ -85,20 +88,6 @@ namespace detail {
 
 template <class Problem>
 using PartOf = decltype(some<Problem>().part(0));
-
-template <class Problem>
-PLEAT_HOST_DEVICE void require_consistent(const Problem& problem) {
-  const auto part = problem.part(0);
-  const auto a = part.a.view.lengths();
-  const auto b = part.b.view.lengths();
-  // A convolution pads either operand's reduction as it likes. In a plain product, a difference is a mistake.
-  if (requires { problem.b; } && a[1] != b[1]) refuse("A and B must have the same k", nullptr, a[1], b[1]);
-  if (a[0] != part.m()) refuse("A and C must have the same m", nullptr, a[0], part.m());
-  if (b[0] != part.n()) refuse("B and C must have the same n", nullptr, b[0], part.n());
-  require_aligned(part.a);
-  require_aligned(part.b);
-  require_aligned(part.c);
-}
 
 }  // namespace detail
 }  // namespace pleat
