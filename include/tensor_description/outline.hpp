@@ -54,19 +54,25 @@ Outline::Dimension outline_of_dimension(const AnyDim& dim) {
   return {text_of<typename AnyDim::Label>(), value_of(dim.length), is_static<Length>, factor_of<Length>};
 }
 
+template <int... I, class... Numbers>
+std::vector<int64> values_of([[maybe_unused]] const Slots<Sequence<I...>, Numbers...>& numbers) {
+  return {value_of(get<I>(numbers))...};
+}
+
 template <class Map, int... Lower, int... Upper>
 Outline::Transform outline_of_link([[maybe_unused]] const Link<Map, Sequence<Lower...>, Sequence<Upper...>>& link) {
+  Outline::Transform result;
+  (result.replaced.push_back(Lower), ...);
+  (result.made.push_back(Upper), ...);
   if constexpr (requires { AffineKind{Map::kind}; }) {
     constexpr const char* kinds[] = {"strided", "rename", "pad", "unmerge", "embed", "slice", "freeze"};
-    constexpr int first = Array<int, sizeof...(Upper)>{Upper...}[0];
-    return {kinds[static_cast<int>(Map::kind)],
-            {Lower...},
-            {Upper...},
-            value_of(link.transform.constant),
-            {value_of(get<Upper - first>(link.transform.coefficients))...}};
+    result.name = kinds[static_cast<int>(Map::kind)];
+    result.constant = value_of(link.transform.constant);
+    result.coefficients = values_of(link.transform.coefficients);
   } else {
-    return {Map::name, {Lower...}, {Upper...}, {}, {}};
+    result.name = Map::name;
   }
+  return result;
 }
 
 template <class View, int... Id, int... L, int... P>

@@ -85,7 +85,8 @@ class HaloGradient {
 
  private:
   // Blocks that read the same pixels are neighbours, and so find them in the cache.
-  PLEAT_HOST_DEVICE static constexpr auto order_of(const Array<int, 7>& sums) {
+  template <class Lengths>
+  PLEAT_HOST_DEVICE static constexpr auto order_of(const Lengths& sums) {
     return packed(dim<"split">(sums[0]), dim<"part">(sums[1]), dim<"layer">(sums[2]), dim<"c">(sums[3]),
                   dim<"k">(ceil_div(sums[5], block)))
         .template merge<"tile", "split", "part", "layer", "c", "k">();
@@ -202,7 +203,7 @@ class HaloGradient {
     return real_terms<0>(gradients, pixels.seen_as(taps), gradients.view, first, first + steps_ * block);
   }
 
-  decltype(order_of({})) order_;
+  decltype(order_of(some<PartialSums>().view.lengths())) order_;
   int steps_;  // Of each split. The last ones may run past the pixels, into zeros.
   int lead_;
   HaloShifts shifts_;
