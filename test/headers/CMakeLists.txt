@@ -30,8 +30,12 @@ endfunction()
 set(strict -fsyntax-only -Wall -Wextra -Werror)
 pleat_header_test(gcc ${PLEAT_gcc} "${for_nvidia}|${for_amd}" ${strict})
 pleat_header_test(clang ${PLEAT_clang} "${for_nvidia}|${for_amd}" ${strict})
-pleat_header_test(nvcc ${PLEAT_nvcc} "${for_emulator}|${for_amd}|${amd_parts}"
-                  --Werror=all-warnings -gencode=arch=compute_90a,code=compute_90a -x cu -c -o nvcc/all_headers.o)
+# nvcc spells a type as it first met it, so whether a header compiles may depend on those before it.
+foreach(name nvcc nvcc.Reversed)
+  pleat_header_test(${name} ${PLEAT_nvcc} "${for_emulator}|${for_amd}|${amd_parts}" --Werror=all-warnings
+                    -gencode=arch=compute_90a,code=compute_90a -x cu -c -o ${name}/all_headers.o)
+  list(REVERSE headers)
+endforeach()
 set(not_for_hip "${for_emulator}|${for_nvidia}|${nvidia_parts}")
 set(hip ${strict} --offload-arch=gfx942 -x hip)
 if(PLEAT_rocm_clang OR NOT PLEAT_debian_hip)

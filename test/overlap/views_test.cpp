@@ -23,7 +23,7 @@ std::map<int64, int64> listed(const View& view) {
 }
 
 struct Wrap {
-  static constexpr const char* name = "wrap";
+  [[maybe_unused]] static constexpr const char* name = "wrap";
   int period;
   template <class Index>
   [[nodiscard]] constexpr Array<Index, 1> lower(Array<Index, 1> upper) const {

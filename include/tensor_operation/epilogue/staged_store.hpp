@@ -30,7 +30,7 @@ PLEAT_HOST_DEVICE constexpr StoreMode best_store_mode(const Analysis<2>& c, int 
 template <class Problem>
 PLEAT_HOST_DEVICE constexpr StoreMode choose_store_mode(const Problem& problem, int alignment, int rows = 0) {
   using T = typename PartOf<Problem>::C::Element;
-  Analysis<2> c = analyse(problem.part(problem.least_aligned_part()).c.view);
+  auto c = analyse(problem.part(problem.least_aligned_part()).c.view);
   c.dims[0].valid_run = gcd(c.dims[0].valid_run, rows);
   return best_store_mode<T>(c, alignment / int{sizeof(T)});
 }
