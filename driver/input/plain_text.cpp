@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <istream>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "driver/harness/text.hpp"
 #include "strings.hpp"
@@ -25,53 +26,32 @@ std::string read_bytes(std::istream& stream) {
   return bytes;
 }
 
-// UTF-16 with no byte-order mark shows in its ASCII characters, every other byte of which is 0.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with(std::string_view("\xff\xfe\0\0", 4))) return "UTF-32LE";
-  if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
-  if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
-  const std::size_t pairs = std::min<std::size_t>(bytes.size() / 2, 256);
-  std::size_t little = 0;
-  std::size_t big = 0;
-  for (std::size_t i = 0; i < 2 * pairs; i += 2) {
-    little += static_cast<std::size_t>(bytes[i] != 0 && bytes[i + 1] == 0);
-    big += static_cast<std::size_t>(bytes[i] == 0 && bytes[i + 1] != 0);
-  }
-  return 2 * little > pairs ? "UTF-16LE" : 2 * big > pairs ? "UTF-16BE" : nullptr;
-}
-
-// Bytes that the encoding lacks become `replacement`. If there is none, they make the conversion fail.
-std::optional<std::string> to_utf8(std::string& bytes, const char* encoding, std::optional<char> replacement = {}) {
+// Empty unless all of the bytes are valid in the encoding.
+std::optional<std::string> to_utf8(std::string& bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) refuse("This system's iconv cannot read {}.", encoding);
-  std::string converted;
-  std::array<char, 1 << 14> chunk{};
+  std::string converted(3 * bytes.size(), 0);
   char* from = bytes.data();
+  char* to = converted.data();
   std::size_t left = bytes.size();
-  while (left > 0) {
-    char* to = chunk.data();
-    std::size_t room = chunk.size();
-    const bool invalid = iconv(converter, &from, &left, &to, &room) == static_cast<std::size_t>(-1) && errno != E2BIG;
-    converted.append(chunk.data(), to);
-    if (!invalid) continue;
-    if (!replacement) break;
-    converted += *replacement;
-    ++from;
-    --left;
-  }
+  std::size_t room = converted.size();
+  iconv(converter, &from, &left, &to, &room);
   iconv_close(converter);
-  return left == 0 ? std::optional(std::move(converted)) : std::nullopt;
+  return left == 0 ? std::optional(std::string(converted.data(), to)) : std::nullopt;
 }
 
-std::string decode(std::string& bytes) {
-  if (const char* encoding = wide_encoding(bytes)) {
+// In the order to try them. A list has too few words for a detector: ICU's and uchardet's misread even UTF-8 ones.
+std::vector<const char*> encodings_of(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return {"UTF-16"};
+  if (bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0)) return {bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE"};
+  return {"UTF-8", "WINDOWS-1252", "ISO-8859-1"};  // The last takes any stray byte in a log.
+}
+
+std::string decode(std::string bytes) {
+  for (const char* encoding : encodings_of(bytes)) {
     if (auto decoded = to_utf8(bytes, encoding)) return std::move(*decoded);
-    refuse("It starts as {} text, but is damaged or cut off.", encoding);
   }
-  if (auto decoded = to_utf8(bytes, "UTF-8")) return std::move(*decoded);
-  // A byte-order mark or a times sign shows that it is UTF-8 after all, with some damage.
-  const bool utf8 = bytes.starts_with("\xef\xbb\xbf") || bytes.find("×") != std::string::npos;
-  return to_utf8(bytes, utf8 ? "UTF-8" : "WINDOWS-1252", '?').value_or("");
+  refuse("It starts as UTF-16 text, but is damaged or cut off.");
 }
 
 void refuse_long_lines(std::string_view all) {
@@ -102,7 +82,8 @@ std::string read_plain_text(std::istream& stream) {
   std::string bytes = read_bytes(stream);
   if (bytes.starts_with("PK\3\4")) refuse("It is a spreadsheet or another zip archive. Save it as CSV.");
   if (bytes.starts_with("\x1f\x8b")) refuse("It is compressed. Pipe it through gunzip into `pleat run -`.");
-  std::string all = decode(bytes);
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+  std::string all = decode(std::move(bytes));
   for (const char* line_end : {"\r\r\n", "\r\n", "\r"}) replace_all(all, line_end, "\n");
   refuse_long_lines(all);
   for (const char* invisible : {"\ufeff", "\u200b", "\x1a"}) replace_all(all, invisible, "");

@@ -60,6 +60,19 @@ class ListTest(DriverCase):
             with self.subTest(name):
                 self.assertEqual(self.records(DRY, variant), expected)
 
+    def test_names_survive_each_encoding(self) -> None:
+        for name in ["café", "señal", "µs", "d\N{RIGHT SINGLE QUOTATION MARK}entrée €"]:
+            rows = HEADER + "b,1,1,1,9x9,3\n" * 300 + f"{name},1,1,1,9×8,3\n"
+            for encoding in ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]:
+                with self.subTest(name, encoding=encoding):
+                    last = self.records(DRY, rows.encode(encoding))[-1]
+                    self.assertEqual((last["name"], last["input_shape"]), (name, [1, 1, 9, 8]))
+
+    def test_damaged_text(self) -> None:
+        self.assertEqual(self.records(DRY, b"\x81\xff\n" + CLEAN.encode()), self.records(DRY, CLEAN))
+        self.assert_refused(DRY, "Column n is '1?8'", stdin=CLEAN.replace("128", "1\x008"))
+        self.assert_refused(DRY, "UTF-16", "cut off", stdin=CLEAN.encode("utf-16")[:-1])
+
     def test_what_is_ambiguous_is_refused(self) -> None:
         for row, cause in {
             "a,1.000,3,8,9x9,3": "ambiguous",
