@@ -8,13 +8,21 @@
 namespace pleat::detail {
 namespace {
 
-void check_pointer(const Placement& operand, const void* pointer) {
-  if (operand.offsets.empty) return;
+// Apart from the checks, so that those are small enough to be inlined.
+[[noreturn, gnu::noinline]] void refuse_pointer(const Placement& operand, const void* pointer) {
   if (pointer == nullptr) reject("The ", operand.name, " is a null pointer, but this plan needs it.");
-  const auto rest = reinterpret_cast<std::uintptr_t>(pointer) & (operand.alignment - 1);
-  if (rest != 0) {
-    reject("The ", operand.name, " starts ", rest, " bytes past a multiple of ", operand.alignment,
-           ", but must be aligned to that.");
+  reject("The ", operand.name, " starts ", reinterpret_cast<std::uintptr_t>(pointer) % operand.alignment,
+         " bytes past a multiple of ", operand.alignment, ", but must be aligned to that.");
+}
+
+[[noreturn, gnu::noinline]] void refuse_pair(const char* written, const char* other, Overlap found, bool may_coincide) {
+  refuse_overlap(written, other, found, may_coincide ? unless_in_place : "");
+}
+
+inline void check_pointer(const Placement& operand, const void* pointer) {
+  if (operand.offsets.empty) return;
+  if (pointer == nullptr || (reinterpret_cast<std::uintptr_t>(pointer) & (operand.alignment - 1)) != 0) {
+    refuse_pointer(operand, pointer);
   }
 }
 
@@ -22,12 +30,12 @@ Region region_of(const Placement& operand, const void* pointer) {
   return {pointer, operand.element_bytes, operand.offsets};
 }
 
-void check_disjoint(const char* name, const Region& written, const Placement& other, const void* pointer,
-                    bool may_coincide = false) {
+inline void check_disjoint(const char* name, const Region& written, const Placement& other, const void* pointer,
+                           bool may_coincide = false) {
   const Region region = region_of(other, pointer);
   if (may_coincide && region.begin() == written.begin()) return;
   const Overlap found = overlap_of(written, region);
-  if (found != Overlap::no) refuse_overlap(name, other.name, found, may_coincide ? unless_in_place : "");
+  if (found != Overlap::no) refuse_pair(name, other.name, found, may_coincide);
 }
 
 }  // namespace

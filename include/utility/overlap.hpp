@@ -165,7 +165,7 @@ struct Region {
 
 // One's bytes count up from its first and the other's down from its last, so they meet where the two counts add up to
 // the distance between those.
-inline Overlap overlap_of_interleaved(const Region& a, const Region& b) {
+[[gnu::noinline]] inline Overlap overlap_of_interleaved(const Region& a, const Region& b) {
   if (((a.end() - a.begin()) | (b.end() - b.begin())) >> 61 != 0) return Overlap::unknown;
   const auto distance = static_cast<int64>(b.end() - a.begin());
   const int64 unit = gcd(gcd(a.element_bytes, b.element_bytes), distance);
@@ -180,7 +180,7 @@ inline Overlap overlap_of_interleaved(const Region& a, const Region& b) {
 
 // Whether they share a byte.
 inline Overlap overlap_of(const Region& a, const Region& b) {
-  if (a.end() <= b.begin() || b.end() <= a.begin() || a.offsets.empty || b.offsets.empty) return Overlap::no;
+  if (a.offsets.empty || b.offsets.empty || a.end() <= b.begin() || b.end() <= a.begin()) return Overlap::no;
   return overlap_of_interleaved(a, b);
 }
 
