@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import torch
@@ -11,7 +11,6 @@ from torch.nn.modules.conv import _ConvNd, _ConvTransposeNd
 from torch.nn.utils import parametrize
 
 from ._functional import convolve
-from ._fused import FusedConvolution
 from ._library import TYPES
 
 Model = TypeVar("Model", bound=nn.Module)
@@ -19,7 +18,7 @@ CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose1d, nn.ConvTran
 
 
 class LeftAloneWarning(UserWarning):
-    """convert() or fuse() passed over some convolutions. `reasons` says why, for the name of each."""
+    """Some convolutions stay with PyTorch. `reasons` says why, for the name of each."""
 
     def __init__(self, reasons: Mapping[str, str]) -> None:
         super().__init__(reasons)
@@ -75,23 +74,32 @@ def _new_converted(original: type) -> nn.Module:
     return object.__new__(_converted_class(original))
 
 
-def _switch(module: nn.Module) -> None:
+def _change_class(module: nn.Module, change: Callable[[Any], type[nn.Module]]) -> None:
     kind: type = type(module)
     if parametrize.is_parametrized(module):
         # remove_parametrizations() expects its own class on top, and goes back to that class's base.
-        base = _converted_class(kind.__bases__[0])
+        base = change(kind.__bases__[0])
         module.__class__ = type(f"Parametrized{base.__name__}", (base,), dict(vars(kind)))
     else:
-        module.__class__ = _converted_class(kind)
+        module.__class__ = change(kind)
 
 
 def _looks_like_a_convolution(module: nn.Module) -> bool:
     name = module.original_name if isinstance(module, torch.jit.ScriptModule) else type(module).__name__
-    foreign = "Conv" in str(name) and not list(module.children()) and not isinstance(module, FusedConvolution)
+    foreign = "Conv" in str(name) and not list(module.children())
     return foreign or isinstance(module, _ConvNd)
 
 
-def objection(module: nn.Module) -> str | None:
+def objection_to_tensor(tensor: Tensor) -> str | None:
+    """Why Pleat cannot take this operand, if it cannot."""
+    if tensor.dtype not in TYPES:
+        return f"Its type is {tensor.dtype}, and Pleat has only float32, float16 and bfloat16."
+    if tensor.device.type not in ("cuda", "cpu", "meta"):
+        return f"It is on the device {tensor.device}, which Pleat does not support."
+    return None
+
+
+def _objection(module: nn.Module) -> str | None:
     """Why Pleat cannot compute what this module does, if it cannot."""
     kind = type(module)
     standard = next((each for each in CONVOLUTIONS if isinstance(module, each)), None)
@@ -101,12 +109,7 @@ def objection(module: nn.Module) -> str | None:
         known = [getattr(each, method, None) for each in (standard, _Ordinary, _Transposed)]
         if method in vars(module) or getattr(kind, method) not in known:
             return f"It is a {kind.__name__} with a {method}() of its own."
-    for parameter in module.parameters():
-        if parameter.dtype not in TYPES:
-            return f"Its type is {parameter.dtype}, and Pleat has only float32, float16 and bfloat16."
-        if parameter.device.type not in ("cuda", "cpu", "meta"):
-            return f"It is on the device {parameter.device}, which Pleat does not support."
-    return None
+    return next(filter(None, map(objection_to_tensor, module.parameters())), None)
 
 
 def switch_all(model: nn.Module, specialize: bool) -> dict[str, str]:
@@ -115,13 +118,20 @@ def switch_all(model: nn.Module, specialize: bool) -> dict[str, str]:
     for name, module in model.named_modules():
         if not _looks_like_a_convolution(module):
             continue
-        if (reason := objection(module)) is not None:
+        if (reason := _objection(module)) is not None:
             reasons[name] = reason
             continue
         if not isinstance(module, _Converted):
-            _switch(module)
+            _change_class(module, _converted_class)
         vars(module)["pleat_specialize"] = specialize
     return reasons
+
+
+def switch_all_back(model: nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(module, _Converted):
+            _change_class(module, lambda kind: kind._pleat_original)
+            del vars(module)["pleat_specialize"]
 
 
 def require_module(model: object) -> None:

@@ -1,115 +1,134 @@
-"""Rewrites a traced model, so that each convolution takes over the batch norm, add and activation that follow it."""
+"""A frozen copy of a model, whose forward() goes through the back end."""
 
+import copy
+import functools
+import inspect
+import types
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 import torch
-from torch import fx, nn
-from torch.nn import functional as F
-from torch.nn.modules.conv import _ConvNd
+from torch import Tensor, nn
+from torch.utils._python_dispatch import is_in_any_mode_without_ignore_compile_internals
 
-from ._convert import LeftAloneWarning, objection, require_module, switch_all
-from ._functional import convolve
-from ._fused import FusedConvolution
-from ._nodes import IDENTITIES, NORMS, activation_of, addition_of, hides_formats, plain_module, surely_writes_nothing
-from ._tracing import frozen_copy, trace
-
-_FUNCTIONS = (F.conv1d, F.conv2d, F.conv3d, F.conv_transpose1d, F.conv_transpose2d, F.conv_transpose3d)
+from ._capture import compiled_caller, strict_capture
+from ._convert import LeftAloneWarning, Model, objection_to_tensor, require_module, switch_all, switch_all_back
 
 
-def _can_wait(convolution: fx.Node, chain: list[fx.Node], until: fx.Node) -> bool:
-    """Whether the convolution's input is still the same at a later node."""
-    node = convolution.next
-    while node is not until:
-        if node not in chain and not surely_writes_nothing(node):
-            return False
-        node = node.next
-    return True
+def _is_being_transformed() -> bool:
+    return (
+        torch.compiler.is_compiling()
+        or torch._C._is_tracing()
+        or torch.fx._symbolic_trace.is_fx_symbolic_tracing()
+        or torch._C._are_functorch_transforms_active()
+        # Under such a mode as FlopCounterMode, PyTorch would give up compiling for good.
+        or is_in_any_mode_without_ignore_compile_internals()
+    )
 
 
-def _absorb(start: fx.Node, fused: FusedConvolution) -> tuple[list[fx.Node], fx.Node, tuple[fx.Node, ...]]:
-    """Moves what follows into `fused`. Returns the nodes that it replaces, its place, and its residual if any."""
-    chain, place, rank = [start], start, fused.weight.dim() - 2
-    residual: tuple[fx.Node, ...] = ()
-    # A value with several users must exist, so it ends the chain.
-    while len(chain[-1].users) == 1 and fused.activation == "none":
-        (node,) = chain[-1].users
-        module = plain_module(node)
-        if rank in NORMS.get(type(module), ()):
-            if residual or module.running_var is None or not fused.fold(module):
-                break
-        elif (addition := addition_of(node, chain[-1])) is not None:
-            if residual or not _can_wait(start, chain, node):
-                break
-            fused.addition, residual, place = addition[0], addition[1:], node
-        elif (activation := activation_of(node)) is not None:
-            fused.activation = activation
-        elif type(module) not in IDENTITIES:
-            break
-        chain.append(node)
-    return chain, place, residual
+class _FusedForward:
+    """An attribute of the model, so that its class, names and hooks stay, and copies and pickles take it along."""
+
+    def __init__(self, model: nn.Module, specialize: bool) -> None:
+        self.model, self.specialize = model, specialize
+        self.instances_own: Callable[..., Any] | None = vars(model).get("forward")
+        self.caller: Callable[..., Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"caller": None}
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self.original())
+
+    @property
+    def __code__(self) -> types.CodeType:
+        """PyTorch's exporter and compiler expect forward() to have one."""
+        return type(self.model).forward.__code__
+
+    def original(self) -> Callable[..., Any]:
+        if self.instances_own is not None:
+            return self.instances_own
+        return functools.partial(type(self.model).forward, self.model)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if _is_being_transformed():
+            return self.original()(*args, **kwargs)
+        if self.caller is None:
+            from ._compiler.backend import compile_graph  # Inductor takes seconds to import.
+
+            # Freezing would keep old weights, and Inductor's own random numbers are not the model's.
+            options = {"specialize": self.specialize, "freezing": False, "fallback_random": True}
+            self.caller = compiled_caller(backend=compile_graph, options=options)
+        with strict_capture():
+            if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+                # Nothing can be compiled while a CUDA graph is captured.
+                with torch.compiler.set_stance("eager_on_recompile"):
+                    return self.caller(self.original(), *args, **kwargs)
+            return self.caller(self.original(), *args, **kwargs)
+
+    def train(self, mode: bool = True) -> nn.Module:
+        if mode:
+            raise RuntimeError(
+                'A model from pleat.fuse() is for inference. To train, use torch.compile(model, backend="pleat").'
+            )
+        return type(self.model).train(self.model, mode)
+
+    def install(self) -> None:
+        vars(self.model).update(forward=self, train=self.train)
 
 
-def _replace(traced: fx.GraphModule, start: fx.Node, fused: FusedConvolution) -> None:
-    chain, place, residual = _absorb(start, fused)
-    # The name is the call's, since a module that is called twice has two epilogues.
-    name = f"{start.name}_fused"
-    while hasattr(traced, name):
-        name += "_"
-    traced.add_module(name, fused)
-    with traced.graph.inserting_before(place):
-        call = traced.graph.call_module(name, (*start.args, *residual))
-    chain[-1].replace_all_uses_with(call)
-    for node in reversed(chain):
-        traced.graph.erase_node(node)
+def _unfuse(model: nn.Module) -> None:
+    for module in model.modules():
+        attributes = vars(module)
+        if isinstance(fused := attributes.get("forward"), _FusedForward):
+            del attributes["forward"], attributes["train"]
+            if fused.instances_own is not None:
+                attributes["forward"] = fused.instances_own
 
 
-def _fuse_graph(traced: fx.GraphModule, specialize: bool) -> None:
-    for node in list(traced.graph.nodes):
-        module = plain_module(node)
-        if isinstance(module, _ConvNd) and objection(module) is None and len(node.args) == 1 and not node.kwargs:
-            _replace(traced, node, FusedConvolution(module, specialize))
-    traced.delete_all_unused_submodules()
-    traced.recompile()
-    if hides_formats(traced.graph):
-        # This format is faster, and an output has its weight's.
-        for module in traced.children():
-            if isinstance(module, FusedConvolution) and module.weight.dim() == 4:
-                module.weight = module.weight.to(memory_format=torch.channels_last)
+def _is_beyond_capture(module: nn.Module) -> bool:
+    """The capture sees into any forward() in Python, but neither into TorchScript nor into a quantized operator."""
+    opaque = isinstance(module, torch.jit.ScriptModule) or hasattr(module, "_packed_params")
+    return opaque or any(map(objection_to_tensor, module.parameters()))
 
 
-def _convert_the_rest(traced: fx.GraphModule, specialize: bool) -> dict[str, str]:
-    """Returns the reason for each convolution that is not fused."""
-    reasons = {}
-    for node in traced.graph.nodes:
-        if node.target in _FUNCTIONS:
-            reasons[node.name] = f"It is a call of torch.nn.functional. Call pleat.{node.target.__name__} instead."
-        elif node.target is convolve:
-            reasons[node.name] = "It runs on Pleat but is not fused, because it is a function and not a module."
-        elif node.op == "call_module":
-            for name, module in traced.get_submodule(node.target).named_modules(prefix=node.target):
-                if isinstance(module, _ConvNd):
-                    reasons[name] = (
-                        "It runs on Pleat but is not fused, because it has hooks, is given more than its input, or is "
-                        "inside a module that tracing does not enter."
-                    )
-    return reasons | switch_all(traced, specialize)
+def _frozen_copy(model: Model) -> Model:
+    # The older weight_norm and pruning keep computed tensors as attributes, which deepcopy refuses.
+    attributes = [value for module in model.modules() for value in vars(module).values()]
+    computed = {id(each): each.detach().clone() for each in attributes if isinstance(each, Tensor) and not each.is_leaf}
+    with torch.inference_mode(False), torch.no_grad():
+        return copy.deepcopy(model, computed).requires_grad_(False)
 
 
-def fuse(model: nn.Module, *, specialize: bool = False) -> fx.GraphModule:
+def fuse(model: Model, *, specialize: bool = False) -> Model:
     """Returns a copy of a model in eval mode, for inference, in which each convolution has its epilogue.
 
-    Batch norms are folded into filters, and each filter is prepared once for each size of input. A LeftAloneWarning
-    names any convolution that is not fused. `specialize` is as in convert().
+    The first call compiles it, as torch.compile(backend="pleat") would. A LeftAloneWarning names any convolution that
+    Pleat cannot run, and explain() reports the rest. `specialize` is as in convert().
     """
     require_module(model)
+    if isinstance(model, torch.jit.ScriptModule):
+        raise TypeError("PyTorch cannot capture a TorchScript module. Fuse the model that it was made from.")
     for name, module in model.named_modules():
         if module.training:
             raise ValueError(f"The module '{name or type(model).__name__}' is in training mode. Call eval() first.")
     if any(nn.parameter.is_lazy(parameter) for parameter in model.parameters()):
         raise ValueError("The model has lazy modules without weights. Run it once first.")
-    with torch.inference_mode(False), torch.no_grad():
-        traced = trace(frozen_copy(model))
-        _fuse_graph(traced, specialize)
-    if reasons := _convert_the_rest(traced, specialize):
+    fused = _frozen_copy(getattr(model, "_orig_mod", model))
+    _unfuse(fused)
+    # Whatever escapes the capture then still runs on Pleat.
+    unconverted = switch_all(fused, specialize)
+    if reasons := {name: why for name, why in unconverted.items() if _is_beyond_capture(fused.get_submodule(name))}:
         warnings.warn(LeftAloneWarning(reasons), stacklevel=2)
-    return traced.eval()
+    _FusedForward(fused, specialize).install()
+    return fused
+
+
+def revert(model: Model) -> Model:
+    """Undoes convert() or fuse(), in place, and returns the model."""
+    require_module(model)
+    _unfuse(model)
+    switch_all_back(model)
+    return model

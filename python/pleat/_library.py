@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import struct
 import weakref
 from ctypes import POINTER, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t, c_void_p
 from enum import IntEnum
@@ -54,14 +55,12 @@ class PlanOptions(_Sized):
         *_fields(c_int32, "bias prepared_filter specialize reserved"),
         *_fields(c_size_t, "workspace_limit"),
         *_fields(c_char_p, "kernel db"),
+        *_fields(c_int32, "scale_and_shift reserved_too"),
     ]
 
 
-class Operands(_Sized):
-    _fields_ = [
-        *_fields(c_void_p, "input filter output_gradient bias residual result workspace"),
-        *_fields(c_size_t, "workspace_bytes"),
-    ]
+# pleat_operands. Every call fills one, and packing bytes is quicker than making a Structure.
+_OPERANDS = struct.Struct("N 7P N 2P")
 
 
 def _load() -> ctypes.CDLL:
@@ -76,11 +75,12 @@ def _load() -> ctypes.CDLL:
         "plan_create": [c_int, POINTER(Convolution), c_char_p, POINTER(PlanOptions), POINTER(c_void_p)],
         "plan_destroy": [None, c_void_p],
         "plan_workspace_bytes": [c_size_t, c_void_p],
-        "plan_prepared_filter_bytes": [c_size_t, c_void_p],
-        "plan_prepare_filter": [c_int, c_void_p, c_void_p, c_void_p, c_void_p],
-        "plan_run": [c_int, c_void_p, POINTER(Operands), c_void_p],
+        "plan_specialize_failure": [c_char_p, c_void_p],
+        "plan_run": [c_int, c_void_p, c_char_p, c_void_p],
     }
     for name, (result, *arguments) in signatures.items():
+        if not hasattr(library, f"pleat_{name}"):
+            raise ImportError(f"{path} has no pleat_{name}. It must be from this version of Pleat or a later one.")
         function = getattr(library, f"pleat_{name}")
         function.restype, function.argtypes = result, arguments
     return library
@@ -108,10 +108,8 @@ class Plan:
         # At exit, other threads may still be running it.
         weakref.finalize(self, _library.pleat_plan_destroy, self._handle).atexit = False  # type: ignore[misc]
         self.workspace_bytes: int = _library.pleat_plan_workspace_bytes(self._handle)
-        self.prepared_filter_bytes: int = _library.pleat_plan_prepared_filter_bytes(self._handle)
+        self.specialize_failure: str = _library.pleat_plan_specialize_failure(self._handle).decode(errors="replace")
 
-    def prepare_filter(self, weight: int, prepared: int, stream: int) -> None:
-        _check(_library.pleat_plan_prepare_filter(self._handle, weight, prepared, stream))
-
-    def run(self, operands: Operands, stream: int) -> None:
-        _check(_library.pleat_plan_run(self._handle, operands, stream))
+    def run(self, stream: int, *operands: int) -> None:
+        """The operands are the fields of pleat_operands after its size."""
+        _check(_library.pleat_plan_run(self._handle, _OPERANDS.pack(_OPERANDS.size, *operands), stream))

@@ -1,82 +1,50 @@
-"""Describes tensors to the library, keeps the plans, and runs them on PyTorch's memory and stream."""
+"""Makes and keeps the library's plans, and runs them on PyTorch's memory and stream."""
 
 import functools
 import warnings
+from collections.abc import Callable, Hashable
 from ctypes import c_int64
-from typing import NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from ._library import ACTIVATIONS, NO_LIMIT, TYPES, Axis, Convolution, Direction, Operands, Plan, PlanOptions
-from ._shapes import Settings
+from ._hip import require_one_runtime
+from ._library import ACTIVATIONS, NO_LIMIT, TYPES, Axis, Convolution, Plan, PlanOptions
+from ._problems import Problem
+from ._shapes import Form
 
 # A network needs three plans for each distinct layer, at each size of input.
 MOST_PLANS = 4096
 
 
-class Fusion(NamedTuple):
-    bias: bool = False
-    residual: bool = False
-    activation: str = "none"
-    prepared_filter: bool = False
-
-
-class Problem(NamedTuple):
-    """All that a plan depends on."""
-
-    direction: Direction
-    device: torch.device
-    dtype: torch.dtype
-    tf32: bool
-    shapes: tuple[torch.Size, ...]  # Of the input, the weight and the output, as are the strides.
-    strides: tuple[tuple[int, ...], ...]
-    settings: Settings
-    fusion: Fusion
-
-
-def describe(
-    direction: Direction, input: Tensor, weight: Tensor, output: Tensor, settings: Settings, fusion: Fusion = Fusion()
-) -> Problem:
-    """A gradient takes the place of the tensor that it is the gradient of."""
-    stride, dilation, left, right, extra, *rest = settings
-    return Problem(
-        direction,
-        output.device,
-        output.dtype,
-        output.dtype == torch.float32 and torch.backends.cudnn.conv.fp32_precision == "tf32",  # type: ignore[attr-defined]
-        (input.shape, weight.shape, output.shape),
-        (input.stride(), weight.stride(), output.stride()),
-        Settings._make((tuple(stride), tuple(dilation), tuple(left), tuple(right), tuple(extra), *rest)),
-        fusion,
-    )
-
-
 @functools.cache
-def _warn_once_of_the_emulator() -> None:
-    warnings.warn("Pleat runs CPU tensors on its GPU emulator, which is meant for tests and is very slow.")
+def _warn_once(sentence: str) -> None:
+    warnings.warn(sentence)
 
 
 def _spelling(device: torch.device) -> str:
     if device.type == "cpu":
-        _warn_once_of_the_emulator()
+        _warn_once("Pleat runs CPU tensors on its GPU emulator, which is meant for tests and is very slow.")
         return "cpu"
-    return f"{'hip' if torch.version.hip else 'cuda'}:{device.index}"
+    if torch.version.hip:
+        require_one_runtime()
+        return f"hip:{device.index}"
+    return f"cuda:{device.index}"
 
 
-@functools.lru_cache(maxsize=MOST_PLANS)
-def plan_for(problem: Problem) -> Plan:
-    settings, fusion = problem.settings, problem.fusion
-    input, weight, output = problem.shapes
-    axes = [Axis(*numbers) for numbers in zip(input[2:], weight[2:], *settings[:5], strict=True)]
-    input_strides, filter_strides, output_strides = ((c_int64 * len(each))(*each) for each in problem.strides)
+def _new_plan(problem: Problem, tf32: bool) -> Plan:
+    settings, fusion, device = problem.settings, problem.fusion, problem.result.device
+    input, weight, output = forms = problem.input, problem.weight, problem.output
+    axes = [Axis(*numbers) for numbers in zip(input.shape[2:], weight.shape[2:], *settings[:5], strict=True)]
+    input_strides, filter_strides, output_strides = ((c_int64 * len(each.strides))(*each.strides) for each in forms)
     convolution = Convolution(
-        batch=input[0],
-        in_channels=input[1],
-        out_channels=output[1],
+        batch=input.shape[0],
+        in_channels=input.shape[1],
+        out_channels=output.shape[1],
         groups=settings.groups,
-        type=TYPES[problem.dtype],
-        math=problem.tf32,
+        type=TYPES[output.dtype],
+        math=tf32,
         transposed=settings.transposed,
         rank=len(axes),
         axes=(Axis * len(axes))(*axes),
@@ -90,23 +58,63 @@ def plan_for(problem: Problem) -> Plan:
         alpha=1,
         beta=fusion.residual,
         bias=fusion.bias,
-        prepared_filter=fusion.prepared_filter,
-        specialize=settings.specialize and problem.device.type != "cpu",
+        scale_and_shift=fusion.scale_and_shift,
+        specialize=settings.specialize and device.type != "cpu",
         workspace_limit=NO_LIMIT,
     )
-    return Plan(convolution, _spelling(problem.device), options)
+    plan = Plan(convolution, _spelling(device), options)
+    if plan.specialize_failure:
+        _warn_once(f"Pleat could not specialize a kernel, so it runs a built-in one. {plan.specialize_failure}")
+    return plan
 
 
-def current_stream(device: torch.device) -> int:
-    return 0 if device.type == "cpu" else torch.cuda.current_stream(device).cuda_stream
+class Launcher:
+    """A plan, with all else that calls on operands of the same forms have in common."""
 
+    def __init__(self, problem: Problem, tf32: bool) -> None:
+        self._plan = _new_plan(problem, tf32)
+        self.problem = problem
+        self._gpu = None if problem.result.device.type == "cpu" else problem.result.device.index
 
-def run(plan: Plan, result: Tensor, **tensors: Tensor | None) -> Tensor:
-    """The keywords are fields of Operands."""
-    if plan.workspace_bytes > 0:
+    def run(
+        self,
+        like: Tensor,
+        input: Tensor | None = None,
+        weight: Tensor | None = None,
+        grad: Tensor | None = None,
+        bias: Tensor | None = None,
+        residual: Tensor | None = None,
+        scale: Tensor | None = None,
+        shift: Tensor | None = None,
+    ) -> Tensor:
+        """The result has the type and device of `like`."""
+        shape, strides, _, _ = self.problem.result
+        result = like.new_empty_strided(shape, strides)
+        workspace_bytes = self._plan.workspace_bytes
         # PyTorch's allocator reuses it only for later work on this stream, so it can be dropped on return.
-        tensors["workspace"] = result.new_empty(plan.workspace_bytes, dtype=torch.uint8)
-    pointers = {name: tensor.data_ptr() for name, tensor in tensors.items() if tensor is not None}
-    operands = Operands(result=result.data_ptr(), workspace_bytes=plan.workspace_bytes, **pointers)
-    plan.run(operands, current_stream(result.device))
-    return result
+        workspace = like.new_empty(workspace_bytes, dtype=torch.uint8) if workspace_bytes else None
+        self._plan.run(
+            0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu),
+            0 if input is None else input.data_ptr(),
+            0 if weight is None else weight.data_ptr(),
+            0 if grad is None else grad.data_ptr(),
+            0 if bias is None else (bias := bias.contiguous()).data_ptr(),
+            0 if residual is None else residual.data_ptr(),
+            result.data_ptr(),
+            0 if workspace is None else workspace.data_ptr(),
+            workspace_bytes,
+            0 if scale is None else (scale := scale.contiguous()).data_ptr(),
+            0 if shift is None else (shift := shift.contiguous()).data_ptr(),
+        )
+        return result
+
+
+@functools.lru_cache(maxsize=MOST_PLANS)
+def _launcher(describe: Callable[..., Problem], tf32: bool, *arguments: Any) -> Launcher:
+    return Launcher(describe(*arguments), tf32)
+
+
+def launcher_for(describe: Callable[..., Problem], first: Form, *others: Hashable) -> Launcher:
+    """Arguments that were seen before are not checked again."""
+    tf32 = first.dtype is torch.float32 and torch.backends.cudnn.conv.fp32_precision == "tf32"  # type: ignore[attr-defined]
+    return _launcher(describe, tf32, first, *others)

@@ -8,8 +8,23 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch._prims_common import make_contiguous_strides_for
 
 from ._library import TYPES
+
+
+class Form(NamedTuple):
+    """All about a tensor but its values."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: torch.dtype
+    device: torch.device
+
+
+def form_of(tensor: Tensor) -> Form:
+    # Form() would take twice as long, for every operand of every call.
+    return tuple.__new__(Form, (tensor.shape, tensor.stride(), tensor.dtype, tensor.device))
 
 
 class Settings(NamedTuple):
@@ -63,7 +78,7 @@ def output_shape(input: Sequence[int], weight: Sequence[int], settings: Settings
     return shape
 
 
-def check_alike(first: Tensor, *others: Tensor | None) -> None:
+def check_alike(first: Form, *others: Form | None) -> None:
     for other in others:
         if other is not None and other.device != first.device:
             raise RuntimeError(
@@ -77,14 +92,14 @@ def check_alike(first: Tensor, *others: Tensor | None) -> None:
         raise NotImplementedError(f"The type is {first.dtype}, but must be float32, float16 or bfloat16.")
 
 
-def check_shape(tensor: Tensor | None, shape: Sequence[int], name: str) -> None:
-    if tensor is not None and list(tensor.shape) != list(shape):
-        raise RuntimeError(f"The {name} has the size {list(tensor.shape)}, but must have {list(shape)}.")
+def check_shape(form: Form | None, shape: Sequence[int], name: str) -> None:
+    if form is not None and list(form.shape) != list(shape):
+        raise RuntimeError(f"The {name} has the size {list(form.shape)}, but must have {list(shape)}.")
 
 
-def is_channels_last(tensor: Tensor) -> bool:
+def is_channels_last(form: Form) -> bool:
     """PyTorch's rule: the strides grow from C through the spatial axes to N, and a tie goes to the usual order."""
-    sizes, strides = tensor.shape, tensor.stride()
+    sizes, strides = form.shape, form.strides
     if len(sizes) < 4 or strides[1] == 0 or sizes[0] == 0:
         return False
     extent = strides[1] * sizes[1]
@@ -95,15 +110,9 @@ def is_channels_last(tensor: Tensor) -> bool:
     return bool(extent != strides[1] and strides[0] >= extent)
 
 
-def memory_format(dimensions: int, channels_last: bool) -> torch.memory_format:
-    if not channels_last:
-        return torch.contiguous_format
-    return torch.channels_last if dimensions == 4 else torch.channels_last_3d
-
-
-def output_format(input: Tensor, weight: Tensor) -> torch.memory_format:
-    return memory_format(input.dim(), is_channels_last(input) or is_channels_last(weight))
-
-
-def empty(like: Tensor, shape: Sequence[int], layout: torch.memory_format) -> Tensor:
-    return torch.empty(shape, dtype=like.dtype, device=like.device, memory_format=layout)
+def packed(like: Form, shape: Sequence[int], channels_last: bool) -> Form:
+    """Unlike PyTorch's, this channels-last also applies to one spatial axis."""
+    if channels_last:
+        batch, *spatial, channel = make_contiguous_strides_for((shape[0], *shape[2:], shape[1]))
+        return Form(tuple(shape), (batch, channel, *spatial), like.dtype, like.device)
+    return Form(tuple(shape), make_contiguous_strides_for(tuple(shape)), like.dtype, like.device)

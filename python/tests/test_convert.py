@@ -4,7 +4,7 @@ import pickle
 import pleat
 import pytest
 import torch
-from support import Calls, assert_rounded
+from support import Calls, assert_rounded, compiled
 from torch import nn
 from torch.nn.utils import parametrizations, parametrize, prune
 
@@ -120,7 +120,30 @@ def test_specialize_reaches_the_plan(device, monkeypatch):
     exact, x = nn.Conv2d(8, 8, 3, device=device).half().eval(), torch.randn(2, 8, 6, 6, device=device).half()
     asked, make = [], pleat._plans.Plan
     monkeypatch.setattr(pleat._plans, "Plan", lambda *given: asked.append(given[2].specialize) or make(*given))
-    for switch in (pleat.convert, pleat.fuse):
-        y = switch(copy.deepcopy(exact), specialize=True)(x)
+    for switch in (pleat.convert, pleat.fuse, lambda model, **options: compiled(model, options=options)):
+        pleat._plans._launcher.cache_clear()
+        with torch.no_grad():
+            y = switch(copy.deepcopy(exact), specialize=True)(x)
         assert_rounded(y, copy.deepcopy(exact).double()(x.double()))
-    assert asked == [device == "cuda"] * 2
+    assert asked == [device == "cuda"] * 3
+
+
+@pytest.mark.parametrize("switch", [pleat.convert, pleat.fuse])
+def test_revert_gives_back_pytorchs_modules(switch):
+    layers = [Subclass(2, 2, 1), nn.ConvTranspose2d(2, 2, 1), parametrizations.weight_norm(nn.Conv2d(2, 2, 1))]
+    original, x = nn.Sequential(*layers).eval(), torch.randn(1, 2, 3, 3)
+    model = switch(copy.deepcopy(original))
+    assert pleat.revert(pleat.revert(model)) is model
+    assert [vars(each).keys() for each in model.modules()] == [vars(each).keys() for each in original.modules()]
+    assert torch.equal(model.train()(x), original(x))
+    parametrize.remove_parametrizations(model[2], "weight")
+    assert [type(each) for each in model] == [Subclass, nn.ConvTranspose2d, nn.Conv2d]
+    assert "pleat" not in str(torch.export.export(model, (x,)).graph)
+
+
+def test_revert_of_a_lazy_module():
+    model = pleat.revert(pleat.convert(nn.LazyConv1d(1, 1)))
+    model(torch.ones(1, 1, 1))
+    assert type(model) is nn.Conv1d
+    with pytest.raises(TypeError, match="must be a torch.nn.Module"):
+        pleat.revert(None)

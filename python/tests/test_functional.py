@@ -1,6 +1,7 @@
 """Values, gradients, formats and errors, beside torch.nn.functional."""
 
 import itertools
+import mmap
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,10 +73,10 @@ def test_views_of_every_operand(device, view):
 
 def test_a_view_is_read_in_place():
     x = torch.randn(2, 3, 9, 9)[:, :, ::2, 1:]
-    before = _plans.plan_for.cache_info().misses
+    before = _plans._launcher.cache_info().misses
     for view in (x, x.contiguous(), x):
         pleat.conv2d(view, torch.ones(7, 3, 1, 2))
-    assert _plans.plan_for.cache_info().misses == before + 2
+    assert _plans._launcher.cache_info().misses == before + 2
 
 
 @pytest.mark.parametrize("name", ["conv2d", "conv_transpose2d"])
@@ -145,12 +146,12 @@ def test_the_cache_of_plans_is_bounded():
     x, w = torch.empty(0, 1, 1), torch.empty(1, 1, 1)
     for padding in range(_plans.MOST_PLANS + 1):
         pleat.conv1d(x, w, padding=padding)
-    assert _plans.plan_for.cache_info().currsize == _plans.MOST_PLANS
+    assert _plans._launcher.cache_info().currsize == _plans.MOST_PLANS
 
 
 def test_the_emulator_warns_once():
-    _plans._warn_once_of_the_emulator.cache_clear()
-    _plans.plan_for.cache_clear()
+    _plans._warn_once.cache_clear()
+    _plans._launcher.cache_clear()
     with pytest.warns(UserWarning, match="very slow") as seen:
         for length in (3, 4):
             pleat.conv1d(torch.ones(1, 1, length), torch.ones(1, 1, 1))
@@ -193,5 +194,59 @@ def test_what_pleat_lacks_is_refused():
         pleat.conv2d(X.double(), W.double())
     with pytest.raises(RuntimeError, match="same device"):
         pleat.conv2d(X, W.to("meta"))
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
-        pleat.conv2d(torch.autograd.forward_ad.make_dual(X, X), W)
+
+
+def test_a_mistake_is_refused_after_the_same_call_without_it():
+    pleat.conv2d(X, W, stride=(1, 1))
+    with pytest.raises(TypeError, match="made of ints"):
+        pleat.conv2d(X, W, stride=(1.0, 1.0))
+
+
+class Doubling(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        result = super().__torch_function__(function, types, args, kwargs)
+        return 2 * result if function is torch.ops.pleat.convolution else result
+
+
+def test_only_ordinary_calls_go_round_the_dispatcher(monkeypatch):
+    y = pleat.conv2d(X, W)
+    assert torch.equal(pleat.conv2d(torch._neg_view(X), W), -y)
+    assert torch.equal(pleat.conv2d(X.as_subclass(Doubling), W), 2 * y)
+    assert pleat.conv2d(X.to("meta"), W.to("meta")).shape == y.shape
+    with torch.autograd.profiler.profile() as profiler:
+        pleat.conv2d(X, W)
+    assert "pleat::convolution" in [event.name for event in profiler.function_events]
+    monkeypatch.setattr(pleat._derivatives, "ops", None)
+    w = torch.nn.Parameter(W.clone())
+    pleat.conv2d(X, w).sum().backward()
+    assert (w.grad == 9).all()
+    with torch.inference_mode():
+        assert torch.equal(pleat.conv2d(X, w), y)
+
+
+def test_a_failure_to_specialize_warns_once_for_each_cause(monkeypatch):
+    causes = iter([b"NVRTC is missing.", b"NVRTC is missing.", b"", b"The disk is full."])
+    monkeypatch.setattr(pleat._library._library, "pleat_plan_specialize_failure", lambda plan: next(causes))
+    _plans._launcher.cache_clear()
+    with pytest.warns(UserWarning, match="could not specialize") as seen:
+        for length in range(1, 5):
+            pleat.conv1d(torch.ones(1, 1, length), torch.ones(1, 1, 1))
+    sentences = [str(each.message).split(". ")[-1] for each in seen if "specialize" in str(each.message)]
+    assert sentences == ["NVRTC is missing.", "The disk is full."]
+
+
+def test_a_second_copy_of_the_hip_runtime_is_refused(tmp_path, monkeypatch):
+    def mapped(path):
+        path.parent.mkdir()
+        path.write_bytes(b"0")
+        with path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    if torch.version.hip:
+        pytest.skip("This process already has a HIP runtime.")
+    monkeypatch.setattr(torch.version, "hip", "6.3")
+    with mapped(tmp_path / "torch/libamdhip64.so"):
+        assert _plans._spelling(torch.device("cuda:1")) == "hip:1"
+        with mapped(tmp_path / "rocm/libamdhip64.so.7.0"), pytest.raises(RuntimeError, match="2 copies.*rocm/.*torch/"):
+            _plans._spelling(torch.device("cuda:1"))

@@ -7,9 +7,10 @@ import pleat
 import pytest
 import torch
 from conftest import NEEDS_GPU
-from support import assert_rounded
+from support import Run, assert_rounded, assert_same_step, bottleneck, compiled, trained
 from torch import distributed, nn
 from torch.nn import functional as F
+from torch.utils.flop_counter import FlopCounterMode
 
 SETTINGS = ([2, 1], [1, 1], [1, 0], [1, 0], [0, 0], 1, False, False)
 
@@ -17,17 +18,6 @@ SETTINGS = ([2, 1], [1, 1], [1, 0], [1, 0], [0, 0], 1, False, False)
 def network(device):
     layers = [nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.SiLU(), nn.ConvTranspose2d(8, 4, 2, 2)]
     return nn.Sequential(*layers).to(device).eval()
-
-
-def assert_same_step(model, exact, x):
-    model.zero_grad()
-    exact.zero_grad()
-    y, expected = model(x), exact(x.double())
-    assert_rounded(y, expected, roundings=4)
-    y.square().sum().backward()
-    expected.square().sum().backward()
-    for ours, theirs in zip(model.parameters(), exact.parameters()):
-        assert_rounded(ours.grad, theirs.grad, roundings=8)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +31,7 @@ def test_opcheck(device, name):
         "input_gradient": (y, w, list(x.shape), True, *SETTINGS),
         "weight_gradient": (y, x, list(w.shape), False, *SETTINGS),
         "bias_gradient": (y,),
-        "fused_convolution": (x, w, b, y, "relu", True, *SETTINGS),
+        "fused_convolution": (x, w, None, b, b + 1, y, "relu", True, *SETTINGS),
     }
     torch.library.opcheck(getattr(torch.ops.pleat, name).default, arguments[name])
 
@@ -69,18 +59,48 @@ def test_compile_under_autocast(device):
         assert torch.equal(y, model(x))
 
 
-def test_distributed_data_parallel(device, tmp_path, recwarn):
-    model = network(device).to(memory_format=torch.channels_last)
+@pytest.mark.parametrize("switch", ["convert", "compile outside", "compile inside"])
+def test_distributed_data_parallel(device, switch, tmp_path, recwarn, monkeypatch):
+    model = trained(bottleneck()).to(device, memory_format=torch.channels_last)
     exact = copy.deepcopy(model).double()
     store = distributed.FileStore(str(tmp_path / "store"), 1)
     distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
     try:
-        parallel = nn.parallel.DistributedDataParallel(pleat.convert(model))
+        # With such small buckets, PyTorch cuts the graph into several.
+        monkeypatch.setattr(distributed, "_DEFAULT_FIRST_BUCKET_BYTES", 100)
+        inside = {"convert": pleat.convert, "compile inside": compiled}.get(switch, lambda model: model)
+        parallel = nn.parallel.DistributedDataParallel(inside(model), bucket_cap_mb=5e-4)
+        parallel = compiled(parallel) if switch == "compile outside" else parallel
         for _ in range(2):
-            assert_same_step(parallel, exact, torch.randn(2, 3, 4, 4, device=device))
+            assert_same_step(parallel, exact, torch.randn(2, 8, 4, 4, device=device))
+        with Run() as run:
+            parallel(torch.randn(2, 8, 4, 4, device=device)).sum().backward()
+        run.assert_only_pleat_convolves()
     finally:
         distributed.destroy_process_group()
     assert not [each for each in recwarn if "strides" in str(each.message)]
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+@pytest.mark.parametrize("kind", [nn.Conv2d, nn.ConvTranspose2d])
+def test_flops_are_counted_as_pytorch_counts_them(kind, groups):
+    def flops(model):
+        with FlopCounterMode(display=False) as counter:
+            y = model(torch.ones(2, 4, 5, 6, requires_grad=True))
+            forward = counter.get_total_flops()
+            y.sum().backward()
+        return forward, counter.get_total_flops()
+
+    model = kind(4, 6, (2, 3), stride=2, groups=groups)
+    assert (0, 0) < flops(model) == flops(pleat.convert(model))
+
+
+@pytest.mark.filterwarnings("error::torch.jit.TracerWarning", "ignore:.*torch.jit.trace", "ignore:Using padding")
+def test_jit_trace_of_same_padding():
+    exact = nn.Conv2d(2, 3, (2, 3), padding="same")
+    traced = torch.jit.trace(pleat.convert(copy.deepcopy(exact)), torch.randn(1, 2, 4, 4))
+    x = torch.randn(2, 2, 5, 3)
+    assert_rounded(traced(x), exact.double()(x.double()))
 
 
 @NEEDS_GPU
@@ -121,6 +141,7 @@ def test_a_device_that_is_not_current():
 
 
 @NEEDS_GPU
+@pytest.mark.kernels
 @pytest.mark.parametrize("warm", [True, False])
 @pytest.mark.parametrize("switch", [pleat.convert, pleat.fuse])
 @torch.no_grad()
@@ -135,7 +156,29 @@ def test_a_cuda_graph_outlives_the_caches(switch, warm):
     assert_rounded(model(x), exact(x.double()), roundings=4)
     for size in range(10, 30):
         model(torch.randn(1, 3, size, 4, device="cuda"))
-    pleat._plans.plan_for.cache_clear()
+    pleat._plans._launcher.cache_clear()
     x.normal_()
     graph.replay()
     assert_rounded(y, exact(x.double()), roundings=4)
+    for each in (model, exact):
+        each[0].weight.data.mul_(2)
+        each[1].running_mean.data.add_(1)
+    graph.replay()
+    assert_rounded(y, exact(x.double()), roundings=4)
+
+
+@NEEDS_GPU
+@pytest.mark.kernels
+def test_reduce_overhead_replays_graphs_and_follows_the_weights():
+    model = network("cuda")
+    exact, fast = copy.deepcopy(model).double(), compiled(model, mode="reduce-overhead")
+    for gradients in (True, False):
+        for _ in range(4):
+            torch.compiler.cudagraph_mark_step_begin()
+            x = torch.randn(2, 3, 6, 6, device="cuda")
+            with Run() as run, torch.set_grad_enabled(gradients):
+                assert_same_step(fast, exact, x) if gradients else assert_rounded(fast(x), exact(x.double()), 4)
+            for each in (model, exact):
+                each[0].weight.data.mul_(2)
+                each[1].running_var.data.mul_(4)
+        assert not run.problems

@@ -1,0 +1,110 @@
+"""torch.compile(model, backend="pleat"): Inductor, with one more pass over each graph of ATen operators."""
+
+import functools
+import hashlib
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, fx
+from torch._functorch._aot_autograd.utils import make_boxed_func
+from torch._inductor import config
+from torch._inductor.compile_fx import compile_fx
+from torch._inductor.custom_graph_pass import CustomGraphPass
+from torch._inductor.virtualized import V
+from torch.autograd import forward_ad
+
+from .._convert import LeftAloneWarning
+from .._report import Report
+from .convolutions import take_convolutions
+from .epilogues import fuse_epilogues
+from .layouts import choose_layouts
+from .report import report_of
+
+
+@functools.cache
+def _digest_of_sources() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()
+
+
+class Rewrite(CustomGraphPass):
+    """Inductor runs it before it parts the forward and backward passes. A pass of the user's own comes first."""
+
+    def __init__(self, earlier: Any, specialize: bool, listener: Callable[[Report], None]) -> None:
+        self.earlier, self.specialize, self.listener = earlier, specialize, listener
+        # PyTorch's own key lacks this, so it would give a graph in float16 to a caller who wants bfloat16.
+        self.autocast = [(torch.is_autocast_enabled(each), torch.get_autocast_dtype(each)) for each in ("cpu", "cuda")]
+
+    def __call__(self, graph: fx.Graph) -> None:
+        if self.earlier is not None:
+            self.earlier(graph)
+        with V.fake_mode, torch.no_grad(), torch._C._DisableAutocast():
+            left = take_convolutions(graph, self.specialize)
+            outcomes = fuse_epilogues(graph)
+            self.listener(report_of(graph, outcomes, left))
+            choose_layouts(graph)
+
+    def uuid(self) -> Any:
+        """Part of the compile cache's key. None turns the cache off."""
+        ours = _digest_of_sources(), self.specialize, str(self.autocast)
+        if self.earlier is None:
+            return ours
+        theirs = self.earlier.uuid() if isinstance(self.earlier, CustomGraphPass) else None
+        return theirs and (ours, theirs)
+
+
+def _warn_of_convolutions_left(report: Report) -> None:
+    if reasons := {each.name: each.reason for each in report.left if each.kind == "convolution"}:
+        warnings.warn(LeftAloneWarning(reasons))
+
+
+def _has_tangents(arguments: Sequence[Any]) -> bool:
+    return any(isinstance(each, Tensor) and forward_ad.unpack_dual(each).tangent is not None for each in arguments)
+
+
+class _Backend:
+    """Takes torch.compile's `mode` and `options`. The option "specialize" is Pleat's, and the others are Inductor's."""
+
+    __name__ = "pleat"
+
+    def __call__(
+        self, module: fx.GraphModule, inputs: Sequence[Any], mode: str | None = None, options: Any = None
+    ) -> Callable[..., Any]:
+        options = dict(options or {})
+        specialize = options.pop("specialize", False)
+        if not isinstance(specialize, bool):
+            raise TypeError(f"The option 'specialize' must be a bool, not {type(specialize).__name__}.")
+        patches = torch._TorchCompileInductorWrapper(mode, options, None).config
+        earlier = patches.get("joint_custom_post_pass", config.joint_custom_post_pass)
+        patches["joint_custom_post_pass"] = Rewrite(earlier, specialize, _warn_of_convolutions_left)
+        compiled: Any = compile_fx(module, inputs, config_patches=patches | {"use_joint_graph_passes": True})
+
+        def run(*arguments: Any) -> Any:
+            # Inductor's kernels would drop the tangents of dual tensors without a word.
+            return (module if forward_ad._current_level >= 0 and _has_tangents(arguments) else compiled)(*arguments)
+
+        return run
+
+    def reset(self) -> None:
+        """For torch.compiler.reset()."""
+        torch._TorchCompileInductorWrapper("reduce-overhead", None, None).reset()
+
+
+compile_graph = _Backend()
+
+
+def _no_kernels(module: fx.GraphModule, *_: Any, **__: Any) -> Any:
+    return make_boxed_func(module.forward)
+
+
+def rehearse(module: fx.GraphModule, inputs: Sequence[Any]) -> list[Report]:
+    """Rewrites a graph as compile_graph would, but makes no kernels. A graph within it has a report of its own."""
+    reports: list[Report] = []
+    rewrite = Rewrite(config.joint_custom_post_pass, False, reports.append)
+    patches = {"joint_custom_post_pass": rewrite, "use_joint_graph_passes": True}
+    with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):
+        compile_fx(module, inputs, _no_kernels, patches)
+    return reports

@@ -1,0 +1,63 @@
+"""Replaces PyTorch's convolutions and their gradients with Pleat's operators."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import fx
+
+from .._convert import objection_to_tensor
+from .._operators import ops
+from .._shapes import Settings
+from .graphs import aten, insert, replace, sizes_of, value
+
+FUSED = ops.fused_convolution.default
+_NO_EPILOGUE = None, None, None, "none"
+
+
+def _settings(rank: int, arguments: Sequence[Any], specialize: bool) -> Settings:
+    stride, padding, dilation, transposed, extra, groups = arguments[:6]
+    lists = stride, dilation, padding, padding, extra if transposed else [0]
+    return Settings._make([*(list(each) * (rank // len(each)) for each in lists), groups, transposed, specialize])
+
+
+def _objection(input: fx.Node, weight: fx.Node) -> str | None:
+    if not 3 <= value(weight).dim() <= 5:
+        return "Pleat has only one to three spatial axes."
+    if value(weight).numel() == 0:
+        return "Its weight is empty."
+    return objection_to_tensor(value(input))
+
+
+def _take_forward(node: fx.Node, settings: Sequence[Any]) -> None:
+    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, False, *settings))
+
+
+def _take_backward(node: Any, settings: Settings) -> None:
+    grad, input, weight = node.args[:3]
+    for picked in list(node.users):
+        if picked.args[1] == 0:
+            gradient = insert(node, ops.input_gradient.default, grad, weight, sizes_of(input, node), False, *settings)
+        elif picked.args[1] == 1:
+            gradient = insert(node, ops.weight_gradient.default, grad, input, sizes_of(weight, node), False, *settings)
+        else:
+            # Inductor can make this sum in the kernel that makes the gradient.
+            gradient = insert(node, aten.sum.dim_IntList, grad, [0, *range(2, value(grad).dim())])
+        replace(picked, gradient)
+    node.graph.erase_node(node)
+
+
+def take_convolutions(graph: fx.Graph, specialize: bool) -> dict[fx.Node, str]:
+    """Returns the reason for each convolution that stays with PyTorch."""
+    left = {}
+    node: Any
+    for node in list(graph.nodes):
+        if node.target is ops.convolution.default:
+            _take_forward(node, (*node.args[3:-1], node.args[-1] or specialize))
+        elif node.target in (aten.convolution.default, aten._convolution.default):
+            if (reason := _objection(*node.args[:2])) is None:
+                _take_forward(node, _settings(value(node).dim() - 2, node.args[3:], specialize))
+            else:
+                left[node] = reason
+        elif node.target is aten.convolution_backward.default and _objection(*node.args[1:3]) is None:
+            _take_backward(node, _settings(value(node.args[0]).dim() - 2, node.args[4:], specialize))
+    return left

@@ -1,0 +1,76 @@
+"""Reading and adding nodes. Each node has a fake tensor as its value, which is kept true to what will run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, fx
+from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
+
+aten, prims = torch.ops.aten, torch.ops.prims
+CONVERT = prims.convert_element_type.default
+# Where a node came from, its pass, and whether checkpointing recomputes it.
+_INHERITED = ("nn_module_stack", "stack_trace", "custom", "seq_nr", "partitioner_tag", "recompute", "ac_graph_id")
+
+
+def value(argument: Any) -> Any:
+    return fx.node.map_arg(argument, lambda node: node.meta.get("val"))
+
+
+def is_tensor(argument: object) -> bool:
+    return isinstance(argument, fx.Node) and isinstance(value(argument), Tensor)
+
+
+def surely_equal(first: Sequence[int], second: Sequence[int]) -> bool:
+    return len(first) == len(second) and statically_known_true(sym_eq(tuple(first), tuple(second)))
+
+
+def has_tag(node: fx.Node, tag: torch.Tag) -> bool:
+    return tag in getattr(node.target, "tags", ())
+
+
+def is_backward(node: fx.Node) -> bool:
+    return node.meta.get("partitioner_tag") in ("is_backward", "must_be_in_backward")
+
+
+def is_part_of_batch_norm(node: fx.Node) -> bool:
+    """Inductor has already taken norms apart, but each part knows its origin."""
+    return "batch_norm" in str(node.meta.get("original_aten")) and not is_backward(node)
+
+
+def set_value(node: fx.Node, fake: Any) -> None:
+    node.meta["val"] = fake
+    node.meta.pop("tensor_meta", None)
+
+
+def evaluate(node: fx.Node) -> None:
+    assert callable(node.target)
+    set_value(node, node.target(*value(node.args), **value(node.kwargs)))
+
+
+def inherit(node: fx.Node, origin: fx.Node) -> None:
+    for key in _INHERITED:
+        node.meta.pop(key, None)
+    node.meta.update({key: origin.meta[key] for key in _INHERITED if key in origin.meta})
+    if is_backward(origin):
+        node.meta["partitioner_tag"] = "is_backward"  # Never "must be", since it may be merged with a forward twin.
+
+
+def insert(before: fx.Node, target: Any, *args: Any, **kwargs: Any) -> fx.Node:
+    with before.graph.inserting_before(before):
+        node = before.graph.call_function(target, args, kwargs)
+    inherit(node, before)
+    evaluate(node)
+    return node
+
+
+def replace(old: fx.Node, new: fx.Node) -> None:
+    """The new node takes the old one's strides too, until layouts are chosen."""
+    set_value(new, value(old))
+    old.replace_all_uses_with(new)
+    old.graph.erase_node(old)
+
+
+def sizes_of(tensor: fx.Node, before: fx.Node) -> list[int | fx.Node]:
+    sizes = enumerate(value(tensor).shape)
+    return [size if isinstance(size, int) else insert(before, aten.sym_size.int, tensor, axis) for axis, size in sizes]

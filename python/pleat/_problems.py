@@ -1,0 +1,84 @@
+"""Checks each operator's operands, and says what it computes. The arguments are the operator's, with forms for tensors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from ._library import ACTIVATIONS, Direction
+from ._shapes import Form, Settings, check_alike, check_shape, is_channels_last, output_shape, packed
+
+
+class Fusion(NamedTuple):
+    bias: bool = False
+    scale_and_shift: bool = False
+    residual: bool = False
+    activation: str = "none"
+
+
+class Problem(NamedTuple):
+    """A gradient takes the place of the tensor that it is the gradient of."""
+
+    direction: Direction
+    input: Form
+    weight: Form
+    output: Form
+    result: Form
+    settings: Settings
+    fusion: Fusion = Fusion()
+
+
+def fused_convolution(
+    input: Form,
+    weight: Form,
+    bias: Form | None,
+    scale: Form | None,
+    shift: Form | None,
+    residual: Form | None,
+    activation: str,
+    channels_last: bool,
+    settings: Settings,
+) -> Problem:
+    check_alike(input, weight, bias, residual)
+    if activation not in ACTIVATIONS:
+        raise RuntimeError(f"The activation is '{activation}', but must be one of {list(ACTIVATIONS)}.")
+    output = packed(input, output_shape(input.shape, weight.shape, settings), channels_last)
+    if (scale is None) != (shift is None):
+        raise RuntimeError("Only one of the scale and the shift is given, but each needs the other.")
+    check_alike(input._replace(dtype=torch.float32), scale, shift)
+    for form, name in ((bias, "bias"), (scale, "scale"), (shift, "shift")):
+        check_shape(form, output.shape[1:2], name)
+    check_shape(residual, output.shape, "residual")
+    fusion = Fusion(bias is not None, scale is not None, residual is not None, activation)
+    return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion)
+
+
+def convolution(input: Form, weight: Form, bias: Form | None, settings: Settings) -> Problem:
+    channels_last = is_channels_last(input) or is_channels_last(weight)
+    return fused_convolution(input, weight, bias, None, None, None, "none", channels_last, settings)
+
+
+def input_gradient(grad: Form, weight: Form, size: Sequence[int], channels_last: bool, settings: Settings) -> Problem:
+    check_alike(grad, weight)
+    check_shape(grad, output_shape(size, weight.shape, settings), "output's gradient")
+    result = packed(grad, size, channels_last)
+    return Problem(Direction.DATA_GRADIENT, result, weight, grad, result, settings)
+
+
+def weight_gradient(grad: Form, input: Form, size: Sequence[int], channels_last: bool, settings: Settings) -> Problem:
+    check_alike(grad, input)
+    check_shape(grad, output_shape(input.shape, size, settings), "output's gradient")
+    result = packed(grad, size, channels_last)
+    return Problem(Direction.WEIGHT_GRADIENT, input, result, grad, result, settings)
+
+
+def bias_gradient(grad: Form) -> Problem:
+    check_alike(grad)
+    rank = len(grad.shape) - 2
+    if not 1 <= rank <= 3:
+        raise RuntimeError(f"The output's gradient has {rank + 2} dimensions, but must have 3 to 5.")
+    # Any convolution with this output will do, and the simplest scales each channel.
+    channels, ones, zeros = grad.shape[1], (1,) * rank, (0,) * rank
+    settings = Settings(ones, ones, zeros, zeros, zeros, channels, transposed=False, specialize=False)
+    weight, result = packed(grad, (channels, 1, *ones), False), packed(grad, (channels,), False)
+    return Problem(Direction.BIAS_GRADIENT, grad, weight, grad, result, settings)

@@ -1,0 +1,274 @@
+"""torch.compile(backend="pleat"): what it fuses, its layouts and gradients, and how it works with the rest of compile."""
+
+import copy
+import subprocess
+import sys
+
+import pleat
+import pytest
+import torch
+from pleat._shapes import is_channels_last
+from support import Run, Written, assert_rounded, assert_same_step, bottleneck, check_inference, compiled, trained
+from torch import nn
+from torch._dynamo.utils import counters
+from torch._inductor.utils import fresh_cache
+from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
+from torchvision.ops import FrozenBatchNorm2d
+
+BOTTLENECK = ["scale relu", "scale relu", "scale", "scale residual relu"]
+
+
+class Standardised(nn.Conv2d):
+    def forward(self, x):
+        return F.conv2d(x, self.weight - self.weight.mean(), self.bias)
+
+
+BLOCKS = {
+    "same padding": (lambda: [nn.Conv2d(4, 4, 2, padding="same"), nn.Identity(), nn.Dropout(), nn.GELU()], 2, "gelu"),
+    "transposed": (lambda: [nn.ConvTranspose2d(4, 6, 3, 2, 1, 1, 2), nn.BatchNorm2d(6), nn.SiLU()], 2, "scale silu"),
+    "frozen norm": (lambda: [nn.Conv2d(4, 4, 3, groups=4), FrozenBatchNorm2d(4), nn.ReLU6(True)], 2, "scale relu6"),
+    "subclass": (lambda: [Standardised(4, 4, 3), nn.SyncBatchNorm(4)], 2, "scale"),
+    "converted": (lambda: [pleat.convert(nn.Conv2d(4, 4, 3)), nn.BatchNorm2d(4)], 2, "scale"),
+    "1d": (lambda: [nn.Conv1d(4, 3, 3, padding=1, padding_mode="reflect"), nn.BatchNorm1d(3)], 1, "scale"),
+    "3d": (lambda: [nn.Conv3d(4, 3, 2), nn.BatchNorm3d(3), nn.ReLU()], 3, "scale relu"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Using padding='same'")
+@pytest.mark.parametrize("name", BLOCKS)
+def test_blocks(device, name):
+    layers, rank, epilogue = BLOCKS[name]
+    model, x = trained(nn.Sequential(*layers())).to(device), 4 * torch.randn(2, 4, *[4] * rank, device=device)
+    if name == "converted":  # It has no float64.
+        assert check_inference(
+            pleat.revert(model), x, lambda each: compiled(pleat.convert(copy.deepcopy(each)))
+        ).epilogues == [epilogue]
+    else:
+        assert check_inference(model, x).epilogues == [epilogue]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    "dtype, layout", [(torch.float32, torch.contiguous_format), (torch.float16, torch.channels_last)]
+)
+def test_a_network_runs_channels_last_and_gathers_its_norms_once(device, dtype, layout):
+    model = trained(bottleneck()).to(device, dtype, memory_format=layout)
+    run = check_inference(model, torch.randn(2, 8, 6, 6, device=device).to(dtype, memory_format=layout))
+    assert run.epilogues == BOTTLENECK
+    assert all(is_channels_last(each.input) and is_channels_last(each.output) for each in run.problems)
+    assert run.names.count("aten::cat") == 1
+
+
+def two_users(m, x):
+    y = m.norm(m.a(x))
+    return y.relu() + y
+
+
+def returned_too(m, x):
+    y = m.a(x)
+    return y, m.norm(y)
+
+
+def input_changed_before_the_add(m, x):
+    y = m.a(x)
+    return y + m.relu_(x)
+
+
+def added_into_the_input(m, x):
+    alias = x
+    alias += m.a(x)
+    return x.relu()
+
+
+def swish(m, x):
+    y = m.a(x)
+    return y * torch.sigmoid(y)
+
+
+def gate_used_again(m, x):
+    y = m.a(x)
+    gate = y.sigmoid()
+    return y * gate, gate
+
+
+PATTERNS = [
+    (two_users, ["scale"]),
+    (returned_too, [""]),
+    (input_changed_before_the_add, ["residual"]),
+    (added_into_the_input, ["residual"]),
+    (swish, ["silu"]),
+    (gate_used_again, [""]),
+    (lambda m, x: m.norm(m.a(x)).add_(m.other_norm(m.a(x))), ["scale", "scale residual"]),
+    (lambda m, x: m.other_norm(m.norm(m.b(x))), ["scale"]),
+    (lambda m, x: m.norm(m.a(x) + x), ["residual"]),
+    (lambda m, x: m.a(x).relu() + x, ["relu"]),
+    (lambda m, x: F.relu(x + (m.a(x) - m.offset) / m.offset.exp() * 0.2), ["scale residual relu"]),
+    (lambda m, x: m.b(x) * m.a.bias[0] + m.b(x) / 4, ["scale", "scale residual"]),
+    (lambda m, x: m.a(x[:1]) * m.b(x[:1, :, :1, :1]), ["", "scale"]),
+    (lambda m, x: (m.offset - m.a(x), m.offset / (m.b(x) + 9), x - m.a(x)), ["", "scale", ""]),
+    (lambda m, x: (m.a(x) * m.a.bias, m.b(x[:1]) + x, torch.add(m.b(x), x, alpha=2)), ["", "", ""]),
+    (lambda m, x: (F.gelu(m.a(x), approximate="tanh"), F.hardtanh(9 * m.b(x), 0, 5)), ["", "scale"]),
+    (lambda m, x: m.a(x) + x.transpose(2, 3), ["residual"]),
+    (lambda m, x: m.a(x[0]).relu(), [""]),
+]
+
+
+@pytest.mark.parametrize("function, epilogues", PATTERNS)
+def test_patterns(function, epilogues):
+    assert check_inference(trained(Written(function)), torch.randn(2, 4, 4, 4)).epilogues == epilogues
+
+
+@torch.library.custom_op("pleat_tests::in_memory_order", mutates_args=())
+def in_memory_order(x: torch.Tensor) -> torch.Tensor:
+    return x.as_strided([x.numel()], [1]).clone()
+
+
+in_memory_order.register_fake(lambda x: x.new_empty(x.numel()))
+
+
+@pytest.mark.kernels
+def test_whatever_can_notice_a_layout_sees_eagers(device):
+    def observers(m, x):
+        y = m.b(m.a(x))
+        pairs = torch.view_as_real(torch.view_as_complex((y + 1).view(2, 4, 3, 2, 2)) * 1j)
+        strided = y.sin()[1:].as_strided([5, 3], [7, 2])
+        return (
+            y,
+            y[:, 1:3],
+            y.view(2, -1).cos(),
+            (y + 2).permute(2, 0, 3, 1) * 2,
+            pairs,
+            strided,
+            in_memory_order(y * 3),
+        )
+
+    check_inference(Written(observers).to(device), torch.randn(2, 4, 3, 4, device=device))
+
+
+def test_a_convolution_that_is_alone_keeps_its_layout():
+    (problem,) = check_inference(nn.Conv2d(4, 4, 3), torch.randn(2, 4, 5, 5)).problems
+    assert not is_channels_last(problem.input) and not is_channels_last(problem.output)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("training", [False, True])
+def test_gradients(device, training):
+    layers = [nn.Conv2d(3, 4, 3, bias=False), nn.BatchNorm2d(4), nn.ReLU(), nn.ConvTranspose2d(4, 2, 2, 2)]
+    model, x = trained(nn.Sequential(*layers)).train(training).to(device), torch.randn(2, 3, 5, 5, device=device)
+    exact, fast = copy.deepcopy(model).double(), compiled(model)
+    assert_same_step(fast, exact, x)
+    assert_rounded(model[1].running_var, exact[1].running_var)
+    with Run() as forward:
+        y = fast(x)
+    with Run() as backward:
+        y.sum().backward()
+    assert forward.epilogues == ["" if training else "scale relu", ""]
+    backward.assert_only_pleat_convolves()
+    assert all(is_channels_last(each.input) and is_channels_last(each.output) for each in backward.problems)
+
+
+class Reversed(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, x: x.clone())
+    backward = staticmethod(lambda ctx, grad: -grad)
+
+
+def with_a_break(m, x):
+    y = m.norm(m.a(x)).relu()
+    return m.b(y) if y.sum() > 0 else y
+
+
+def partly_without_gradients(m, x):
+    with torch.no_grad():
+        y = m.a(x)
+    return m.norm(m.b(y))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        with_a_break,
+        partly_without_gradients,
+        lambda m, x: m.other_norm(m.norm(m.a(x))) + m.a(x).tanh(),
+        lambda m, x: m.b(Reversed.apply(m.a(x))),
+        lambda m, x: m.b(checkpoint(lambda y: F.silu(m.norm(m.a(y))), x, use_reentrant=False)),
+        lambda m, x: torch.cond(x.sum() > 0, lambda y: m.a(y).relu(), lambda y: m.a(y).sin(), (m.b(x),)),
+    ],
+)
+def test_gradients_through_what_the_capture_keeps(function):
+    model, x = trained(Written(function)), torch.randn(2, 4, 3, 3)
+    fast = compiled(model)
+    assert_same_step(fast, copy.deepcopy(model).double(), x)
+    with Run() as run:
+        fast(x).sum().backward()
+    run.assert_only_pleat_convolves()
+
+
+@pytest.mark.kernels
+def test_dynamic_shapes(device):
+    model = trained(Written(lambda m, x: m.b(F.relu(m.norm(m.a(x)) + x)).flatten(2))).to(device)
+    exact, fast = copy.deepcopy(model).double(), compiled(model, dynamic=True)
+    assert_same_step(fast, exact, torch.randn(2, 4, 3, 5, device=device))
+    with torch.compiler.set_stance("fail_on_recompile"):
+        x = torch.randn(3, 4, 6, 2, device=device)
+        assert_same_step(fast, exact, x)
+        with Run() as run:
+            fast(x)
+    assert run.epilogues == ["scale residual relu", ""]
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_autocast(device, dtype):
+    model, x = trained(bottleneck()).to(device), torch.randn(2, 8, 4, 4, device=device)
+    exact, fast = copy.deepcopy(model).double(), compiled(model)
+    with torch.autocast(device, dtype):
+        fast(x)
+        with Run() as run:
+            y = fast(x)
+    assert run.epilogues == BOTTLENECK and y.dtype == dtype
+    assert_rounded(y, expected := exact(x.double()), roundings=4)
+    (ours,), (theirs,) = (
+        torch.autograd.grad(a.square().sum(), b.conv3.weight) for a, b in ((y, model), (expected, exact))
+    )
+    assert ours.dtype == torch.float32
+    assert_rounded(ours.to(dtype), theirs, roundings=8)
+
+
+@torch.no_grad()
+def test_a_result_in_float32_is_not_rounded_to_the_convolutions_type():
+    model, x = nn.Sequential(nn.Conv2d(1, 1, 1, bias=False), FrozenBatchNorm2d(1)), torch.ones(1, 1, 2, 2)
+    model[0].weight.fill_(1)
+    model[1].weight.fill_(1e6)
+    with torch.autocast("cpu", torch.float16):
+        torch.testing.assert_close(compiled(model)(x), model(x))
+
+
+def test_what_pleat_lacks_stays_with_pytorch():
+    model, x = nn.Sequential(nn.Conv1d(2, 2, 1)).double(), torch.randn(1, 2, 3).double()
+    with fresh_cache(), pytest.warns(pleat.LeftAloneWarning, match="0: Its type is torch.float64"):
+        assert_same_step(compiled(model), copy.deepcopy(model), x)
+
+
+def test_the_compile_cache_is_used_and_is_not_inductors():
+    model, x = trained(bottleneck()), torch.randn(1, 8, 4, 4)
+    with fresh_cache(), torch.no_grad():
+        torch.compile(model)(x)
+        for hits in (0, 1):
+            torch.compiler.reset()
+            counters.clear()
+            assert check_inference(model, x).epilogues == BOTTLENECK
+            assert counters["aot_autograd"]["autograd_cache_hit"] == hits
+
+
+def test_options():
+    model, x, seen = nn.Conv1d(1, 1, 1), torch.ones(1, 1, 2), []
+    check_inference(model, x, lambda each: compiled(each, options={"joint_custom_post_pass": seen.append}))
+    assert len(seen) == 1
+    for mistake in ({"mode": "quick"}, {"options": {"quick": True}}, {"options": {"specialize": "quick"}}):
+        with pytest.raises(RuntimeError, match="quick|must be a bool"):
+            compiled(model, **mistake)(x)
+
+
+def test_the_back_end_is_found_without_an_import():
+    program = "import sys, torch; torch.compile(abs, backend='pleat'); assert 'pleat' in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
