@@ -4,10 +4,8 @@
 #include <cublas_v2.h>
 #include <dlfcn.h>
 
-#include <map>
-
 #include "driver/harness/text.hpp"
-#include "runtime/device/gpu_runtime.hpp"
+#include "handles.hpp"
 
 #define CUBLAS(name) (load<decltype(cublas##name)>("cublas" #name))
 
@@ -35,9 +33,7 @@ void check(cublasStatus_t status, const char* action) {
 }
 
 cublasHandle_t handle_for(const Operands& operands, void* stream) {
-  // Never destroyed: CUDA may shut down before static objects do.
-  static std::map<int, cublasHandle_t> handles;
-  cublasHandle_t& handle = handles[detail::gpu::current_device()];
+  auto& handle = handle_of_current_gpu<cublasHandle_t>();
   if (handle == nullptr) check(CUBLAS(Create_v2)(&handle), "start");
   check(CUBLAS(SetStream_v2)(handle, static_cast<cudaStream_t>(stream)), "take a stream");
   check(CUBLAS(SetWorkspace_v2)(handle, operands.workspace, operands.workspace_bytes), "take a workspace");

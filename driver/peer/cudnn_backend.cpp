@@ -3,10 +3,9 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <map>
 
 #include "driver/harness/text.hpp"
-#include "runtime/device/gpu_runtime.hpp"
+#include "handles.hpp"
 
 #define CUDNN(name) (load<decltype(cudnn##name)>("cudnn" #name))
 
@@ -33,9 +32,7 @@ void check(cudnnStatus_t status, const char* action) {
 std::size_t version() { return CUDNN(GetVersion)(); }
 
 cudnnHandle_t handle() {
-  // Never destroyed: CUDA may shut down before static objects do.
-  static std::map<int, cudnnHandle_t> handles;
-  cudnnHandle_t& current = handles[detail::gpu::current_device()];
+  auto& current = handle_of_current_gpu<cudnnHandle_t>();
   if (current == nullptr) check(CUDNN(Create)(&current), "start");
   return current;
 }
