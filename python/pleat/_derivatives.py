@@ -24,13 +24,19 @@ from ._shortcut import nothing_intercepts
 def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Settings) -> Tensor:
     if not nothing_intercepts(input, weight, bias):
         return ops.convolution(input, weight, bias, *settings)  # type: ignore[no-any-return]
+    return direct_convolution(input, weight, bias, settings)
+
+
+def direct_convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Settings) -> Tensor:
+    """For a call that nothing intercepts."""
     if torch._C._is_any_autocast_enabled() and torch.is_autocast_enabled(kind := input.device.type):
         input, weight, bias = autocast(input, kind), autocast(weight, kind), autocast(bias, kind)
+    launcher = _launches.convolution_launcher(input, weight, bias, settings)
     if torch.is_grad_enabled() and (
         input.requires_grad or weight.requires_grad or (bias is not None and bias.requires_grad)
     ):
-        return _apply_directly(input, weight, bias, _launches.convolution_launcher(input, weight, bias, settings))
-    return _launches.convolution(input, weight, bias, settings)
+        return _apply_directly(input, weight, bias, launcher)
+    return launcher.run(input, input, weight, None, bias)
 
 
 def _gradient(name: str, grad: Tensor, other: Tensor, like: Form, settings: Settings) -> Tensor:
@@ -119,9 +125,13 @@ class PleatDirectConvolution(PleatConvolution):
     @staticmethod
     def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, launcher: Launcher) -> Any:
         ctx.save_for_backward(input if weight.requires_grad else None, weight if input.requires_grad else None)
-        problem = launcher.problem
-        ctx.forms, ctx.settings = (problem.input, problem.weight), problem.settings
+        ctx.problem = launcher.problem
         return launcher.run(input, input, weight, None, bias)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        ctx.forms, ctx.settings = (ctx.problem.input, ctx.problem.weight), ctx.problem.settings
+        return PleatConvolution.backward(ctx, grad)
 
 
 class PleatInputGradient(_Bilinear):

@@ -1,5 +1,6 @@
 """The convolutions of torch.nn.functional, with the same arguments."""
 
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -41,7 +42,7 @@ def _for_each_axis(numbers: Numbers, rank: int, name: str) -> tuple[int, ...]:
 
 def _settings_of(
     rank: int,
-    weight: Tensor,
+    weight_size: Sequence[int],
     stride: Numbers,
     padding: Numbers | str,
     dilation: Numbers,
@@ -60,13 +61,21 @@ def _settings_of(
         if stride != (1,) * rank:
             raise RuntimeError(f"The stride is {list(stride)}, but padding='same' needs a stride of 1.")
         # Under torch.jit.trace, sizes are tensors.
-        taps = _for_each_axis(weight.shape[2:], rank, "weight")
+        taps = _for_each_axis(weight_size[2:], rank, "weight")
         totals = [(length - 1) * gap for length, gap in zip(taps, dilation)]
         left, right = tuple([total // 2 for total in totals]), tuple([(total + 1) // 2 for total in totals])
     else:
         raise RuntimeError(f"The padding is '{padding}', but must be numbers, 'same' or 'valid'.")
     output_padding = _for_each_axis(output_padding, rank, "output_padding")
     return Settings(stride, dilation, left, right, output_padding, _whole(groups, "groups"), transposed, specialize)
+
+
+@functools.lru_cache(maxsize=1024)
+def kept_settings(
+    rank: int, stride: Numbers, padding: Numbers, dilation: Numbers, groups: int, specialize: bool
+) -> Settings:
+    """For a module, which gives the same ones in every call."""
+    return _settings_of(rank, (), stride, padding, dilation, groups, 0, False, specialize)
 
 
 def convolve(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, *arguments: Any) -> Tensor:
@@ -85,7 +94,8 @@ def convolve(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, *arg
         )
     if weight.dim() != rank + 2:
         raise RuntimeError(f"The weight has the size {list(weight.shape)}, but must have {rank + 2} dimensions.")
-    output = convolution(input if batched else input.unsqueeze(0), weight, bias, _settings_of(rank, weight, *arguments))
+    settings = _settings_of(rank, weight.shape, *arguments)
+    output = convolution(input if batched else input.unsqueeze(0), weight, bias, settings)
     return output if batched else output.squeeze(0)
 
 

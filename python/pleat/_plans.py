@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C._dynamo.guards import _empty_strided_cuda  # type: ignore[attr-defined]
 
 from ._hip import require_one_runtime
 from ._library import ACTIVATIONS, NO_LIMIT, TYPES, Axis, Convolution, Plan, PlanOptions
@@ -88,8 +89,12 @@ class Launcher:
         shift: Tensor | None = None,
     ) -> Tensor:
         """The result has the type and device of `like`."""
-        shape, strides, _, _ = self.problem.result
-        result = like.new_empty_strided(shape, strides)
+        shape, strides, dtype, _ = self.problem.result
+        if self._gpu is not None and self._gpu == torch._C._cuda_getDevice():
+            # Inductor's way, which goes round the dispatcher.
+            result: Tensor = _empty_strided_cuda(shape, strides, dtype)
+        else:
+            result = like.new_empty_strided(shape, strides)
         workspace_bytes = self._plan.workspace_bytes
         # PyTorch's allocator reuses it only for later work on this stream, so it can be dropped on return.
         workspace = like.new_empty(workspace_bytes, dtype=torch.uint8) if workspace_bytes else None

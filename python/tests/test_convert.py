@@ -55,6 +55,17 @@ def test_modules_and_their_copies(device, name):
         assert_runs_on_pleat(each, exact, x)
 
 
+def test_settings_that_change_between_calls_are_followed(device):
+    exact, x = nn.Conv2d(2, 2, 2, device=device), torch.randn(2, 2, 5, 5, device=device)
+    model = pleat.convert(copy.deepcopy(exact))
+    changes = [("padding", (1, 0)), ("dilation", (2, 1)), ("padding", "valid"), ("padding", [0, 2]), ("stride", (1, 2))]
+    for name, setting in changes:
+        for each in (model, exact):
+            setattr(each, name, setting)
+        for given in (x, x[0]):
+            assert_rounded(model(given), exact.double()(given.double()))
+
+
 def test_output_size():
     exact = nn.ConvTranspose2d(2, 3, 3, stride=2)
     model = pleat.convert(copy.deepcopy(exact))
