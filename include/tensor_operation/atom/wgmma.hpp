@@ -119,6 +119,14 @@ class WarpgroupSums {
 
   PLEAT_DEVICE void clear() { sums_ = {}; }
 
+  // Of this thread's sums.
+  [[nodiscard]] PLEAT_DEVICE float total() const {
+    float all = 0;
+    PLEAT_UNROLL
+    for (int v = 0; v < products * width / 2; ++v) all += sums_[v / (width / 2)][v % (width / 2)];
+    return all;
+  }
+
   // One portion of a slab: Columns columns, in the order of warp_sums_layout().
   template <int Columns>
   [[nodiscard]] PLEAT_DEVICE Array<float, Columns / 2> portion(int slab, int number) const {

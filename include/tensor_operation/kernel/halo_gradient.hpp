@@ -35,6 +35,7 @@ class HaloGradient {
   // again.
   static constexpr int output_start = (stages + 1) * stage_elements;
   static constexpr int ring_start = (output_start + stages * stage_elements) * sizeof(T);
+  static constexpr int flag_start = ring_start + Ring::shared_bytes;
 
   struct Tile {
     int split;
@@ -46,7 +47,7 @@ class HaloGradient {
 
  public:
   static constexpr int threads = (1 + halo_taps) * Atom::lanes;
-  static constexpr int shared_bytes = ring_start + Ring::shared_bytes;
+  static constexpr int shared_bytes = flag_start + sizeof(int32);
   static constexpr bool starts_early = true;
 
   Source source;
@@ -70,6 +71,7 @@ class HaloGradient {
     const Ring ring(shared + ring_start);
     constexpr bool mixed = SourceLoader::async != OutputLoader::async;
     if (thread_index() == 0) ring.initialize((mixed ? 2 : 1) * Atom::lanes, halo_taps * 4);
+    if (thread_index() == 0) shared_store(nan_flag(shared), Vector<int32, 1>{{0}});
     sync_block();
     release_next_kernel();
     await_previous_kernel();
@@ -90,6 +92,11 @@ class HaloGradient {
     return packed(dim<"split">(sums[0]), dim<"part">(sums[1]), dim<"layer">(sums[2]), dim<"c">(sums[3]),
                   dim<"k">(ceil_div(sums[5], block)))
         .template merge<"tile", "split", "part", "layer", "c", "k">();
+  }
+
+  // Whether any of the block's sums is a NaN.
+  PLEAT_DEVICE static int32* nan_flag(void* shared) {
+    return reinterpret_cast<int32*>(static_cast<char*>(shared) + flag_start);
   }
 
   PLEAT_DEVICE static auto matrix_of(const Source& whole, const Tile& tile) {
@@ -183,6 +190,7 @@ class HaloGradient {
     }
     sums.template await<0>();
 
+    if (is_nan(sums.total())) shared_store(nan_flag(shared), Vector<int32, 1>{{1}});
     sync_group(1, halo_taps * Atom::lanes);  // The stores are staged in the ring.
     const auto own = partials.view.template freeze<"split">(tile.split)
                          .template freeze<"part">(tile.part)
@@ -190,8 +198,14 @@ class HaloGradient {
                          .template freeze<"c_block">(tile.channel_block)
                          .template freeze<"h">(tap_down);
     const Store store(sums, 0, reinterpret_cast<char*>(shared) + tap_down * Store::shared_bytes, 2 + tap_down, thread);
-    store.template store_partial_sums<0>(partials.seen_as(own), Array<int, 2>{tile.filter_block * block, 0},
-                                         rechecked(NoEpilogue{}, terms_of(tile, tap_down)));
+    const Array<int, 2> origin{tile.filter_block * block, 0};
+    // The recheck spills registers, so it has a store of its own.
+    if (shared_load<1>(nan_flag(shared))[0] == 0) {
+      store.template store_partial_sums<0>(partials.seen_as(own), origin);
+    } else {
+      store.template store_partial_sums<0>(partials.seen_as(own), origin,
+                                           rechecked(NoEpilogue{}, terms_of(tile, tap_down)));
+    }
   }
 
   // The zeros between the output's lines meet the source's pixels, but are no terms.
