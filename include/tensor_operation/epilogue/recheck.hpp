@@ -82,4 +82,14 @@ PLEAT_HOST_DEVICE constexpr Rechecked<Epilogue, Terms> rechecked(const Epilogue&
   return {epilogue, terms};
 }
 
+template <class Epilogue>
+PLEAT_DEVICE const Epilogue& without_recheck(const Epilogue& epilogue) {
+  return epilogue;
+}
+
+template <class Epilogue, class Terms>
+PLEAT_DEVICE const Epilogue& without_recheck(const Rechecked<Epilogue, Terms>& epilogue) {
+  return epilogue;
+}
+
 }  // namespace pleat::detail

@@ -3,6 +3,7 @@
 
 #include "../atom/wgmma.hpp"
 #include "column_cache.hpp"
+#include "recheck.hpp"
 #include "spreading.hpp"
 #include "staged_store.hpp"
 
@@ -81,8 +82,13 @@ class WarpgroupStore {
     if constexpr (spreads<typename AnyGemm::Epilogue>) {
       store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
     } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
-      in_store_mode<Vectors, typename AnyGemm::C>(
-          mode, [&]<int Along, int Width>() { store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin); });
+      in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() {
+        // An epilogue slows a store of vectors even where it is skipped, so that has a loop without one.
+        if constexpr (Width > 1 && requires { gemm.epilogue.residual; }) {
+          if (gemm.epilogue.is_identity()) return store_rounded<Along, Width>(gemm.c, NoEpilogue{}, origin);
+        }
+        store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin);
+      });
     } else {
       Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this);
     }
@@ -140,7 +146,8 @@ class WarpgroupStore {
     }
     constexpr int tile_bytes = rows * chunk_columns * sizeof(T);
     ColumnCache<Epilogue, chunk_columns, shared_bytes - tile_bytes> cache(stage_ + tile_bytes, thread_);
-    if (!epilogue.is_identity()) cache.fetch(epilogue, origin[1]);
+    const bool caches = !without_recheck(epilogue).is_identity();
+    if (caches) cache.fetch(epilogue, origin[1]);
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
@@ -151,7 +158,7 @@ class WarpgroupStore {
         next.template move<1>(chunk_columns);
         residuals = next.load_from(residual);
       }
-      if (!epilogue.is_identity()) {
+      if (caches) {
         cache.deposit(epilogue);
         if (!last) cache.fetch(epilogue, origin[1] + chunk + chunk_columns);
       }
