@@ -6,6 +6,11 @@
 namespace pleat {
 namespace detail {
 
+// CUDA's compilers may read this header, though they can use none of it.
+#if defined(PLEAT_CUDA)
+inline constexpr bool may_flush_subnormals = false;
+#endif
+
 // The instructions as they are.
 template <class T, int K>
 struct BareMfma : LdsReader<BareMfma<T, K>, T> {
