@@ -50,8 +50,8 @@ PLEAT_HOST_DEVICE Array<Vector<tfloat32, N>, 2> split_for_tf32(const Vector<floa
   Array<Vector<tfloat32, N>, 2> parts{};
   PLEAT_UNROLL
   for (int i = 0; i < N; ++i) {
-    const float size = __builtin_fabsf(x[i]);
-    const uint32 half = size < 0x1.ffcp127F ? 0x1000U : 0;  // The largest numbers would round up to infinity.
+    const auto size = bit_cast<float>(x.words[i] & 0x7fffffffU);  // NVRTC has no __builtin_fabsf.
+    const uint32 half = size < 0x1.ffcp127F ? 0x1000U : 0;        // The largest numbers would round up to infinity.
     const uint32 high = (x.words[i] + half) & (size <= 0x1.fffffep127F ? 0xffffe000U : 0xbf800000U);
     parts[0].words[i] = high;
     parts[1].words[i] = bit_cast<uint32>(x[i] - bit_cast<float>(high));
