@@ -85,34 +85,39 @@ struct LibraryEpilogue {
 
   template <int N, class Reader>
   PLEAT_DEVICE void apply(Array<Sum, N>& sums, const Reader& reader) const {
-    const auto each = [&](auto change) {
-      PLEAT_UNROLL
-      for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
-    };
-    const auto add = [&](const auto& values, Sum factor) {
-      each([&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });
-    };
-    if (fusion.alpha != 1) each([&](Sum sum, int) { return scaled(sum, static_cast<Sum>(fusion.alpha), 0); });
+    if (fusion.alpha != 1) each(sums, [&](Sum sum, int) { return scaled(sum, static_cast<Sum>(fusion.alpha), 0); });
     if constexpr (same<Sum, float>) {
       if (fusion.scale_and_shift) {
         const auto factors = reader.read(scale);
-        each([&](float sum, int i) { return sum * factors[i]; });
-        add(reader.read(shift), 1);
+        each(sums, [&](float sum, int i) { return sum * factors[i]; });
+        add(sums, reader.read(shift), 1);
       }
     }
-    if (residual != nullptr) add(reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
-    if (fusion.bias) add(reader.read(bias), 1);
+    if (residual != nullptr) add(sums, reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
+    if (fusion.bias) add(sums, reader.read(bias), 1);
 
     const Activation activation = fusion.activation;
-    if (activation == Activation::relu) each([](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
+    if (activation == Activation::relu) each(sums, [](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
     if constexpr (same<Sum, float>) {
-      if (activation == Activation::relu6) each([](float sum, int) { return sum < 0 ? 0 : sum > 6 ? 6 : sum; });
-      if (activation == Activation::gelu) each([](float sum, int) { return gelu(sum); });
-      if (activation == Activation::silu) each([](float sum, int) { return silu(sum); });
+      if (activation == Activation::relu6) each(sums, [](float sum, int) { return sum < 0 ? 0 : sum > 6 ? 6 : sum; });
+      if (activation == Activation::gelu) each(sums, [](float sum, int) { return gelu(sum); });
+      if (activation == Activation::silu) each(sums, [](float sum, int) { return silu(sum); });
     }
   }
 
  private:
+  // AMD's compiler would not inline these as lambdas, and the sums would then go to scratch memory.
+  template <int N, class Change>
+  PLEAT_DEVICE static void each(Array<Sum, N>& sums, const Change& change) {
+    PLEAT_UNROLL
+    for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
+  }
+
+  template <int N, class Values>
+  PLEAT_DEVICE static void add(Array<Sum, N>& sums, const Values& values, Sum factor) {
+    each(sums, [&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });
+  }
+
   PLEAT_DEVICE static Sum scaled(Sum x, Sum factor, Sum addend) {
     if constexpr (same<Sum, int32>) {
       return multiply_add(addend, x, factor);
