@@ -83,13 +83,13 @@ PLEAT_HOST_DEVICE constexpr Rechecked<Epilogue, Terms> rechecked(const Epilogue&
 }
 
 template <class Epilogue>
-PLEAT_DEVICE const Epilogue& without_recheck(const Epilogue& epilogue) {
-  return epilogue;
+PLEAT_DEVICE bool is_identity_but_for_recheck(const Epilogue& epilogue) {
+  return epilogue.is_identity();
 }
 
 template <class Epilogue, class Terms>
-PLEAT_DEVICE const Epilogue& without_recheck(const Rechecked<Epilogue, Terms>& epilogue) {
-  return epilogue;
+PLEAT_DEVICE bool is_identity_but_for_recheck(const Rechecked<Epilogue, Terms>& epilogue) {
+  return static_cast<const Epilogue&>(epilogue).is_identity();
 }
 
 }  // namespace pleat::detail

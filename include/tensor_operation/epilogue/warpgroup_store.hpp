@@ -146,7 +146,7 @@ class WarpgroupStore {
     }
     constexpr int tile_bytes = rows * chunk_columns * sizeof(T);
     ColumnCache<Epilogue, chunk_columns, shared_bytes - tile_bytes> cache(stage_ + tile_bytes, thread_);
-    const bool caches = !without_recheck(epilogue).is_identity();
+    const bool caches = !is_identity_but_for_recheck(epilogue);
     if (caches) cache.fetch(epilogue, origin[1]);
 
     PLEAT_NO_UNROLL
