@@ -1,16 +1,7 @@
-// An NCHW convolution with its whole shape known at compile time.
-#include <pleat/tensor_operation/kernel/launch_gemm.hpp>
-#include <pleat/tensor_operation/view/convolution.hpp>
+// An NCHW convolution with its whole shape known at compile time. The compiler chooses its algorithm for each GPU.
+#include <pleat/tensor_operation/prepare.hpp>
 
 #include "support.hpp"
-
-#if defined(PLEAT_HIP)
-#include <pleat/tensor_operation/atom/dot.hpp>
-using Atom = pleat::Dot<pleat::float16>;  // Every AMD GPU has it. Mfma and the WMMA atoms each serve one family.
-#else
-#include <pleat/tensor_operation/atom/mma_sync.hpp>
-using Atom = pleat::MmaSync<pleat::float16>;
-#endif
 
 int main() {
   using namespace pleat;
@@ -20,8 +11,10 @@ int main() {
   const example::Memory<float16> x(input.span()), f(filter.span()), y(output.span());
 
   constexpr auto convolution = convolve(slide<"h">(/*stride=*/1_c, /*pad=*/1_c), slide<"w">(1_c, 1_c));
-  launch_gemm<Atom, GemmConfig{.tile = {64, 32, 32}, .warps = {2, 2}}>(
-      convolution.forward(tensor(x.data(), input), tensor(f.data(), filter), tensor(y.data(), output)));
+  const Prepared plan =
+      prepare(convolution.forward(tensor(x.data(), input), tensor(f.data(), filter), tensor(y.data(), output)));
+  const example::Memory<int8> workspace(plan.workspace_bytes());
+  plan.run(workspace.data());
   example::wait_for();
 
   return example::check(8, 32, 6, [&](int n, int k, int ho, int wo) {

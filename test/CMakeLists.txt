@@ -38,6 +38,35 @@ function(pleat_python_test name file)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" LABELS "${arg_LABELS}")
 endfunction()
 
+# Each case of this folder's compile_failures.cpp must give one error, in at most so many lines.
+find_program(PLEAT_gcc NAMES g++)
+find_program(PLEAT_clang NAMES clang++-22 clang++)
+function(pleat_compile_failures compiler most_lines)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/compile_failures.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} cases REGEX "if defined")
+  list(TRANSFORM cases REPLACE ".*defined\\(([A-Z_]+)\\).*" "\\1")
+  foreach(case IN LISTS cases)
+    if(PLEAT_${compiler})
+      add_test(NAME CompileFailure.${compiler}.${case}
+        COMMAND ${CMAKE_COMMAND} -DCOMPILER=${PLEAT_${compiler}} -DINCLUDE=${PROJECT_BINARY_DIR}/include -DSOURCE=${source}
+                -DCASE=${case} -DMOST_LINES=${most_lines} -P ${PROJECT_SOURCE_DIR}/test/expect_compile_failure.cmake)
+    else()
+      pleat_skipped_test(CompileFailure.${compiler}.${case} "${compiler} was not found.")
+    endif()
+  endforeach()
+endfunction()
+
+# A test may pass over a kernel that it cannot find only if a filter may have left it out.
+foreach(back_end emulator gpu)
+  set(filtered 1)
+  if("${back_end}_" MATCHES "${PLEAT_KERNEL_FILTER}")
+    set(filtered 0)
+  endif()
+  string(TOUPPER ${back_end} back_end)
+  list(APPEND pleat_filter_definitions PLEAT_${back_end}_FILTERED=${filtered})
+endforeach()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

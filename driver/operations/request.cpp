@@ -8,7 +8,7 @@
 #include "driver/harness/text.hpp"
 #include "driver/input/strings.hpp"
 #include "flag_table.hpp"
-#include "runtime/operations/tuning.hpp"
+#include "runtime/operations/work.hpp"
 
 namespace pleat::driver {
 namespace {

@@ -5,10 +5,9 @@
 #include "driver/peer/copy.hpp"
 #include "driver/peer/cublas.hpp"
 #include "reference/operations.hpp"
-#include "runtime/gemm_tuning.hpp"
 #include "runtime/operations/layout.hpp"
-#include "runtime/operations/tuning.hpp"
 #include "runtime/operations/work.hpp"
+#include "runtime/planner.hpp"
 
 namespace pleat::driver {
 namespace {
@@ -20,7 +19,7 @@ Void* backed_up(Void* first, const TrialSetup::Tensor& tensor) {
   return static_cast<Byte*>(first) - tensor.offset * tensor.geometry.element_bytes;
 }
 
-template <class Problem, class Plan, class Options, class Tuning>
+template <class Problem, class Plan, class Options>
 class TaskOf final : public Task {
  public:
   static constexpr bool is_product = requires(Options options) { options.workspace_limit; };
@@ -45,14 +44,12 @@ class TaskOf final : public Task {
     return runnable(Plan(problem_, device, options));
   }
 
-  [[nodiscard]] detail::Key key() const override { return Tuning::key(problem_, device, options_); }
+  [[nodiscard]] detail::Key key() const override { return operation()->key(); }
 
-  [[nodiscard]] std::vector<detail::Configuration> candidates() const override {
-    return Tuning::candidates(problem_, device, options_);
-  }
+  [[nodiscard]] std::vector<detail::Configuration> candidates() const override { return operation()->candidates(); }
 
   [[nodiscard]] Runnable plan(const detail::Configuration& configuration) const override {
-    return runnable(Tuning::plan(problem_, device, options_, configuration));
+    return runnable(Plan(operation()->plan(configuration)));
   }
 
   [[nodiscard]] PeerTime time_peer([[maybe_unused]] Trial& trial, std::optional<int> launches) const override {
@@ -64,6 +61,10 @@ class TaskOf final : public Task {
   }
 
  private:
+  [[nodiscard]] std::unique_ptr<detail::Operation> operation() const {
+    return detail::operation_of(problem_, device, options_);
+  }
+
   [[nodiscard]] Runnable runnable(const Plan& made) const {
     const auto run = [made, tensors = setup](const Operands& operands, void* stream) {
       const void* first = backed_up(operands.input, *tensors.input);
@@ -99,7 +100,7 @@ TrialSetup::Tensor matrix(const char* name, const MatrixProduct& product, const 
   TensorGeometry tensor{{apart == 0 ? std::min<std::int64_t>(product.batch, 1) : product.batch, rows, columns},
                         {apart, layout.transposed ? 1 : leading, layout.transposed ? leading : 1},
                         0,
-                        product.type == DataType::fp32 ? 4 : 2};
+                        detail::facts_of(product.type).bytes};
   if (elements_of(tensor) > 0) {
     tensor.span = 1;
     for (int d = 0; d < 3; ++d) tensor.span += (tensor.lengths[d] - 1) * tensor.strides[d];
@@ -119,8 +120,7 @@ double Task::bytes() const {
 
 std::unique_ptr<Task> task_of(const MatrixProduct& product, const Device& device, const TaskOptions& options) {
   const auto& [m, n, k, batch, type, math, a, b, c, alpha, beta] = product;
-  auto task =
-      std::make_unique<TaskOf<MatrixProduct, GemmPlan, GemmOptions, detail::GemmTuning>>(product, device, options);
+  auto task = std::make_unique<TaskOf<MatrixProduct, GemmPlan, GemmOptions>>(product, device, options);
   std::ignore = task->kernels();  // It validates the product.
   task->name = text("m{}_n{}_k{}{}", m, n, k, batch == 1 ? "" : text("_b{}", batch));
   task->layout = {letter_of(a), letter_of(b)};
@@ -135,8 +135,7 @@ std::unique_ptr<Task> task_of(const MatrixProduct& product, const Device& device
 
 std::unique_ptr<Task> task_of(const MatrixVectorProduct& product, const Device& device, const TaskOptions& options) {
   const auto [a, x, y] = detail::tensors_of(product);
-  auto task = std::make_unique<TaskOf<MatrixVectorProduct, GemvPlan, GemvOptions, detail::GemvTuning>>(product, device,
-                                                                                                       options);
+  auto task = std::make_unique<TaskOf<MatrixVectorProduct, GemvPlan, GemvOptions>>(product, device, options);
   task->name = text("m{}_k{}", product.m, product.k);
   task->layout = letter_of(product.a);
   task->operations = 2 * elements_of(a);
@@ -148,8 +147,7 @@ std::unique_ptr<Task> task_of(const MatrixVectorProduct& product, const Device& 
 
 std::unique_ptr<Task> task_of(const Elementwise& problem, const Device& device, const TaskOptions& options) {
   const auto [a, b, result] = detail::tensors_of(problem);
-  auto task = std::make_unique<TaskOf<Elementwise, ElementwisePlan, ElementwiseOptions, detail::ElementwiseTuning>>(
-      problem, device, options);
+  auto task = std::make_unique<TaskOf<Elementwise, ElementwisePlan, ElementwiseOptions>>(problem, device, options);
   const Layout from = problem.a.format.layout;
   const Layout to = problem.result.format.layout;
   const std::size_t axes = result.lengths.size() - 2;

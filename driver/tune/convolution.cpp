@@ -4,14 +4,13 @@
 
 #include "driver/harness/text.hpp"
 #include "driver/harness/trial.hpp"
-#include "runtime/plan_access.hpp"
+#include "runtime/planner.hpp"
 #include "runtime/tuning/convolution_key.hpp"
 
 namespace pleat::driver {
 namespace {
 
 using detail::Configuration;
-using detail::PlanAccess;
 
 class ConvolutionSubject final : public Subject {
  public:
@@ -22,11 +21,12 @@ class ConvolutionSubject final : public Subject {
         options_(options) {}
 
   [[nodiscard]] std::vector<Configuration> candidates() const override {
-    return PlanAccess::candidates(job_.problem, device, options_);
+    return detail::operation_of(job_.problem, device, options_)->candidates();
   }
 
   std::unique_ptr<Contender> prepare(const Configuration& configuration) override {
-    return std::make_unique<Entry>(*this, PlanAccess::following(job_.problem, device, options_, configuration));
+    return std::make_unique<Entry>(*this,
+                                   Plan(detail::operation_of(job_.problem, device, options_)->plan(configuration)));
   }
 
  private:

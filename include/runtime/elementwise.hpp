@@ -2,19 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "function.hpp"
 #include "plan.hpp"
-#include "provenance.hpp"
 
 namespace pleat {
-namespace detail {
-struct ElementwiseTuning;
-}
-
 struct TensorLayout {
   Shape lengths{};          // At most five.
   Format format{};          // By default row-major. Layout::nhwc puts the second dimension last, and chwn the first.
@@ -45,21 +39,13 @@ struct ElementwiseOperands {
 };
 
 // Immutable and cheap to copy. Threads and streams may share one.
-class ElementwisePlan {
+class ElementwisePlan : public detail::AnyPlan {
  public:
+  using AnyPlan::AnyPlan;
   ElementwisePlan(const Elementwise& problem, const Device& device, const ElementwiseOptions& options = {});
-
-  [[nodiscard]] const std::string& kernel() const;
-  [[nodiscard]] const Provenance& provenance() const;
 
   // As Plan::run, it neither allocates nor synchronises.
   void run(const ElementwiseOperands& operands, void* stream = nullptr) const;
-
- private:
-  friend struct detail::ElementwiseTuning;
-  struct State;
-  explicit ElementwisePlan(std::shared_ptr<const State> state);
-  std::shared_ptr<const State> state_;
 };
 
 std::vector<KernelVerdict> consider_kernels(const Elementwise& problem, const Device& device,

@@ -4,17 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "plan.hpp"
 
 namespace pleat {
-namespace detail {
-struct GemmTuning;
-}
-
 // Where a row-major matrix lies, in elements.
 struct MatrixLayout {
   bool transposed = false;         // It is stored as the transpose of what is multiplied.
@@ -56,22 +51,13 @@ struct GemmOperands {
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.
-class GemmPlan {
+class GemmPlan : public detail::AnyPlan {
  public:
+  using AnyPlan::AnyPlan;
   GemmPlan(const MatrixProduct& product, const Device& device, const GemmOptions& options = {});
-
-  [[nodiscard]] const std::string& kernel() const;
-  [[nodiscard]] std::size_t workspace_bytes() const;
-  [[nodiscard]] const Provenance& provenance() const;
 
   // As Plan::run, it neither allocates nor synchronises.
   void run(const GemmOperands& operands, void* stream = nullptr) const;
-
- private:
-  friend struct detail::GemmTuning;
-  struct State;
-  explicit GemmPlan(std::shared_ptr<const State> state);
-  std::shared_ptr<const State> state_;
 };
 
 std::vector<KernelVerdict> consider_kernels(const MatrixProduct& product, const Device& device,

@@ -3,19 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "gemm.hpp"
 #include "plan.hpp"
-#include "provenance.hpp"
 
 namespace pleat {
-namespace detail {
-struct GemvTuning;
-}
-
 // Where a vector lies, in elements.
 struct VectorLayout {
   std::int64_t offset = 0;     // From its pointer to its first element.
@@ -46,22 +40,13 @@ struct GemvOperands {
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.
-class GemvPlan {
+class GemvPlan : public detail::AnyPlan {
  public:
+  using AnyPlan::AnyPlan;
   GemvPlan(const MatrixVectorProduct& product, const Device& device, const GemvOptions& options = {});
-
-  [[nodiscard]] const std::string& kernel() const;
-  [[nodiscard]] std::size_t workspace_bytes() const;
-  [[nodiscard]] const Provenance& provenance() const;
 
   // As Plan::run, it neither allocates nor synchronises.
   void run(const GemvOperands& operands, void* stream = nullptr) const;
-
- private:
-  friend struct detail::GemvTuning;
-  struct State;
-  explicit GemvPlan(std::shared_ptr<const State> state);
-  std::shared_ptr<const State> state_;
 };
 
 std::vector<KernelVerdict> consider_kernels(const MatrixVectorProduct& product, const Device& device,

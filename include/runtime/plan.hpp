@@ -13,8 +13,23 @@
 
 namespace pleat {
 namespace detail {
-struct PlanAccess;
-}
+
+struct Planned;
+
+// What every kind of plan has.
+class AnyPlan {
+ public:
+  explicit AnyPlan(std::shared_ptr<const Planned> planned) : planned_(std::move(planned)) {}
+
+  [[nodiscard]] const std::string& kernel() const;
+  [[nodiscard]] std::size_t workspace_bytes() const;
+  [[nodiscard]] const Provenance& provenance() const;
+
+ protected:
+  std::shared_ptr<const Planned> planned_;
+};
+
+}  // namespace detail
 
 enum class Direction { forward, data_gradient, weight_gradient, bias_gradient };
 
@@ -53,13 +68,10 @@ struct Operands {
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.
-class Plan {
+class Plan : public detail::AnyPlan {
  public:
+  using AnyPlan::AnyPlan;
   Plan(const Convolution& problem, const Device& device, const PlanOptions& options = {});
-
-  [[nodiscard]] const std::string& kernel() const;
-  [[nodiscard]] std::size_t workspace_bytes() const;
-  [[nodiscard]] const Provenance& provenance() const;
 
   // Queues the work on a cudaStream_t or hipStream_t. It neither allocates nor synchronises, so a graph can capture it.
   // The emulator ignores the stream and finishes before it returns.
@@ -68,13 +80,6 @@ class Plan {
   // For plans made with `prepared_filter`. The prepared form is aligned to 16 bytes, and belongs to this plan.
   [[nodiscard]] std::size_t prepared_filter_bytes() const;
   void prepare_filter(const void* filter, void* prepared, void* stream = nullptr) const;
-
- private:
-  friend struct detail::PlanAccess;
-  Plan() = default;
-
-  struct State;
-  std::shared_ptr<const State> state_;
 };
 
 struct KernelVerdict {

@@ -18,11 +18,11 @@ enum class TuningLevel {
 
 struct Provenance {
   TuningLevel level = TuningLevel::global;
-  bool measured = false;            // The record or the default comes from timings on this kind of GPU.
-  bool specialized = false;         // The kernel was compiled for this very shape.
-  std::string why_not_specialized;  // If that was asked for, and the built-in kernel runs.
+  bool measured = false;              // The record or the default comes from timings on this kind of GPU.
+  bool specialized = false;           // The kernel was compiled for this very shape.
+  std::string why_not_specialized{};  // If that was asked for, and the built-in kernel runs.
   // What is wrong with your store. The plan is sound all the same, and the library prints nothing.
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings{};
 };
 
 }  // namespace pleat

@@ -1,13 +1,9 @@
 // What the compiled library's operations have in common. Kernels read this too, so it has no standard header.
 #pragma once
 
+#include "../utility/element_table.hpp"
+
 namespace pleat {
-
-// Sums are fp32, or int32 for int8. The output has the input's type, or int32 for int8. So has the bias.
-enum class DataType { fp32, fp16, bf16, int8 };
-
-// The least precision that fp32 products may have. A device without tf32 multiplies in fp32.
-enum class Math { fp32, tf32, tf32x3 };
 
 enum class Activation { none, relu, gelu, silu, relu6 };
 

@@ -110,16 +110,6 @@ struct Graph<Sequence<Visible...>, Tuple<Dims...>, Tuple<Links...>> : GraphNumbe
     return -1;
   }
 
-  // The oldest dimension of this name, hidden or not, or -1.
-  template <class AnyLabel>
-  PLEAT_HOST_DEVICE static constexpr int first_named() {
-    constexpr bool match[] = {same<typename Dims::Label, AnyLabel>...};
-    for (int id = 1; id < size; ++id) {
-      if (match[id]) return id;
-    }
-    return -1;
-  }
-
   template <int Id>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
     return get<Id>(this->dims).length;

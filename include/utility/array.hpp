@@ -26,4 +26,12 @@ struct Array {
   }
 };
 
+#if defined(PLEAT_CUDA)
+namespace detail {
+// nvcc spells a type as it first met it. Met as some descriptor's indices, these would have a spelling that fails.
+using MetFirst = void(Array<int, 1>*, Array<int, 2>*, Array<int, 3>*, Array<int, 4>*, Array<int, 5>*, Array<int, 6>*,
+                      Array<int, 7>*, Array<int, 8>*, Array<int, 9>*);
+}  // namespace detail
+#endif
+
 }  // namespace pleat

@@ -133,10 +133,6 @@ void queue_copy(void* to, const void* from, std::size_t bytes, void* stream) {
         "copy memory");
 }
 
-void queue_zeros(void* memory, std::size_t bytes, void* stream) {
-  check(GPU(MemsetAsync)(memory, 0, bytes, static_cast<GPU(Stream_t)>(stream)), "fill memory");
-}
-
 void copy(void* to, const void* from, std::size_t bytes) {
   check(GPU(Memcpy)(to, from, bytes, GPU(MemcpyDefault)), "copy memory");
   synchronize();

@@ -33,7 +33,6 @@ void leave(int entered) noexcept;
 
 // Within the current device's memory. They do not wait.
 void queue_copy(void* to, const void* from, std::size_t bytes, void* stream);
-void queue_zeros(void* memory, std::size_t bytes, void* stream);
 
 // The rest act on the current device, and wait for their work.
 void* allocate(std::size_t bytes);

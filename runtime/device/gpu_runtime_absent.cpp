@@ -19,7 +19,6 @@ void* allocate(std::size_t) { refuse(); }
 void release(void*) noexcept {}
 void set_bytes(void*, int, std::size_t) { refuse(); }
 void queue_copy(void*, const void*, std::size_t, void*) { refuse(); }
-void queue_zeros(void*, std::size_t, void*) { refuse(); }
 void copy(void*, const void*, std::size_t) { refuse(); }
 void synchronize() { refuse(); }
 std::vector<double> time_launches(const Work&, int) { refuse(); }

@@ -52,7 +52,7 @@ struct SmallCopy {
   std::array<char, 16> data;
 };
 
-// A box of the copy engine, as it lies in shared memory.
+// A box of TMA, as it lies in shared memory.
 struct BoxImage {
   int offset = 0;
   std::vector<char> data;

@@ -17,7 +17,7 @@ namespace pleat::detail::emulation {
 // A NaN in every floating-point type.
 inline constexpr int poison = 0xff;
 
-// The 128-byte swizzle of Hopper's copy engine and tensor cores, on an offset in shared memory.
+// The 128-byte swizzle of Hopper's TMA and tensor cores, on an offset in shared memory.
 constexpr int swizzled(int offset) { return offset ^ (offset >> 7 & 7) << 4; }
 
 class Block {
@@ -42,7 +42,7 @@ class Block {
   int shared_offset(const char* user, const void* address, int bytes, int alignment) const;
   void access_shared(Access access, const char* user, const void* address, int bytes);
 
-  // wgmma and the copy engine see an ordinary write only after a fence_async_proxy(). Any thread's counts.
+  // wgmma and TMA see an ordinary write only after a fence_async_proxy(). Any thread's counts.
   void note_ordinary_write(int offset) { written_before_fence_[offset / 16] = next_fence_; }
   void note_fence() { ++next_fence_; }
   void require_fenced(const char* reader, int offset) const {

@@ -1,4 +1,4 @@
-// Hopper's copy engine: tensor maps, and the boxes that they cut out of a tensor.
+// Hopper's TMA: tensor maps, and the boxes that they cut out of a tensor.
 #include <algorithm>
 #include <cstring>
 

@@ -19,7 +19,7 @@ PLEAT_HOST_DEVICE constexpr LaunchFacts launch_facts() {
   using Recipe = typename Fixed::Recipe;
   using Kernel = KernelOf<Recipe>;
   const auto work = Fixed::work();
-  return {.shape = Recipe::shape(work, Recipe::kernel(work)),
+  return {.shape = launch_shape(Recipe::kernel(work), work),
           .shared_bytes = shared_bytes_of<Kernel>,
           .starts_early = starts_early<Kernel> && can_await_previous_kernel,
           .takes_maps = takes_maps<Kernel>};
@@ -43,9 +43,9 @@ PLEAT_DEVICE void run_fixed(const Pointers& pointers, [[maybe_unused]] const Map
   constexpr auto unbound = Recipe::kernel(work);
   using Kernel = Plain<decltype(unbound)>;  // HIP would take KernelOf for a call to the host.
   Kernel kernel = unbound;
-  Recipe::bind(kernel, work, pointers);
+  Recipe::bind(kernel, pointers);
 #if defined(PLEAT_HIP)
-  constexpr int blocks = Recipe::shape(work, unbound).blocks;
+  constexpr int blocks = launch_shape(unbound, work).blocks;
   if (folded_grid(blocks).rows > 1 && block_index() >= blocks) return;
   // Static, so that the compiler knows the occupancy that it allows.
   __attribute__((shared, aligned(1024))) char shared[shared_bytes_of<Kernel> > 0 ? shared_bytes_of<Kernel> : 1];

@@ -1,7 +1,7 @@
 // What the host must know to launch a specialised kernel. The compiler works it out, and leaves it in the code.
 #pragma once
 
-#include "../launch/recipe.hpp"
+#include <pleat/tensor_operation/plan/recipe.hpp>
 
 namespace pleat::detail {
 

@@ -11,29 +11,20 @@ namespace pleat::detail {
 namespace {
 
 // One kernel on one device. Threads that want it together wait for the first.
-struct Slot {
+struct Loading {
   std::mutex mutex;
   std::shared_ptr<const Launcher> launcher;
   std::string why_not;
 };
 
-Slot& slot_of(const Device& device, const Source& source) {
+Loading& loading_of(const Device& device, const Source& source) {
   static std::mutex mutex;
   // Never destroyed, since plans may be static too.
-  static auto& slots = *new std::map<std::pair<int, std::string>, Slot>;
+  static auto& all = *new std::map<std::pair<int, std::string>, Loading>;
   std::pair key(device.ordinal(), text_of(source));
   const std::scoped_lock lock(mutex);
-  return slots[std::move(key)];
+  return all[std::move(key)];
 }
-
-class Shared final : public Launcher {
- public:
-  explicit Shared(std::shared_ptr<const Launcher> launcher) : launcher_(std::move(launcher)) {}
-  void launch(const Pointers& pointers, void* stream) const override { launcher_->launch(pointers, stream); }
-
- private:
-  std::shared_ptr<const Launcher> launcher_;
-};
 
 // The emulator cannot load machine code. But this shows, with no GPU, that a target's kernels compile.
 Specialized only_compile(const std::string& architecture, const Source& source, const std::string& db) {
@@ -50,24 +41,24 @@ Specialized only_compile(const std::string& architecture, const Source& source, 
 
 Specialized specialize(const Device& device, const Source& source, const std::string& db) {
   if (device.kind() == Device::Kind::emulator) return only_compile(device.architecture(), source, db);
-  Slot& slot = slot_of(device, source);
-  const std::scoped_lock lock(slot.mutex);
+  Loading& loading = loading_of(device, source);
+  const std::scoped_lock lock(loading.mutex);
   std::string warning;
-  if (slot.launcher == nullptr && slot.why_not.empty()) {
+  if (loading.launcher == nullptr && loading.why_not.empty()) {
     try {
       const Code code = code_for(device.architecture(), source, db);
       warning = code.warning;
       const std::scoped_lock not_timing(gpu::timing_mutex);
       const DeviceScope scope(device);
-      slot.launcher = load(device, code);
+      loading.launcher = load(device, code);
     } catch (const Error& error) {
       // The GPU's faults, such as a lack of memory, may pass. The others would only take their seconds again.
       if (error.kind() == Error::Kind::device_fault) return {.why_not = error.what(), .warning = warning};
-      slot.why_not = error.what();
+      loading.why_not = error.what();
     }
   }
-  if (slot.launcher == nullptr) return {.why_not = slot.why_not, .warning = warning};
-  return {.launcher = std::make_unique<Shared>(slot.launcher), .warning = warning};
+  if (loading.launcher == nullptr) return {.why_not = loading.why_not, .warning = warning};
+  return {.launcher = loading.launcher, .warning = warning};
 }
 
 }  // namespace pleat::detail

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <pleat/runtime/device.hpp>
-#include <pleat/runtime/provenance.hpp>
+#include <pleat/tensor_operation/plan/steps.hpp>
 #include <string>
-
-#include "../launch/launcher.hpp"
 
 namespace pleat::detail {
 
@@ -21,13 +19,6 @@ struct Specialized {
   OwnedLauncher launcher{};  // It launches on the current device, which must be the one that it was made for.
   std::string why_not{};     // A sentence, if there is no launcher.
   std::string warning{};     // About the store.
-
-  // Call it before the launcher is moved away.
-  void note_in(Provenance& provenance) const {
-    provenance.specialized = launcher != nullptr;
-    provenance.why_not_specialized = why_not;
-    if (!warning.empty()) provenance.warnings.push_back(warning);
-  }
 };
 
 // It takes seconds, unless the code is in the store `db` or already loaded. Threads may call it together.

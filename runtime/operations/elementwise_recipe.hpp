@@ -1,10 +1,10 @@
 // The library's elementwise kernels. The function is a switch at run time, which costs nothing beside the memory.
 #pragma once
 
-#include <pleat/tensor_operation/kernel/map_elements.hpp>
+#include <pleat/tensor_operation/algorithm/map/kernel.hpp>
+#include <pleat/tensor_operation/plan/recipe.hpp>
 
-#include "../kernels/epilogue.hpp"
-#include "../launch/recipe.hpp"
+#include "../catalogue/epilogue.hpp"
 #include "work.hpp"
 
 namespace pleat::detail {
@@ -72,12 +72,7 @@ struct ElementwiseRecipe {
   }
 
   template <class Kernel>
-  PLEAT_HOST_DEVICE static constexpr LaunchShape shape(const Work& work, const Kernel& kernel) {
-    return {static_cast<int>(kernel.blocks()), work.threads};
-  }
-
-  template <class Kernel>
-  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Work& /*work*/, const Pointers& pointers) {
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
     auto& inputs = kernel.problem.inputs;
     auto a = get<0>(inputs);
     a.data = static_cast<const T*>(pointers.source);

@@ -1,9 +1,9 @@
 // The library's GEMV kernels.
 #pragma once
 
-#include <pleat/tensor_operation/kernel/tiled_gemv.hpp>
+#include <pleat/tensor_operation/algorithm/gemv/kernel.hpp>
+#include <pleat/tensor_operation/plan/recipe.hpp>
 
-#include "../launch/recipe.hpp"
 #include "work.hpp"
 
 namespace pleat::detail {
@@ -24,12 +24,7 @@ struct GemvRecipe {
   }
 
   template <class Kernel>
-  PLEAT_HOST_DEVICE static constexpr LaunchShape shape(const Work& work, const Kernel& kernel) {
-    return {kernel.blocks(), work.threads};
-  }
-
-  template <class Kernel>
-  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Work& /*work*/, const Pointers& pointers) {
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
     kernel.problem.a.data = static_cast<const Element*>(pointers.source);
     if constexpr (!Summing) kernel.problem.x.data = static_cast<const T*>(pointers.filter);
     kernel.problem.y.data = static_cast<T*>(pointers.result);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <pleat/runtime/device.hpp>
-#include <pleat/runtime/types.hpp>
+#include <pleat/tensor_operation/plan/steps.hpp>
 
-#include "../launch/launcher.hpp"
 #include "work.hpp"
 
 namespace pleat::detail {

@@ -1,7 +1,8 @@
 // Compiled once for each type and back end.
 #pragma once
 
-#include "../launch/built_in.hpp"
+#include <pleat/tensor_operation/plan/built_in.hpp>
+
 #include "elementwise_recipe.hpp"
 #include "gemv_recipe.hpp"
 #include "instances.hpp"
@@ -12,9 +13,7 @@ inline namespace PLEAT_BACK_END {
 template <class T>
 OperationInstances instantiate_operations(bool emulated, const char* type_spelling) {
   constexpr int width = built_in_vector_bytes / sizeof(T);
-  return {.type = same<T, float>     ? DataType::fp32
-                  : same<T, float16> ? DataType::fp16
-                                     : DataType::bf16,
+  return {.type = facts_of<T>().type,
           .emulated = emulated,
           .type_spelling = type_spelling,
           .scalars = built_in<ElementwiseRecipe<T, Contiguous::none, 1>>,

@@ -12,9 +12,8 @@ namespace {
 constexpr int64 most_elements = int64{1} << 38;  // More than any device holds, and few enough to list the pieces of.
 
 int element_bytes_of(DataType type) {
-  if (type == DataType::fp16 || type == DataType::bf16) return 2;
-  if (type != DataType::fp32) reject("The type must be fp32, fp16 or bf16: only a convolution takes int8.");
-  return 4;
+  if (type == DataType::int8) reject("The type must be fp32, fp16 or bf16: only a convolution takes int8.");
+  return facts_of(type).bytes;
 }
 
 void require_within(int64 least, int64 value, const char* what, const char* tensor) {

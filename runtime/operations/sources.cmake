@@ -14,22 +14,13 @@ foreach(back_end IN LISTS operation_back_ends)
     if(NOT name MATCHES "${PLEAT_KERNEL_FILTER}")
       continue()
     endif()
-    set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${name}.cpp)
-    target_sources(pleat_runtime PRIVATE ${source})
-    if(back_end STREQUAL "gpu")
-      pleat_gpu_sources(${source})
-      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
-      set(emulated false)
-    else()
-      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-O1;-g0")
-      set(emulated true)
-    endif()
-    file(CONFIGURE OUTPUT ${source} CONTENT [[
-#include "operations/instantiate.hpp"
+    string(COMPARE EQUAL ${back_end} emulator emulated)
+    pleat_instances(${name} "#include \"operations/instantiate.hpp\"
+
 namespace pleat::detail {
-OperationInstances ${name}() { return instantiate_operations<${type}>(${emulated}, "${type}"); }
+OperationInstances ${name}() { return instantiate_operations<${type}>(${emulated} == 1, \"${type}\"); }
 }
-]])
+")
     string(APPEND operation_declarations "OperationInstances ${name}();\n")
     string(APPEND operation_calls "${name}(), ")
   endforeach()
@@ -37,5 +28,4 @@ endforeach()
 
 configure_file(operations/instances.cpp.in instances/operations.cpp @ONLY)
 target_sources(pleat_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/instances/operations.cpp operations/elementwise.cpp
-                                     operations/elementwise_planner.cpp operations/gemv.cpp operations/gemv_planner.cpp
-                                     operations/layout.cpp operations/planner.cpp operations/steps.cpp)
+                                     operations/gemv.cpp operations/layout.cpp operations/streaming.cpp)

@@ -24,6 +24,10 @@ struct ElementwiseWork {
   int threads;
 };
 
+// In the order of Function.
+inline constexpr const char* function_names[] = {"copy", "negate",   "absolute", "relu",   "gelu",    "silu",
+                                                 "add",  "subtract", "multiply", "divide", "minimum", "maximum"};
+
 PLEAT_HOST_DEVICE constexpr bool is_binary(Function function) { return function >= Function::add; }
 
 struct GemvWork {

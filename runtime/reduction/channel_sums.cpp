@@ -81,38 +81,33 @@ Pass plan_first_pass(DataType type, const TensorGeometry& tensor, int multiproce
   return pass;
 }
 
-reduction::Launcher* launcher_for([[maybe_unused]] const Device& device) {
+OwnedLauncher launcher_for([[maybe_unused]] const Device& device, [[maybe_unused]] const Pass& pass) {
 #if defined(PLEAT_WITH_EMULATOR)
-  if (device.kind() == Device::Kind::emulator) return reduction::launch_on_emulator;
+  if (device.kind() == Device::Kind::emulator) return reduction::pass_on_emulator(pass);
 #endif
 #if defined(PLEAT_WITH_CUDA) || defined(PLEAT_WITH_HIP)
-  if (device.kind() != Device::Kind::emulator) return reduction::launch_on_gpu;
+  if (device.kind() != Device::Kind::emulator) return reduction::pass_on_gpu(pass);
 #endif
   throw Error(Error::Kind::no_device, "This build has no reductions for " + device.spelling() + ".");
 }
 
 }  // namespace
 
-ChannelSums::ChannelSums(const Device& device, DataType type, const TensorGeometry& tensor, std::size_t workspace_limit)
-    : first_(plan_first_pass(type, tensor, device.multiprocessors(), workspace_limit)), launch_(launcher_for(device)) {
-  if (type == DataType::int8) {
+ChannelSums::ChannelSums(const Device& device, DataType type, const TensorGeometry& tensor,
+                         std::size_t workspace_limit) {
+  if (type == DataType::int8)
     throw Error(Error::Kind::invalid_argument, "The type is int8, but a bias gradient needs a floating-point type.");
-  }
-}
+  const Pass first = plan_first_pass(type, tensor, device.multiprocessors(), workspace_limit);
+  name = first.along_channels ? "sum_by_threads" : "sum_by_blocks";
+  steps = {{launcher_for(device, first)}};
+  if (first.slices == 1) return;
 
-std::string ChannelSums::name() const { return first_.along_channels ? "sum_by_threads" : "sum_by_blocks"; }
-
-std::size_t ChannelSums::workspace_bytes() const {
-  return first_.slices > 1 ? first_.channel.length * first_.slices * sizeof(float) : 0;
-}
-
-void ChannelSums::run(const void* tensor, void* sums, void* workspace, void* stream) const {
-  if (first_.slices == 1) return launch_(first_, tensor, sums, stream);
-  Pass second{.target_type = first_.source_type, .channel = {first_.channel.length, first_.slices}};
-  second.pixel[3] = {first_.slices, 1};
-  second.wide = needs_wide_indices(second, static_cast<int64>(workspace_bytes()));
-  launch_(first_, tensor, workspace, stream);
-  launch_(second, workspace, sums, stream);
+  workspace_bytes = first.channel.length * first.slices * sizeof(float);
+  Pass second{.target_type = type, .channel = {first.channel.length, first.slices}};
+  second.pixel[3] = {first.slices, 1};
+  second.wide = needs_wide_indices(second, static_cast<int64>(workspace_bytes));
+  steps[0].result = {Place::workspace};
+  steps.push_back({.launcher = launcher_for(device, second), .source = {Place::workspace}});
 }
 
 }  // namespace pleat::detail

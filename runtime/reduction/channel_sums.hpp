@@ -10,20 +10,13 @@
 
 namespace pleat::detail {
 
-class ChannelSums {
- public:
+struct ChannelSums {
   // The tensor and its sums have one floating-point type. Any workspace limit will do, zero too.
   ChannelSums(const Device& device, DataType type, const TensorGeometry& tensor, std::size_t workspace_limit);
 
-  [[nodiscard]] std::string name() const;
-  [[nodiscard]] std::size_t workspace_bytes() const;
-
-  // Queues the work on the current device. It neither allocates nor synchronises.
-  void run(const void* tensor, void* sums, void* workspace, void* stream) const;
-
- private:
-  reduction::Pass first_;
-  reduction::Launcher* launch_;
+  std::string name;
+  std::size_t workspace_bytes = 0;
+  std::vector<Step> steps;
 };
 
 }  // namespace pleat::detail

@@ -15,8 +15,6 @@ struct CubSum {
 
 }  // namespace
 
-void launch_on_gpu(const Pass& pass, const void* source, void* target, void* stream) {
-  launch_pass<CubSum>(pass, source, target, stream);
-}
+OwnedLauncher pass_on_gpu(const Pass& pass) { return launcher_of<CubSum>(pass); }
 
 }  // namespace pleat::detail::reduction

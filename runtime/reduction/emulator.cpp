@@ -19,8 +19,6 @@ struct HostSum {
 
 }  // namespace
 
-void launch_on_emulator(const Pass& pass, const void* source, void* target, void* stream) {
-  launch_pass<HostSum>(pass, source, target, stream);
-}
+OwnedLauncher pass_on_emulator(const Pass& pass) { return launcher_of<HostSum>(pass); }
 
 }  // namespace pleat::detail::reduction

@@ -19,8 +19,6 @@ struct RocprimSum {
 
 }  // namespace
 
-void launch_on_gpu(const Pass& pass, const void* source, void* target, void* stream) {
-  launch_pass<RocprimSum>(pass, source, target, stream);
-}
+OwnedLauncher pass_on_gpu(const Pass& pass) { return launcher_of<RocprimSum>(pass); }
 
 }  // namespace pleat::detail::reduction

@@ -4,8 +4,7 @@
 //   static float of(float value, Storage& storage);   the block's sum, in thread 0, always added in the same order
 #pragma once
 
-#include <pleat/tensor_description/descriptor.hpp>
-#include <pleat/utility/arch/launch.hpp>
+#include <pleat/tensor_operation/plan/built_in.hpp>
 #include <pleat/utility/arch/primitives.hpp>
 #include <pleat/utility/convert.hpp>
 
@@ -51,14 +50,17 @@ class SumPass {
   static constexpr int threads = block_threads;
   static constexpr int shared_bytes = AlongChannels ? 0 : sizeof(typename BlockSum::Storage);
 
-  SumPass(const Pass& pass, const void* source, void* target)
-      : source_(static_cast<const T*>(source)),
-        matrix_(matrix_of<Index>(pass)),
+  explicit SumPass(const Pass& pass)
+      : matrix_(matrix_of<Index>(pass)),
         step_(Coordinate(matrix_, {}).step({0, static_cast<Index>(pass.slices * pixels_per_slice)})),
         thread_map_(thread_map_of<AlongChannels, Width, Index>(pass.channel.length, pass.slices)),
-        target_(target),
         target_view_(target_of<Index>(pass.channel.length, pass.slices)),
         target_type_(pass.target_type) {}
+
+  static void bind(SumPass& kernel, const Pointers& pointers) {
+    point(kernel.source_, pointers.source);
+    kernel.target_ = pointers.result;
+  }
 
   // HIP takes fewer than 2^32 threads.
   [[nodiscard]] int blocks() const { return lesser<int64>(ceil_div(thread_map_.lengths()[0], threads), 1 << 20); }
@@ -119,33 +121,35 @@ class SumPass {
     global_store(Buffer<U, Index>{static_cast<U*>(target_), target_view_.span()}, offset, true, rounded);
   }
 
-  const T* source_;
+  const T* source_ = nullptr;
   Matrix matrix_;
   typename Coordinate<Matrix>::Step step_;
   decltype(thread_map_of<AlongChannels, Width, Index>(0, 0)) thread_map_;
-  void* target_;
+  void* target_ = nullptr;
   decltype(target_of<Index>(0, 0)) target_view_;
   DataType target_type_;
 };
 
 template <class BlockSum, class T, class Index>
-void launch_sums(const Pass& pass, const void* source, void* target, void* stream) {
+OwnedLauncher launcher_in(const Pass& pass) {
   constexpr int width = 16 / sizeof(T);
-  const auto run = [&](const auto& kernel) { launch(kernel, kernel.blocks(), stream); };
-  if (pass.along_channels && pass.vectors) return run(SumPass<BlockSum, T, Index, true, width>(pass, source, target));
-  if (pass.along_channels) return run(SumPass<BlockSum, T, Index, true, 1>(pass, source, target));
-  if (pass.vectors) return run(SumPass<BlockSum, T, Index, false, width>(pass, source, target));
-  return run(SumPass<BlockSum, T, Index, false, 1>(pass, source, target));
+  const auto of = []<class Kernel>(const Kernel& kernel) {
+    return owned(new BuiltIn<Kernel, Kernel>(kernel, {kernel.blocks()}));
+  };
+  if (pass.along_channels && pass.vectors) return of(SumPass<BlockSum, T, Index, true, width>(pass));
+  if (pass.along_channels) return of(SumPass<BlockSum, T, Index, true, 1>(pass));
+  return pass.vectors ? of(SumPass<BlockSum, T, Index, false, width>(pass))
+                      : of(SumPass<BlockSum, T, Index, false, 1>(pass));
 }
 
 template <class BlockSum>
-void launch_pass(const Pass& pass, const void* source, void* target, void* stream) {
-  const auto run_on = [&]<class T>(T) {
-    (pass.wide ? launch_sums<BlockSum, T, int64> : launch_sums<BlockSum, T, int32>)(pass, source, target, stream);
+OwnedLauncher launcher_of(const Pass& pass) {
+  const auto of = [&]<class T>(T) {
+    return (pass.wide ? launcher_in<BlockSum, T, int64> : launcher_in<BlockSum, T, int32>)(pass);
   };
-  if (pass.source_type == DataType::fp32) run_on(float{});
-  if (pass.source_type == DataType::fp16) run_on(float16{});
-  if (pass.source_type == DataType::bf16) run_on(bfloat16{});
+  return pass.source_type == DataType::fp32   ? of(float{})
+         : pass.source_type == DataType::fp16 ? of(float16{})
+                                              : of(bfloat16{});
 }
 
 }  // namespace pleat::detail::reduction

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pleat/runtime/convolution.hpp>
-#include <pleat/utility/array.hpp>
+#include <pleat/tensor_operation/plan/steps.hpp>
 
 namespace pleat::detail::reduction {
 
@@ -27,8 +27,7 @@ struct Pass {
 };
 
 // A build has the emulator's, a GPU's, or both.
-using Launcher = void(const Pass& pass, const void* source, void* target, void* stream);
-Launcher launch_on_emulator;
-Launcher launch_on_gpu;
+OwnedLauncher pass_on_emulator(const Pass& pass);
+OwnedLauncher pass_on_gpu(const Pass& pass);
 
 }  // namespace pleat::detail::reduction

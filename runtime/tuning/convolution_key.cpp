@@ -70,7 +70,7 @@ std::string problem_name(const Convolution& problem) {
 
 std::vector<Key> convolution_keys(const Convolution& problem, const PlanOptions& options) {
   constexpr std::array operations{"conv_fwd", "conv_dgrad", "conv_wgrad", "conv_bgrad"};
-  const Key plain{operations.at(static_cast<std::size_t>(options.direction)), type_name(problem.type, problem.math),
+  const Key plain{operations.at(static_cast<std::size_t>(options.direction)), facts_of(problem.type, problem.math).name,
                   layout_name(with_named_layouts(problem)), problem_name(problem), options.specialize};
   const bool fused = options.fusion != Fusion{};
   if (!fused && !options.prepared_filter) return {plain};

@@ -11,16 +11,13 @@ namespace pleat::detail {
 // Stores outlive builds, so the spelling of a problem must never change. Leave out whatever has its usual value.
 struct Key {
   std::string operation{};  // "conv_fwd", "gemm", "gemv", "elementwise" and so on.
-  std::string type{};       // As type_name() gives it.
+  std::string type{};       // As the table of elements names it.
   std::string layout{};     // "NHWC", "NT".
   std::string problem{};    // "m4096 n4096 k4096".
   bool specialized = false;
 
   auto operator<=>(const Key&) const = default;
 };
-
-// "fp16", or for fp32 its math: "fp32", "tf32" or "tf32x3".
-std::string type_name(DataType type, Math math = Math::fp32);
 
 // From the widest to the narrowest. Shipped defaults leave the narrower ones empty.
 struct Hardware {

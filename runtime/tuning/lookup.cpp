@@ -98,10 +98,4 @@ Configuration default_configuration(const Device& device, std::string_view opera
   return find_default(hardware_of(device), operation, provenance).configuration;
 }
 
-Configuration look_up(const Device& device, const Key& key, const std::string& db, const Judge& judge,
-                      Provenance& provenance) {
-  const auto record = find_record(device, {&key, 1}, db, judge, provenance);
-  return record ? *record : default_configuration(device, key.operation, provenance);
-}
-
 }  // namespace pleat::detail

@@ -33,10 +33,6 @@ const CostModel& cost_model(const Device& device, Provenance& provenance);
 // For "gemv" or "elementwise": threads and vector_bytes.
 Configuration default_configuration(const Device& device, std::string_view operation, Provenance& provenance);
 
-// A usable record, or else the default of the key's operation.
-Configuration look_up(const Device& device, const Key& key, const std::string& db, const Judge& judge,
-                      Provenance& provenance);
-
 // What the others are made of, for any hardware.
 std::optional<Configuration> find_record(const Hardware& hardware, std::span<const Key> keys, const std::string& db,
                                          std::span<const DeviceRecords> shipped, const Judge& judge,

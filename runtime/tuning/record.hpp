@@ -3,13 +3,13 @@
 
 #include <map>
 #include <optional>
+#include <pleat/tensor_operation/algorithm/algorithm.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "configuration.hpp"
-#include "cost_model.hpp"
 #include "key.hpp"
 
 namespace pleat::detail {

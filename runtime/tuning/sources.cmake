@@ -2,7 +2,7 @@ include(embed/embed.cmake)
 file(GLOB tuning_data CONFIGURE_DEPENDS tuning/data/*.json)
 pleat_embed(tuning_data ${tuning_data})
 
-target_sources(pleat_runtime PRIVATE tuning/convolution_key.cpp tuning/key.cpp tuning/lookup.cpp tuning/planning.cpp
+target_sources(pleat_runtime PRIVATE tuning/convolution_key.cpp tuning/key.cpp tuning/lookup.cpp
                                      tuning/record.cpp tuning/shipped.cpp tuning/store.cpp)
 # More optimisation would only slow the build.
 set_source_files_properties(tuning/record.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -1,11 +1,9 @@
-"""Names a kernel of the compiled library from its symbol, as runtime/catalogue.cpp does."""
+"""Names a kernel of the compiled library from its symbol, as kernel_name() does."""
 
 import re
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from .code_object import run_llvm
-from .compiling import ROOT
 
 TYPES = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "signed char": "int8"}
 ATOMS = {
@@ -17,13 +15,15 @@ ATOMS = {
     r"Dot": "dot",
 }
 ROLES = ["fwd, dgrad", "wgrad", "gemm"]
-OF_MATRICES = {"channels": "k", "pixels": "rows"}
-INSTANCE = re.compile(
-    r"entry<Instance<TiledRecipe<([\w ]+), (.+?), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{(.*?)\}"
-)
-DIRECT = re.compile(
-    r"(Depthwise|Grouped)Recipe<(\w+), GemmConfig\{GemmTile\{([\d, ]+)\}.*? Variant\{\(Role\)(\d), \(Reading\)(\d)"
-)
+# A feed's word in a convolution's kernel, and in a GEMM's.
+FEEDS = {
+    "Portable": ("portable", "portable"),
+    "Scalars": ("scalars", "scalars"),
+    "Runs": ("runs", "runs"),
+    "ChannelVectors": ("channels", "k"),
+    "PixelVectors": ("pixels", "rows"),
+}
+RECIPE = re.compile(r"entry<Instance<Recipe<LibraryTensors<([\w ]+)>, (\w+)(.*), \w*Config\{(.*)\}, Promise\{(.*?)\}")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
@@ -35,11 +35,13 @@ class Identity:
     wide: bool = False  # It has 64-bit offsets.
 
 
-def members_of(declaration: str) -> list[str]:
-    """Of a struct or an enumeration in runtime/work.hpp. A symbol has only their positions."""
-    code = re.sub(r"//.*", "", (ROOT / "runtime/work.hpp").read_text())
-    body = code.split(declaration + " {")[1].split("};")[0]
-    return re.findall(r"(\w+)(?: =[^;]*;|,)", body)
+def numbers_in(members: str) -> list[int]:
+    """A symbol leaves out the zeros at the end."""
+    return [*map(int, re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))), 0, 0, 0, 0]
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
 
 
 def identify(symbol: str) -> Identity:
@@ -49,30 +51,20 @@ def identify(symbol: str) -> Identity:
         name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
         return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
 
-    if direct := DIRECT.search(spelled):
-        family, element, tile, gradient, reading = direct.groups()
-        parts = [family.lower(), tile.replace(", ", "x"), members_of("enum class Reading")[int(reading)]]
-        return Identity("_".join(parts) + "_wgrad" * int(gradient), TYPES[element])
-
-    instance = INSTANCE.search(spelled)
-    if instance is None:
+    recipe = RECIPE.search(spelled)
+    if recipe is None:
         kind = re.search(r"entry<(?:Instance<)?(\w+?)(?:Recipe)?\b<?([\w ]*)", spelled)
-        if kind is None:
-            return Identity(spelled.split("(")[0])
-        return Identity(re.sub(r"(?<=.)(?=[A-Z])", "_", kind[1]).lower(), TYPES.get(kind[2], ""))
+        return Identity(snake_case(kind[1]), TYPES.get(kind[2], "")) if kind else Identity(spelled.split("(")[0])
 
-    element, atom, tile, members = instance.groups()
-    numbers = re.findall(r"\d+", members.replace("true", "1").replace("false", "0"))
-    # A symbol leaves out the zeros at the end.
-    variant = dict(zip_longest(members_of("struct Variant"), map(int, numbers), fillvalue=0))
-    role = ROLES[variant["role"]]
-    readings = [members_of("enum class Reading")[i] for i in dict.fromkeys([variant["reading"], variant["partner"]])]
-    if role == "gemm":
-        readings = [OF_MATRICES.get(reading, reading) for reading in readings]
-    parts = [
-        next(name for pattern, name in ATOMS.items() if re.match(pattern, atom)),
-        tile.replace(", ", "x"),
-        *(["portable"] if variant["any_filter"] else readings),
-    ]
-    wide = variant["wide"] == 1
-    return Identity("_".join(parts) + "_wide" * wide, TYPES[element], role, wide)
+    element, algorithm, parts = TYPES[recipe[1]], recipe[2], recipe[3]
+    config, promise = numbers_in(recipe[4]), numbers_in(recipe[5])
+    role, wide = ROLES[promise[0]], promise[2] == 1
+    feeds = list(dict.fromkeys(FEEDS[word][role == "gemm"] for word in re.findall(r"\w+", parts) if word in FEEDS))
+    if algorithm == "Direct":
+        strip, taps, columns, depth = config[:4]
+        words = ["grouped" if depth else "depthwise", f"{strip}x{columns}x{taps}", *feeds]
+        return Identity("_".join(words) + "_wgrad" * (role == "wgrad"), element)
+    if algorithm != "Tiled":
+        return Identity(snake_case(algorithm), element)
+    atom = next(name for pattern, name in ATOMS.items() if re.match(pattern, parts[1:]))
+    return Identity("_".join([atom, "x".join(map(str, config[:3])), *feeds]) + "_wide" * wide, element, role, wide)

@@ -75,7 +75,7 @@ emulator::Statistics run(const Device& device, DataType type, Layout layout, Dir
 bool is_built(const Device& device, DataType type) {
   const auto verdicts = consider_kernels(layer(type, Layout::nhwc, 1, 16, 1, 16), device);
   const auto is_own = [](const KernelVerdict& verdict) { return verdict.kernel.ends_with("channels"); };
-  return PLEAT_KERNELS_FILTERED == 0 || std::ranges::any_of(verdicts, is_own);
+  return PLEAT_EMULATOR_FILTERED == 0 || std::ranges::any_of(verdicts, is_own);
 }
 
 class DefaultKernels : public testing::TestWithParam<Target> {};

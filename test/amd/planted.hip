@@ -61,14 +61,19 @@ struct GemmTile {
 struct GemmConfig {
   GemmTile tile;
 };
-struct Variant {
-  int role, reading, vector_bytes, partner;
+struct Promise {
+  int role, rank;
 };
 template <class T>
 struct Mfma;
-template <class T, class Atom, GemmConfig, Variant>
-struct TiledRecipe;
-template <class Recipe>
+template <class T>
+struct LibraryTensors;
+struct ChannelVectors;
+template <class Atom, class Feed>
+struct Tiled;
+template <class Tensors, class Algorithm, GemmConfig, Promise>
+struct Recipe;
+template <class AnyRecipe>
 struct Instance;
 
 enum Mistake { no_barrier, early_wait, too_many_instructions };
@@ -93,7 +98,8 @@ __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
 }
 
 template <int M>
-using Tiled = Instance<TiledRecipe<float16, Mfma<float16>, GemmConfig{{M, 128, 32}}, Variant{0, 2, 16, 2}>>;
-template __attribute__((global)) void entry<Tiled<32>, no_barrier>(Buffer<float16>, Array<float, 4>*);
-template __attribute__((global)) void entry<Tiled<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
-template __attribute__((global)) void entry<Tiled<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);
+using Listed = Instance<
+    Recipe<LibraryTensors<float16>, Tiled<Mfma<float16>, ChannelVectors>, GemmConfig{{M, 128, 32}}, Promise{0, 3}>>;
+template __attribute__((global)) void entry<Listed<32>, no_barrier>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);

@@ -44,7 +44,8 @@ class Subnormals : public testing::TestWithParam<Data> {
  protected:
   void SetUp() override {
     const auto is_mfma = [](const KernelVerdict& verdict) { return verdict.kernel.starts_with("mfma"); };
-    if (std::ranges::none_of(consider_kernels(square(1, 8, 8, 1, 1, GetParam().type), device), is_mfma))
+    if (may_lack_kernels(device) &&
+        std::ranges::none_of(consider_kernels(square(1, 8, 8, 1, 1, GetParam().type), device), is_mfma))
       GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
   }
 

@@ -5,7 +5,7 @@ endif()
 
 add_library(convolution_support STATIC support.cpp)
 target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock PRIVATE pleat_input)
-target_compile_definitions(convolution_support PRIVATE PLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(convolution_support PRIVATE PLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ${pleat_filter_definitions})
 
 pleat_test(convolution_test SOURCES narrow_kernels_test.cpp non_finite_test.cpp promise_test.cpp random_test.cpp
                                     refusal_test.cpp

@@ -40,7 +40,9 @@ class NarrowKernels : public OnEachDevice {
       PlanOptions options;
       const Convolution problem = draw(options);
       const std::vector<KernelVerdict> verdicts = consider_kernels(problem, device(), options);
-      if (std::ranges::none_of(verdicts, named)) GTEST_SKIP() << "This device or build has no such kernel.";
+      if (device().architecture() != "sm_90a") GTEST_SKIP() << "Only Hopper has these kernels.";
+      if (may_lack_kernels(device()) && std::ranges::none_of(verdicts, named))
+        GTEST_SKIP() << "PLEAT_KERNEL_FILTER left them out.";
 
       options.prepared_filter = options.direction != Direction::weight_gradient && turn % 3 == 0;
       if (options.direction == Direction::forward && turn % 2 == 0)

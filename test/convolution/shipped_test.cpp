@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "runtime/plan_access.hpp"
+#include "runtime/product/product.hpp"
 #include "runtime/tuning/convolution_key.hpp"
 #include "support.hpp"
 
@@ -41,7 +41,9 @@ TEST(ShippedRecords, NameWhatThisBuildCanRun) {
           const auto record = shipped.records.find(detail::convolution_keys(problem, options).front());
           if (record == shipped.records.end()) continue;
           checked.insert(record->first);
-          EXPECT_STREQ(detail::PlanAccess::objection(problem, device, options, record->second.configuration), nullptr)
+          const auto operation = detail::operation_of(problem, device, options);
+          const auto& product = dynamic_cast<const detail::Product&>(*operation);
+          EXPECT_STREQ(product.following(record->second.configuration).outlook.objection, nullptr)
               << record->second.configuration.kernel << ": " << describe(problem, options);
         }
       }

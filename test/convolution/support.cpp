@@ -17,6 +17,11 @@ std::vector<std::string> device_names() {
   return names;
 }
 
+bool may_lack_kernels(const Device& device) {
+  constexpr bool filtered[] = {PLEAT_GPU_FILTERED != 0, PLEAT_EMULATOR_FILTERED != 0};
+  return filtered[device.kind() == Device::Kind::emulator ? 1 : 0];
+}
+
 void OnEachDevice::SetUp() {
   if (GetParam() != "gpu") {
     device_ = Device(GetParam());

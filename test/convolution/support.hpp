@@ -31,6 +31,10 @@ inline constexpr Precision precisions[] = {{"fp32", DataType::fp32},
 // "gpu", and each emulated target.
 std::vector<std::string> device_names();
 
+// Whether PLEAT_KERNEL_FILTER may have left out some of its kernels. If not, a kernel that a test cannot find is a
+// failure.
+bool may_lack_kernels(const Device& device);
+
 // A test for each device. The GPU's says that it skipped if there is none.
 class OnEachDevice : public testing::TestWithParam<std::string> {
  protected:

@@ -4,6 +4,7 @@
 #include <pleat/tensor_operation/kernel/launch_wgmma.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
+#include "../refused.hpp"
 #include "support.hpp"
 
 namespace pleat::test {
@@ -126,10 +127,12 @@ TEST_F(Templates, ATileWhoseVectorsDoNotDivideItsLoaders) {
 TEST_F(Templates, APlainGemmNeedsOneK) {
   expect_exact(square(40, 24, 20, 1, 1, DataType::fp32), Direction::forward,
                [](const Operands& operands, void* /*stream*/) { plain_gemm(operands, 24); });
-  EXPECT_THROW(plain_gemm({}, 23), Error);
+  EXPECT_REFUSED(plain_gemm({}, 23), "must have the same k");
 }
 
-TEST_F(Templates, RefuseAnOutputOfTheWrongLength) { EXPECT_THROW(mismatched_output(), Error); }
+TEST_F(Templates, RefuseAnOutputOfTheWrongLength) {
+  EXPECT_REFUSED(mismatched_output(), "The output's length must follow");
+}
 
 }  // namespace
 }  // namespace pleat::test

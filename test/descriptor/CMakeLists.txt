@@ -17,21 +17,5 @@ else()
   pleat_skipped_test(DescriptorProperty "RapidCheck was not found.")
 endif()
 
-set(cases_file ${CMAKE_CURRENT_SOURCE_DIR}/compile_failures.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases_file})
-file(STRINGS ${cases_file} cases REGEX "if defined")
-list(TRANSFORM cases REPLACE ".*defined\\(([A-Z_]+)\\).*" "\\1")
-
-find_program(PLEAT_gcc NAMES g++)
-find_program(PLEAT_clang NAMES clang++-22 clang++)
-foreach(compiler gcc clang)
-  if(NOT PLEAT_${compiler})
-    pleat_skipped_test(CompileFailure.${compiler} "${compiler} was not found.")
-    continue()
-  endif()
-  foreach(case IN LISTS cases)
-    add_test(NAME CompileFailure.${compiler}.${case}
-      COMMAND ${CMAKE_COMMAND} -DCOMPILER=${PLEAT_${compiler}} -DINCLUDE=${PROJECT_BINARY_DIR}/include
-              -DSOURCE=${cases_file} -DCASE=${case} -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_compile_failure.cmake)
-  endforeach()
-endforeach()
+pleat_compile_failures(gcc 25)
+pleat_compile_failures(clang 25)

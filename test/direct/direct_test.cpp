@@ -94,8 +94,8 @@ class Direct : public OnEachDevice {
   }
 
   [[nodiscard]] bool is_built(DataType type) const {
-    return std::ranges::any_of(consider_kernels(square(1, 1, 1, 1, 1, type), device()), is_direct,
-                               &KernelVerdict::kernel);
+    return !may_lack_kernels(device()) || std::ranges::any_of(consider_kernels(square(1, 1, 1, 1, 1, type), device()),
+                                                              is_direct, &KernelVerdict::kernel);
   }
 
   void expect_random_problems_right(DataType type) const {

@@ -3,6 +3,7 @@
 #include <pleat/tensor_operation/view/convolution.hpp>
 
 #include "../convolution/support.hpp"
+#include "../refused.hpp"
 
 namespace pleat::test {
 namespace {
@@ -46,7 +47,7 @@ TEST(DirectTemplates, TakeADepthwiseLayerInEachDirection) {
         {static_cast<float*>(operands.workspace), room}, stream);
   };
   expect_exact(problem, {.direction = Direction::weight_gradient}, {weight_gradient, sizeof(float) * 3 * 8 * 12});
-  EXPECT_THROW(weight_gradient({}, nullptr, 8 * 12 - 1), Error);
+  EXPECT_REFUSED(weight_gradient({}, nullptr, 8 * 12 - 1), "must hold a float for each");
 }
 
 TEST(DirectTemplates, FuseAnEpilogueAlongOneAxis) {
@@ -69,7 +70,7 @@ TEST(DirectTemplates, FuseAnEpilogueAlongOneAxis) {
   expect_exact(problem, {.fusion = {.beta = 1, .bias = true}}, {[&](const Operands& operands, void* stream) {
                  launch_direct<DirectConfig{.strip = 2, .taps = 1, .columns = 2}>(forward(operands), stream);
                }});
-  EXPECT_THROW(launch_direct<DirectConfig{.columns = 4}>(forward({})), Error);
+  EXPECT_REFUSED(launch_direct<DirectConfig{.columns = 4}>(forward({})), "The columns must divide");
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <pleat/runtime/elementwise.hpp>
 #include <pleat/runtime/gemv.hpp>
 
+#include "../refused.hpp"
+
 namespace pleat::test {
 namespace {
 
@@ -47,7 +49,7 @@ TEST_F(FarRows, InGemv) {
   float transposed[4] = {1, 2, 3, 4};
   GemvPlan(product, device).run({rows, x, transposed, workspace, sizeof(workspace)});
   EXPECT_THAT(transposed, ElementsAre(-7, -6, -5, -4));
-  EXPECT_THROW(GemvPlan(product, device, {.workspace_limit = 0}), Error);
+  EXPECT_REFUSED(GemvPlan(product, device, {.workspace_limit = 0}), "summed in pieces");
 }
 
 TEST_F(FarRows, InPlaceInElementwise) {

@@ -78,7 +78,9 @@ TEST_P(Operations, GemmInEachFormAndType) {
                    {.pattern = Pattern::random});
     }
   }
-  if (kernels_run.empty()) GTEST_SKIP() << "This build has none of the target's own kernels.";
+  if (kernels_run.empty() && may_lack_kernels(device()))
+    GTEST_SKIP() << "PLEAT_KERNEL_FILTER left the target's own kernels out.";
+  EXPECT_FALSE(kernels_run.empty());
 }
 
 TEST_P(Operations, GemmAtItsEdges) {
@@ -100,7 +102,9 @@ TEST_P(Operations, GemmAtItsEdges) {
   }
   expect_right(MatrixProduct{.m = 16, .n = 16, .k = 32, .type = DataType::fp16}, {.misalignment = 1});
   expect_right(MatrixProduct{.m = 8, .n = 8, .k = 256, .type = DataType::fp16}, {}, {.workspace_limit = 0});
-  if (kernels_run.empty()) GTEST_SKIP() << "This build has none of the target's own kernels.";
+  if (kernels_run.empty() && may_lack_kernels(device()))
+    GTEST_SKIP() << "PLEAT_KERNEL_FILTER left the target's own kernels out.";
+  EXPECT_FALSE(kernels_run.empty());
 }
 
 TEST_P(Operations, Gemv) {

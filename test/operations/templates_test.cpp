@@ -5,6 +5,8 @@
 #include <pleat/tensor_operation/kernel/launch_gemv.hpp>
 #include <vector>
 
+#include "../refused.hpp"
+
 namespace pleat::test {
 namespace {
 
@@ -45,8 +47,9 @@ TEST(OperationTemplates, ConvertTheLayoutAndTheTypeAndPad) {
 
   for (int i = 0; i < 48; ++i) ASSERT_EQ(convert<float>(y[i]), i % 8 < 3 ? x[i % 8 * 6 + i / 8] : 0) << i;
   const auto too_short = packed(dim<"pixel">(5), dim<"c">(8_c));
-  EXPECT_THROW(conversion(tensor(x.data(), planes), tensor(y.data(), too_short)), Error);
-  EXPECT_THROW(launch_elementwise(conversion(tensor(x.data(), planes), tensor(y.data(), pixels)), nullptr, 100), Error);
+  EXPECT_REFUSED(conversion(tensor(x.data(), planes), tensor(y.data(), too_short)), "must agree on the length");
+  EXPECT_REFUSED(launch_elementwise(conversion(tensor(x.data(), planes), tensor(y.data(), pixels)), nullptr, 100),
+                 "power of two from 32 to 512");
 }
 
 TEST(OperationTemplates, MultiplyByAMatrixAndItsTranspose) {
@@ -65,7 +68,8 @@ TEST(OperationTemplates, MultiplyByAMatrixAndItsTranspose) {
   for (int i = 0; i < 37 * 20; ++i) expected_z[i % 20] += 2 * a[i] * expected_y[i / 20];
   EXPECT_EQ(y, expected_y);
   EXPECT_EQ(z, expected_z);
-  EXPECT_THROW(launch_gemv(gemv(matrix, tensor(x.data(), packed(dim<"column">(16))), tensor(y.data(), rows))), Error);
+  EXPECT_REFUSED(launch_gemv(gemv(matrix, tensor(x.data(), packed(dim<"column">(16))), tensor(y.data(), rows))),
+                 "must have the same k");
 }
 
 }  // namespace

@@ -9,18 +9,4 @@ if(PLEAT_EMULATOR AND PLEAT_RUNTIME)
   target_link_libraries(overlap_test PRIVATE pleat::runtime)
 endif()
 
-# As in descriptor/, but these errors come from deeper within the library.
-find_program(PLEAT_gcc NAMES g++)
-set(cases_file ${CMAKE_CURRENT_SOURCE_DIR}/compile_failures.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases_file})
-file(STRINGS ${cases_file} cases REGEX "if defined")
-list(TRANSFORM cases REPLACE ".*defined\\(([A-Z_]+)\\).*" "\\1")
-foreach(case IN LISTS cases)
-  if(PLEAT_gcc)
-    add_test(NAME CompileFailure.gcc.${case}
-      COMMAND ${CMAKE_COMMAND} -DCOMPILER=${PLEAT_gcc} -DINCLUDE=${PROJECT_BINARY_DIR}/include -DSOURCE=${cases_file}
-              -DCASE=${case} -DMOST_LINES=35 -P ${CMAKE_CURRENT_SOURCE_DIR}/../descriptor/expect_compile_failure.cmake)
-  else()
-    pleat_skipped_test(CompileFailure.gcc.${case} "gcc was not found.")
-  endif()
-endforeach()
+pleat_compile_failures(gcc 35)

@@ -2,7 +2,7 @@
 #include <pleat/runtime/elementwise.hpp>
 #include <pleat/runtime/gemv.hpp>
 
-#include "refused.hpp"
+#include "../refused.hpp"
 
 namespace pleat::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <pleat/tensor_operation/kernel/launch_gemv.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
 
-#include "refused.hpp"
+#include "../refused.hpp"
 
 namespace pleat::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "refused.hpp"
+#include "../refused.hpp"
 
 namespace pleat::test {
 namespace {

@@ -2,7 +2,7 @@
 if(PLEAT_EMULATOR)
   pleat_test(primitives_test
     SOURCES memory_test.cpp warp_test.cpp tma_test.cpp wgmma_test.cpp amd_test.cpp fault_test.cpp emulator_test.cpp
-    LIBRARIES pleat::emulator
+    LIBRARIES pleat::emulator GTest::gmock
     LABELS emulator)
 endif()
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "../refused.hpp"
 #include "lambda_kernel.hpp"
 
 namespace pleat::test {
@@ -92,7 +93,7 @@ TEST(Scope, NestsAndSharesItsStatisticsOutwards) {
   EXPECT_EQ(outer.statistics().count("mma"), 0);
 }
 
-TEST(Scope, RefusesAnUnknownTarget) { EXPECT_THROW(emulator::Scope({.target = "gfx9000"}), Error); }
+TEST(Scope, RefusesAnUnknownTarget) { EXPECT_REFUSED(emulator::Scope({.target = "gfx9000"}), "no target 'gfx9000'"); }
 
 TEST(Scope, BelongsToOneHostThread) {
   std::atomic<int> right = 0;

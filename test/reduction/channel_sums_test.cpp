@@ -1,5 +1,6 @@
 // Runs on the best device: a GPU if there is one, else the emulator.
 #include "../../runtime/reduction/channel_sums.hpp"
+#include "../refused.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -74,14 +75,14 @@ struct Sample {
   [[nodiscard]] std::vector<float> run(std::size_t workspace_limit, int shift = 0) const {
     const Device device;
     const ChannelSums plan(device, type_of<T>, geometry, workspace_limit);
-    EXPECT_LE(plan.workspace_bytes(), workspace_limit);
+    EXPECT_LE(plan.workspace_bytes, workspace_limit);
     std::vector<T> tensor(shift, T{});
     tensor.insert(tensor.end(), values.begin(), values.end());
     std::vector<T> results(sums.size() + 1, convert<T>(not_a_number));
-    std::vector<float> workspace(plan.workspace_bytes() / sizeof(float) + 1, not_a_number);
+    std::vector<float> workspace(plan.workspace_bytes / sizeof(float) + 1, not_a_number);
     {
       const Mirror in(device, tensor), out(device, results), scratch(device, workspace);
-      plan.run(static_cast<T*>(in.data()) + shift, out.data(), scratch.data(), nullptr);
+      detail::run(plan.steps, {static_cast<T*>(in.data()) + shift, nullptr, out.data(), scratch.data()}, nullptr);
     }
     for (const float& word : workspace) EXPECT_EQ(std::isnan(word), &word == &workspace.back());
     EXPECT_TRUE(std::isnan(convert<float>(results.back())));
@@ -154,8 +155,8 @@ TEST(ChannelSums, ReachPastFourGibibytes) {
 
   for (const std::size_t limit : {unlimited, std::size_t{0}}) {
     const ChannelSums plan(Device("cpu"), DataType::fp32, tensor, limit);
-    std::vector<float> sums(channels), workspace(plan.workspace_bytes() / sizeof(float));
-    plan.run(memory, sums.data(), workspace.data(), nullptr);
+    std::vector<float> sums(channels), workspace(plan.workspace_bytes / sizeof(float));
+    detail::run(plan.steps, {memory, nullptr, sums.data(), workspace.data()}, nullptr);
     for (int64 c = 0; c < channels; ++c) EXPECT_EQ(sums[c], images * c + channels * images * (images - 1) / 2);
   }
   munmap(memory, bytes);
@@ -165,7 +166,7 @@ TEST(ChannelSums, ReachPastFourGibibytes) {
 }
 
 TEST(ChannelSums, RefuseInt8) {
-  EXPECT_THROW(ChannelSums(Device(), DataType::int8, {{1, 1, 1}, {1, 1, 1}, 1, 4}, 0), Error);
+  EXPECT_REFUSED(ChannelSums(Device(), DataType::int8, {{1, 1, 1}, {1, 1, 1}, 1, 4}, 0), "needs a floating-point type");
 }
 
 }  // namespace

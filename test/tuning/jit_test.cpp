@@ -27,8 +27,10 @@ Source ramp(int length, int shared_bytes = 64) {
       static constexpr int shared_bytes = )" +
                     std::to_string(shared_bytes) + R"(;
       static constexpr bool starts_early = true;
+      static constexpr int threads = 64;
       Work work;
       int* numbers;
+      constexpr int blocks() const { return (work.length + 63) / 64; }
       PLEAT_DEVICE void operator()(char*) const {
         await_previous_kernel();
         const int i = block_index() * 64 + thread_index();
@@ -36,10 +38,7 @@ Source ramp(int length, int shared_bytes = 64) {
       }
     };
     PLEAT_HOST_DEVICE static constexpr Kernel kernel(const Work& work) { return {work, nullptr}; }
-    PLEAT_HOST_DEVICE static constexpr LaunchShape shape(const Work& work, const Kernel&) {
-      return {.blocks = (work.length + 63) / 64, .threads = 64};
-    }
-    PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Work&, const Pointers& pointers) {
+    PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
       kernel.numbers = static_cast<int*>(pointers.result);
     }
   })",

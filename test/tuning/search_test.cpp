@@ -1,5 +1,6 @@
 // The tuner, on subjects whose times and faults are made up, so that it needs no GPU.
 #include "driver/tune/search.hpp"
+#include "../refused.hpp"
 
 #include <gmock/gmock.h>
 
@@ -120,7 +121,8 @@ TEST_F(Tuner, ResumesAfterAKill) {
 
 TEST_F(Tuner, ResumesPastAFaultOfTheGpu) {
   const std::vector candidates{taking(30), taking(5, "faulty"), taking(20)};
-  EXPECT_THROW(tune(candidates), Error);
+  EXPECT_THAT([&] { tune(candidates); },
+              testing::Throws<Error>(testing::Property(&Error::kind, Error::Kind::device_fault)));
   tune(candidates);
   EXPECT_THAT(tried, ElementsAre(20));
   EXPECT_EQ(recorded(), 20);
@@ -176,7 +178,7 @@ TEST_F(Tuner, PreparesAcrossProblemsAtOnce) {
 }
 
 TEST_F(Tuner, ShippingMakesASmallDiff) {
-  EXPECT_THROW(ship(db, folder), Error);
+  EXPECT_REFUSED(ship(db, folder), "has no records to ship");
   tune(std::make_unique<Mock>(db, "b", std::vector{taking(30)}));
   const std::string path = ship(db, folder).files.at(0).path;
   std::filesystem::remove_all(db);
@@ -191,7 +193,7 @@ TEST_F(Tuner, ShippingMakesASmallDiff) {
 ]}
 )");
   write(path, "rubbish");
-  EXPECT_THROW(ship(db, folder), Error);
+  EXPECT_REFUSED(ship(db, folder), "so it is left as it is");
   EXPECT_EQ(read(path), "rubbish");
 }
 

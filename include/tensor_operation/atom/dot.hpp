@@ -10,6 +10,7 @@ namespace pleat {
 // 8 by 4 threads, each with one sum over 16 bytes of the reduction. They exchange nothing, so any wave size will do.
 template <class T>
 struct Dot : detail::LdsReader<Dot<T>, T> {
+  static constexpr const char* name = detail::same<T, float> ? "fma" : "dot";
   static constexpr int m = 8;
   static constexpr int n = 4;
   static constexpr int k = 16 / sizeof(T);

@@ -10,6 +10,7 @@ namespace pleat {
 // size will do.
 template <class T>
 struct Fma {
+  static constexpr const char* name = "fma";
   using Sum = Accumulator<T>;
   using Operand = Sum;
   static constexpr int m = 32;

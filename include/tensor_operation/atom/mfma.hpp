@@ -58,6 +58,7 @@ struct ShieldedMfma : BareMfma<T, K> {
 template <class T, int K = sizeof(T) == 4 ? 4 : 32 / sizeof(T)>
 struct Mfma : detail::BareMfma<T, K> {
   using typename detail::BareMfma<T, K>::Fragment;
+  static constexpr const char* name = sizeof(T) == 4 || K * sizeof(T) == 32 ? "mfma" : K == 8 ? "mfma_k8" : "mfma_k16";
   using FirstTry = detail::Choose<sizeof(T) == 2 && detail::may_flush_subnormals, detail::ShieldedMfma<T, K>, void>;
 
   PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {

@@ -38,6 +38,7 @@ PLEAT_HOST_DEVICE constexpr auto matrix_lines() {
 template <class T>
 struct MmaSync {
   static constexpr bool from_float = detail::same<T, tfloat32> || detail::same<T, tfloat32x3>;
+  static constexpr const char* name = detail::same<T, tfloat32x3> ? "mma_tf32x3" : from_float ? "mma_tf32" : "mma";
   using Operand = detail::Choose<from_float, float, T>;
   using Sum = Accumulator<Operand>;
   static constexpr int m = 16;

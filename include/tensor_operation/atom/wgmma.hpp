@@ -12,6 +12,7 @@ struct Wgmma {
   static constexpr bool keeps_remainders = detail::same<T, tfloat32x3>;
   using Operand = detail::Choose<keeps_remainders, tfloat32, T>;
   using Sum = float;
+  static constexpr const char* name = keeps_remainders ? "wgmma_tf32x3" : sizeof(Operand) == 4 ? "wgmma_tf32" : "wgmma";
   static constexpr int m = 64;
   static constexpr int k = 32 / sizeof(Operand);
   static constexpr int lanes = 128;

@@ -8,6 +8,7 @@ namespace pleat {
 // gfx11: 16 by 16 by 16. Both halves of the wave hold all of A and B, and they take turns at the rows of the sums.
 template <class T>
 struct Rdna3Wmma : detail::LdsReader<Rdna3Wmma<T>, T> {
+  static constexpr const char* name = "wmma";
   static constexpr int m = 16;
   static constexpr int n = 16;
   static constexpr int k = 16;
@@ -35,6 +36,7 @@ struct Rdna3Wmma : detail::LdsReader<Rdna3Wmma<T>, T> {
 // gfx12: 16 by 16 over 32 bytes of the reduction, which for int8 takes two instructions.
 template <class T>
 struct Rdna4Wmma : detail::LdsReader<Rdna4Wmma<T>, T> {
+  static constexpr const char* name = "wmma";
   static constexpr int m = 16;
   static constexpr int n = 16;
   static constexpr int k = 32 / sizeof(T);

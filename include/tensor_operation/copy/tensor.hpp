@@ -54,6 +54,12 @@ PLEAT_HOST_DEVICE constexpr int widest_static_vector() {
   return widest;
 }
 
+// In bytes, up to 16.
+constexpr int alignment_at(int64 bytes) { return static_cast<int>((bytes | 16) & -(bytes | 16)); }
+#if defined(PLEAT_HOSTED)
+inline int alignment_of(const void* pointer) { return alignment_at(reinterpret_cast<int64>(pointer)); }
+#endif
+
 // Kernels use the vectors that a view's type allows, so its memory must be aligned to them.
 template <class T, class View>
 PLEAT_HOST_DEVICE void require_aligned(const Tensor<T, View>& tensor) {

@@ -35,12 +35,6 @@ PLEAT_HOST_DEVICE constexpr StoreMode choose_store_mode(const Problem& problem, 
   return best_store_mode<T>(c, alignment / int{sizeof(T)});
 }
 
-// Up to the widest vector's.
-PLEAT_HOST_DEVICE int alignment_of(const void* pointer) {
-  const uint64 address = reinterpret_cast<uint64>(pointer) | 16;
-  return static_cast<int>(address & -address);
-}
-
 // Calls store<Along, Width>() for the mode. Only the modes that C's type and the kernel leave open are compiled.
 template <VectorStores Vectors, class C, class Store>
 PLEAT_DEVICE void in_store_mode([[maybe_unused]] StoreMode mode, const Store& store) {

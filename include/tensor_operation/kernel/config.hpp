@@ -48,4 +48,10 @@ struct GemmConfig {
   bool operator==(const GemmConfig&) const = default;
 };
 
+namespace detail {
+
+// What any GPU gives a block.
+inline constexpr int most_shared_bytes = 227 * 1024;
+
+}  // namespace detail
 }  // namespace pleat

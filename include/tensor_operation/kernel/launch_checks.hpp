@@ -117,13 +117,8 @@ void require_sound_gemv(const A& a, const X& x, const Y& y) {
   require_disjoint(result, UntypedTensor("vector x", x));
 }
 
-// For the GEMM kernels.
 template <class Problem>
-void require_consistent(const Problem& problem) {
-  const auto part = problem.part(0);
-  require_aligned(part.a);
-  require_aligned(part.b);
-  require_aligned(part.c);
+void require_sound(const Problem& problem) {
   if constexpr (requires { problem.target; }) {
     require_sound_correlation(problem);
   } else if constexpr (requires { problem.gradient; }) {
@@ -131,8 +126,19 @@ void require_consistent(const Problem& problem) {
   } else if constexpr (requires { requires decltype(problem.c)::View::rank == 3; }) {
     require_sound_product(batch_last(problem.a), batch_last(problem.b), batch_last(problem.c), problem.epilogue);
   } else {
+    const auto part = problem.part(0);
     require_sound_product(part.a, part.b, part.c, part.epilogue);
   }
+}
+
+// For a kernel that takes the problem's own views.
+template <class Problem>
+void require_consistent(const Problem& problem) {
+  const auto part = problem.part(0);
+  require_aligned(part.a);
+  require_aligned(part.b);
+  require_aligned(part.c);
+  require_sound(problem);
 }
 
 }  // namespace pleat::detail

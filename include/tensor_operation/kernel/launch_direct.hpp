@@ -7,10 +7,10 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../algorithm/direct/correlation.hpp"
+#include "../algorithm/direct/filter.hpp"
+#include "../algorithm/direct/weight_gradient.hpp"
 #include "../view/convolution_problems.hpp"
-#include "direct_correlation.hpp"
-#include "direct_filter.hpp"
-#include "direct_weight_gradient.hpp"
 #include "launch_checks.hpp"
 
 namespace pleat {

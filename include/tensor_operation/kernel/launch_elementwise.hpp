@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../algorithm/map/kernel.hpp"
 #include "../copy/aliasing.hpp"
-#include "map_elements.hpp"
 
 namespace pleat {
 inline namespace PLEAT_BACK_END {

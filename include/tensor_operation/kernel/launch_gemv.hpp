@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../algorithm/gemv/kernel.hpp"
 #include "launch_checks.hpp"
-#include "tiled_gemv.hpp"
 
 namespace pleat {
 inline namespace PLEAT_BACK_END {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../algorithm/hopper/kernel.hpp"
 #include "launch_checks.hpp"
-#include "specialized_gemm.hpp"
 
 namespace pleat {
 inline namespace PLEAT_BACK_END {
@@ -16,13 +16,13 @@ template <class Atom,
   requires Atom::asynchronous
 void launch_gemm(const Problem& problem, void* stream = nullptr) {
   using Part = detail::PartOf<Problem>;
-  using FeedA = detail::ThreadFeed<Atom, Config, typename Part::A, Config.tile.m, Config.a_lanes>;
-  using FeedB = detail::ThreadFeed<Atom, Config, typename Part::B, Config.tile.n, Config.b_lanes>;
+  using LoaderA = detail::ThreadLoader<Atom, Config, typename Part::A, Config.tile.m, Config.a_lanes>;
+  using LoaderB = detail::ThreadLoader<Atom, Config, typename Part::B, Config.tile.n, Config.b_lanes>;
+  static_assert(!Config.split_k, "launch_gemm() has no workspace to split a sum in. prepare() has.");
   detail::require_consistent(problem);
-  const detail::SpecializedGemm<Atom, Config, Problem, FeedA, FeedB> kernel(
+  const detail::HopperGemm<Atom, Config, Problem, LoaderA, LoaderB> kernel(
       problem, {}, {}, detail::alignment_of(problem.part(0).c.data));
-  detail::launch_with_maps(kernel, Array<detail::TensorMapShape, 2>{}, {},
-                           kernel.blocks(detail::multiprocessor_count()), stream);
+  detail::launch_with_maps(kernel, kernel.map_shapes(), {}, kernel.blocks(detail::multiprocessor_count()), stream);
 }
 
 }  // namespace PLEAT_BACK_END

@@ -1,7 +1,7 @@
-// Convolutions over your own descriptors, as problems for launch_gemm().
+// Convolutions over your own descriptors, as problems for prepare() and launch_gemm().
 //
 //   const auto convolution = convolve(slide<"h">(2_c, 1_c), slide<"w">(2_c, 1_c));
-//   launch_gemm<MmaSync<float16>>(convolution.forward(input, filter, output));
+//   prepare(convolution.forward(input, filter, output)).run(workspace, stream);
 //
 // Activations have the dimensions "n", "c" and one for each axis. A filter has "k", "c" (of one group) and the same
 // axes. Their order and strides are free, and so is any chain of transforms beneath them.
@@ -15,6 +15,7 @@ namespace detail {
 template <class AxisLabel, class Stride, class Left, class Right, class Dilation>
 struct AxisRule {
   using Label = AxisLabel;
+  static constexpr bool constant = is_static<Stride> && is_static<Left> && is_static<Dilation>;
   Stride stride;
   Left pad_left;
   Right pad_right;
@@ -106,6 +107,12 @@ struct FitExtra {
   }
 };
 
+// A GEMM over the tensors as they lie, which keeps what an algorithm needs to lay it out in another way.
+template <bool Backward, class AsItLies, class... Rules>
+struct Posed : AsItLies {
+  Tuple<Rules...> rules;
+};
+
 template <class Groups, class Indices, class... Rules>
 class ConvolutionViews;
 
@@ -121,15 +128,15 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
     return ConvolutionViews<Stored<Count>, Sequence<I...>, Rules...>(static_cast<Stored<Count>>(groups), rules_);
   }
 
-  template <class Input, class Filter, class Output, class Epilogue = NoEpilogue>
+  template <class Input, class Filter, class Output, concepts::Epilogue Epilogue = NoEpilogue>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto forward(const Input& input, const Filter& filter, const Output& output,
                                                          const Epilogue& epilogue = {}) const {
     require_fit(input, filter, output);
-    return correlate(input, grouped(filter), output, epilogue, get<I>(rules_).forward(filter, output)...);
+    return posed(correlate(input, grouped(filter), output, epilogue, get<I>(rules_).forward(filter, output)...));
   }
 
   // This is also the transposed convolution.
-  template <class Output, class Filter, class Input, class Epilogue = NoEpilogue>
+  template <class Output, class Filter, class Input, concepts::Epilogue Epilogue = NoEpilogue>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto data_gradient(const Output& output_gradient, const Filter& filter,
                                                                const Input& gradient,
                                                                const Epilogue& epilogue = {}) const {
@@ -138,8 +145,8 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
     const auto by_group = grouped(filter);
     const auto swapped =
         by_group.view.template rename<"k", "old_k">().template rename<"c", "k">().template rename<"old_k", "c">();
-    return correlate(output_gradient, by_group.seen_as(swapped), gradient, epilogue,
-                     get<I>(rules_).template backward<Index>(filter, gradient)...);
+    return posed<true>(correlate(output_gradient, by_group.seen_as(swapped), gradient, epilogue,
+                                 get<I>(rules_).template backward<Index>(filter, gradient)...));
   }
 
   template <class Input, class Output, class Filter>
@@ -147,12 +154,17 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
                                                                  const Filter& gradient) const {
     require_fit(input, gradient, output_gradient);
     constexpr InnerBatch<batch_is_inside<Input>> arrange;
-    return weight_gradient_of(arrange(input), arrange(output_gradient), grouped(gradient),
-                              sizes_of(arrange(input), grouped(gradient)),
-                              get<I>(rules_).forward(gradient, output_gradient)...);
+    return posed(weight_gradient_of(arrange(input), arrange(output_gradient), grouped(gradient),
+                                    sizes_of(arrange(input), grouped(gradient)),
+                                    get<I>(rules_).forward(gradient, output_gradient)...));
   }
 
  private:
+  template <bool Backward = false, class AsItLies>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Posed<Backward, AsItLies, Rules...> posed(const AsItLies& gemm) const {
+    return {gemm, rules_};
+  }
+
   template <class AnyTensor>
   static constexpr bool batch_is_inside = vector_width_v<"n", typename AnyTensor::View> > 1;
 
@@ -187,15 +199,14 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
   template <class Source, class Filter>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto sizes_of(const Source& source, const Filter& filter) const {
     const auto channels = filter.view.template length<"c">();
-    const auto in_order = [&](auto blocks, auto size) {
-      return convolution_sizes(groups_, channels, filter.view.template length<"k">(),
-                               ChannelBlocks<decltype(blocks), decltype(size)>{blocks, size},
+    const auto in = [&](auto order) {
+      return convolution_sizes(groups_, channels, filter.view.template length<"k">(), order,
                                divisor(source.view.template length<"i">()));
     };
     if constexpr (vector_width_v<"c", typename Source::View> > 1 || vector_width_v<"c", typename Filter::View> > 1) {
-      return in_order(1_c, divisor(channels));
+      return in(channel_blocks(1_c, channels));
     } else {
-      return in_order(channels, 1_c);
+      return in(channel_blocks(channels, 1_c));
     }
   }
 

@@ -44,12 +44,20 @@ struct ChannelBlocks {
   Size size;
 };
 
+template <bool PadsLastBlock = false, class Blocks, class Size>
+PLEAT_HOST_DEVICE constexpr auto channel_blocks(Blocks blocks, Size size) {
+  return ChannelBlocks<Blocks, DivisorOf<Size>, PadsLastBlock>{blocks, divisor(size)};
+}
+
+template <class View>
+inline constexpr bool comes_in_blocks = View::Graph::template position<Label<'c', '_', 'b', 'l', 'o', 'c', 'k'>>() >= 0;
+
 template <class View, class Blocks>
 PLEAT_HOST_DEVICE constexpr auto in_blocks(const View& view, const Blocks& order) {
   [[maybe_unused]] const auto cut = [&](const auto& whole) {
     return whole.template unmerge<"c">(dim<"c_block">(order.blocks), dim<"c">(order.size));
   };
-  if constexpr (View::Graph::template position<Label<'c', '_', 'b', 'l', 'o', 'c', 'k'>>() >= 0) {
+  if constexpr (comes_in_blocks<View>) {
     return view;
   } else if constexpr (Blocks::pads) {
     return cut(view.template pad<"c">(0_c, minus(times(order.blocks, order.size), view.template length<"c">())));
@@ -98,7 +106,7 @@ PLEAT_HOST_DEVICE constexpr auto filter_matrix(const View& filter, const Blocks&
 // With few channels, one tap would fill little of a step. So in two dimensions, a step takes a whole column of taps
 // instead: the reduction runs over (tap across, tap down, channel), with the last two padded to Size together.
 template <int Size, class Channels>
-struct TapColumns {
+struct ColumnOfTaps {
   Channels channels;
 
   template <class Down, class Across, class View>
@@ -111,7 +119,7 @@ struct TapColumns {
 };
 
 template <class View, int Size, class Channels, class Down, class Across>
-PLEAT_HOST_DEVICE constexpr auto patch_matrix(const View& source, const TapColumns<Size, Channels>& order,
+PLEAT_HOST_DEVICE constexpr auto patch_matrix(const View& source, const ColumnOfTaps<Size, Channels>& order,
                                               const Down& down, const Across& across) {
   return order
       .template reduction_of<typename Down::TapLabel, typename Across::TapLabel>(slide_over(source, down, across))
@@ -120,7 +128,7 @@ PLEAT_HOST_DEVICE constexpr auto patch_matrix(const View& source, const TapColum
 }
 
 template <class... Labels, class View, int Size, class Channels>
-PLEAT_HOST_DEVICE constexpr auto filter_matrix(const View& filter, const TapColumns<Size, Channels>& order) {
+PLEAT_HOST_DEVICE constexpr auto filter_matrix(const View& filter, const ColumnOfTaps<Size, Channels>& order) {
   return order.template reduction_of<Labels...>(filter).template reorder<"k", "reduction">();
 }
 

@@ -32,7 +32,7 @@ struct Gemm {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned_part() const { return 0; }
 };
 
-template <class A, class B, class C, class Epilogue = NoEpilogue>
+template <class A, class B, class C, concepts::Epilogue Epilogue = NoEpilogue>
 PLEAT_HOST_DEVICE constexpr Gemm<A, B, C, Epilogue> gemm(const A& a, const B& b, const C& c,
                                                          const Epilogue& epilogue = {}) {
   static_assert(A::View::rank == 2 && B::View::rank == 2 && C::View::rank == 2,
@@ -76,7 +76,7 @@ PLEAT_HOST_DEVICE constexpr void require_same_batch([[maybe_unused]] Own own, [[
 }  // namespace detail
 
 // Many products in one launch. Each tensor, and each of the epilogue's, also has a dimension "batch".
-template <class A, class B, class C, class Epilogue = NoEpilogue>
+template <class A, class B, class C, concepts::Epilogue Epilogue = NoEpilogue>
 PLEAT_HOST_DEVICE constexpr detail::Batch<A, B, C, Epilogue> batched_gemm(const A& a, const B& b, const C& c,
                                                                           const Epilogue& epilogue = {}) {
   detail::require_same_batch(a.view.template length<"batch">(), c.view.template length<"batch">());

@@ -39,6 +39,13 @@
 #define PLEAT_HOST_DEVICE inline
 #endif
 
+// Goes before a template for both sides that the host may give a function of its own. nvcc would refuse the call.
+#if defined(PLEAT_CUDA) && defined(PLEAT_HOSTED) && !defined(__clang__)
+#define PLEAT_CALLS_ITS_CALLER _Pragma("nv_exec_check_disable")
+#else
+#define PLEAT_CALLS_ITS_CALLER
+#endif
+
 // Only a GPU needs loops unrolled, to keep arrays in registers. The emulator compiles faster without.
 #if defined(PLEAT_DEVICE_PASS)
 #define PLEAT_UNROLL _Pragma("unroll")

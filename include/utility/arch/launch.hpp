@@ -27,7 +27,7 @@
 namespace pleat::detail {
 inline namespace PLEAT_BACK_END {
 
-// The copy engine takes its maps only from a kernel's arguments.
+// TMA takes its maps only from a kernel's arguments.
 template <class Kernel>
 struct WithMaps : Kernel {
   TensorMaps maps;

@@ -1,4 +1,4 @@
-// What Hopper's copy engine (TMA) is told about a tensor. Each back end's launch.hpp encodes it.
+// What Hopper's TMA is told about a tensor. Each back end's launch.hpp encodes it.
 #pragma once
 
 #include "../array.hpp"

@@ -4,6 +4,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "../../error.hpp"
+#include "../gpu.hpp"
 #include "../kernel_traits.hpp"
 #include "thread.hpp"
 
@@ -61,13 +62,28 @@ inline void check(hipError_t status, const char* action) {
               std::string("HIP could not ") + action + ": " + hipGetErrorString(status) + ".");
 }
 
-// Of the current device.
-inline int multiprocessor_count() {
+inline int current_device() {
   int device = 0;
-  int count = 0;
   check(hipGetDevice(&device), "find the current device");
-  check(hipDeviceGetAttribute(&count, hipDeviceAttributeMultiprocessorCount, device), "count the multiprocessors");
+  return device;
+}
+
+inline int multiprocessor_count() {
+  int count = 0;
+  check(hipDeviceGetAttribute(&count, hipDeviceAttributeMultiprocessorCount, current_device()),
+        "count the multiprocessors");
   return count;
+}
+
+template <class Tag>
+Gpu current_gpu() {
+  hipDeviceProp_t properties{};
+  check(hipGetDeviceProperties(&properties, current_device()), "describe a device");
+  return amd_gpu_named(properties.gcnArchName);
+}
+
+inline void queue_zeros(void* memory, int64 bytes, void* stream) {
+  check(hipMemsetAsync(memory, 0, bytes, static_cast<hipStream_t>(stream)), "clear memory");
 }
 
 }  // namespace on_hip

@@ -1,6 +1,7 @@
 // Launching on the emulator. Link pleat::emulator; emulator.hpp has its controls.
 #pragma once
 
+#include "../gpu.hpp"
 #include "../kernel_traits.hpp"
 #include "engine.hpp"
 
@@ -18,6 +19,13 @@ const char* name_of() {
 }
 
 inline int multiprocessor_count() { return emulation::multiprocessor_count(); }
+
+template <class Tag>
+Gpu current_gpu() {
+  return Gpu::portable;
+}
+
+inline void queue_zeros(void* memory, int64 bytes, void* /*stream*/) { __builtin_memset(memory, 0, bytes); }
 
 inline TensorMap encode_tensor_map(const TensorMapShape& shape, const void* data) {
   return emulation::encode_tensor_map(shape, data);

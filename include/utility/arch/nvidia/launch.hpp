@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "../gpu.hpp"
 #include "../kernel_traits.hpp"
 #include "tensor_map_encoder.hpp"
 
@@ -49,6 +50,21 @@ inline int multiprocessor_count() {
   int count = 0;
   check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()), "count the multiprocessors");
   return count;
+}
+
+// Its launch bounds say which pass of the compiler made the code that a GPU loads. Tag keeps files apart.
+template <class Tag>
+__global__ void __launch_bounds__(32 * (static_cast<int>(compiled_gpu) + 1)) probe() {}
+
+template <class Tag>
+Gpu current_gpu() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, probe<Tag>), "load a kernel");
+  return static_cast<Gpu>(attributes.maxThreadsPerBlock / 32 - 1);
+}
+
+inline void queue_zeros(void* memory, int64 bytes, void* stream) {
+  check(cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(stream)), "clear memory");
 }
 
 // No two contexts of a process have the same, even one after the other.

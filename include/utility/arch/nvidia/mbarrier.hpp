@@ -14,7 +14,7 @@ PLEAT_DEVICE void mbarrier_arrive(uint64* barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
 }
 
-// Arrives, and announces bytes that the copy engine will deliver.
+// Arrives, and announces bytes that TMA will deliver.
 PLEAT_DEVICE void mbarrier_arrive_expecting(uint64* barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes)
                : "memory");
@@ -44,7 +44,7 @@ PLEAT_DEVICE void mbarrier_wait(uint64* barrier, int parity) {
 }
 
 // Orders the ordinary writes to shared memory that this thread made, or has waited for, before later reads by wgmma
-// and the copy engine.
+// and TMA.
 PLEAT_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 }  // namespace pleat::detail

@@ -1,4 +1,4 @@
-// Hopper's copy engine (sm_90). One thread moves a whole box, to shared memory aligned to 1024 bytes.
+// Hopper's TMA (sm_90). One thread moves a whole box, to shared memory aligned to 1024 bytes.
 // Coordinates are innermost first, and the map lives in the kernel's arguments.
 #pragma once
 

@@ -1,0 +1,220 @@
+// An algorithm is a kernel with all that it takes to plan for it. docs/architecture.md shows how to write one.
+//
+// Planning is constexpr and includes no standard header. So the library runs it when a plan is made, a compiler runs it
+// for static shapes, and a run-time compiler can read past it.
+#pragma once
+
+#include "../kernel/config.hpp"
+#include "../problem/problem.hpp"
+#include "../problem/simplify.hpp"
+
+namespace pleat {
+
+// A sentence that says why not, or null.
+using Objection = const char*;
+
+// In cycles of one multiprocessor. The defaults are an H100's.
+struct CostModel {
+  double launch_cycles = 3500;
+  double memory_latency = 900;
+  double cache_bytes_per_cycle = 44;
+  double stream_bytes_per_cycle = 16;
+  double vector_store_cycles = 0.06;  // For each element.
+  double scalar_store_cycles = 0.15;
+  double tile_cycles = 1200;
+};
+
+struct Machine : CostModel {
+  int multiprocessors = 132;
+
+  [[nodiscard]] constexpr double cycles_to_stream(double bytes) const {
+    return bytes / stream_bytes_per_cycle / multiprocessors;
+  }
+  // Of a kernel that reads and writes so many bytes.
+  [[nodiscard]] constexpr double cycles_to_copy(double bytes) const {
+    return launch_cycles + cycles_to_stream(2 * bytes);
+  }
+};
+
+// One kernel's, in cycles of one multiprocessor.
+struct Costs {
+  double product = 0.5;  // For 1,024 multiply-adds.
+  double element = 50;   // For 1,024 elements of the source, on their way into shared memory.
+};
+
+// What an algorithm plans within.
+struct Budget {
+  Machine machine{};
+  Costs costs{};
+  int64 workspace_limit = Task::most_bytes;
+  bool prepared_filter = false;  // The filter is packed beforehand, outside the workspace.
+  // A tuner sets these. Where they are 0, the algorithm chooses.
+  int splits = 0;
+  int tile_rows = 0;
+};
+
+// What a plan would take.
+struct Outlook {
+  Objection objection = nullptr;
+  double cycles = 0;              // Of all its steps. It only has to put algorithms in order.
+  int64 packed_filter_bytes = 0;  // 0 if the kernel reads the filter where it is.
+  int64 partial_sums_bytes = 0;
+  int64 cleared_bytes = 0;  // Of the result, before the rest is solved.
+  Alignments needs{};
+  int splits = 1;
+  int tile_rows = 0;  // Those of the result that one tile takes, if that can vary.
+  int most_tile_rows = 0;
+
+  [[nodiscard]] constexpr int64 workspace_bytes(bool prepared_filter) const {
+    return (prepared_filter ? 0 : packed_filter_bytes) + partial_sums_bytes;
+  }
+};
+
+template <class Schedule>
+struct Proposal {
+  Outlook outlook;
+  Schedule schedule{};
+};
+
+// What a step does. A packed filter and partial sums lie in the workspace.
+enum class Duty { clear, pack_filter, multiply, add_splits };
+
+// The configuration of a kernel that has none.
+struct NoConfig {
+  bool operator==(const NoConfig&) const = default;
+};
+
+// A configuration as a tuning record holds it.
+struct Tuning {
+  GemmTile tile{};
+  GemmWarps warps{};
+  int stages = 0;
+  int loader_groups = 0;  // 0 if all warps load and multiply.
+  int vector_bytes = 0;
+  int min_blocks = 1;
+
+  bool operator==(const Tuning&) const = default;
+};
+
+// The words of a kernel's name, in their order. Tuning records hold names, so one must not change.
+struct Naming {
+  struct Operand {
+    const char* word = nullptr;
+    int bytes = 0;  // Of its vectors, unless they have 16.
+  };
+
+  const char* atom = "";
+  Operand source{};
+  Operand partner{};
+  const char* taps = "";
+  Array<const char*, 4> rewrites{};
+  const char* loaders = "";
+  const char* engine = "";
+};
+
+// What a launch is given.
+struct Pointers {
+  const void* source = nullptr;
+  const void* filter = nullptr;  // Or whatever else is the second operand.
+  void* result = nullptr;
+  void* partial_sums = nullptr;
+  // For the compiled library's epilogue.
+  const void* bias = nullptr;
+  const void* residual = nullptr;
+  const float* scale = nullptr;
+  const float* shift = nullptr;
+};
+
+namespace concepts {
+
+PLEAT_MEMBER_CONCEPT(kernel);
+PLEAT_MEMBER_CONCEPT(bind);
+PLEAT_MEMBER_CONCEPT(steps);
+PLEAT_MEMBER_CONCEPT(variations);
+
+// One launch. kernel<config>(problem, schedule) makes its kernel with no pointers, and bind(kernel, pointers) gives it
+// them.
+template <class L>
+concept Launch = requires {
+  typename L::Config;
+  typename L::Schedule;
+  requires has_kernel<L>;
+  requires has_bind<L>;
+};
+
+// steps(task, schedule, list) calls list.multiply() for the algorithm's own launch, and list.add<Duty, Launch>(task,
+// schedule) for each other. variations(task, config, offer) offers the other configurations that are worth timing.
+template <class A>
+concept Algorithm = Launch<A> && requires(Task task, typename A::Config config, Promise promise, Budget budget) {
+  A::rank;  // The axes that its kernel has, or 0 if it takes any number.
+  A::fit(task, config, promise);
+  A::propose(task, config, budget).schedule;
+  A::naming(promise.role, config);
+  A::tuning(config);
+  requires has_steps<A>;
+  requires has_variations<A>;
+};
+
+}  // namespace concepts
+
+// Everything that must hold before an algorithm's kernel is made.
+template <concepts::Algorithm A>
+constexpr Proposal<typename A::Schedule> propose(const Task& task, const typename A::Config& config, Promise promise,
+                                                 const Budget& budget) {
+  if (!promise.wide && !task.narrow()) return {{"The problem needs 64-bit indices."}};
+  const auto solve = [&](const Task& own) -> Proposal<typename A::Schedule> {
+    if (const Objection objection = A::fit(own, config, promise)) return {{objection}};
+    return A::propose(own, config, budget);
+  };
+  if (const int64 bytes = detail::bytes_to_clear(task); bytes > 0) {
+    auto proposal = solve(detail::after_clearing(task));
+    proposal.outlook.cleared_bytes = bytes;
+    proposal.outlook.cycles += budget.machine.cycles_to_copy(static_cast<double>(bytes * task.slices) / 2);
+    if (proposal.outlook.objection == nullptr) return proposal;
+  }
+  return solve(task);
+}
+
+// The task that a proposal's kernel and steps are made from.
+constexpr Task as_solved(const Task& task, const Outlook& outlook) {
+  return outlook.cleared_bytes > 0 ? detail::after_clearing(task) : task;
+}
+
+namespace detail {
+
+constexpr double real(int64 count) { return static_cast<double>(count); }
+
+constexpr Objection objection_to_size(const Task& task, Promise promise, bool takes_an_empty_batch = false) {
+  if (task.batch == 0 && !takes_an_empty_batch) return "The batch is empty.";
+  return task.rank > promise.rank ? "The filter slides along more axes than it has." : nullptr;
+}
+
+// Each candidate splits a sum so that its `tiles` just fill so many quarters of the `places`. This gives the quickest.
+template <int N, class Cycles>
+constexpr int quickest_splits(const Array<int, N>& quarters, int64 places, int64 tiles, int64 most,
+                              const Cycles& cycles) {
+  int best = 0;
+  double least = 0;
+  for (const int count : quarters) {
+    const auto splits = static_cast<int>(lesser(greater<int64>(places * count / 4 / tiles, 1), most));
+    const double taken = cycles(splits);
+    if (best != 0 && taken >= least) continue;
+    best = splits;
+    least = taken;
+  }
+  return best;
+}
+
+template <class T, class Void>
+PLEAT_HOST_DEVICE void point(T*& pointer, Void* memory) {
+  pointer = static_cast<T*>(memory);
+}
+
+// The compiled library's epilogue takes its tensors at each launch.
+template <class Epilogue>
+PLEAT_HOST_DEVICE void bind_epilogue([[maybe_unused]] Epilogue& epilogue, [[maybe_unused]] const Pointers& pointers) {
+  if constexpr (requires { epilogue.bind(pointers); }) epilogue.bind(pointers);
+}
+
+}  // namespace detail
+}  // namespace pleat

@@ -1,0 +1,152 @@
+// The forward pass and the data gradient of narrow groups. A thread slides the filter along a strip in its registers,
+// and neighbours share the source through the cache.
+#pragma once
+
+#include "../../epilogue/functor.hpp"
+#include "tile.hpp"
+
+namespace pleat::detail {
+
+template <DirectConfig Config, class Problem, class Epilogue>
+class DirectCorrelation {
+  using Tile = DirectTile<Config>;
+  using Sums = Array<float, Tile::length * Tile::columns>;
+
+ public:
+  static constexpr int threads = Config.threads;
+  static constexpr int min_blocks = Config.min_blocks;
+  static constexpr bool starts_early = true;
+
+  // Their pointers may change between launches.
+  Problem problem;
+  Epilogue epilogue;
+
+  PLEAT_HOST_DEVICE constexpr DirectCorrelation(const Problem& any_problem, const Epilogue& any_epilogue,
+                                                const DirectSchedule& schedule)
+      : problem(any_problem),
+        epilogue(any_epilogue),
+        cut_(problem.cut(Tile::length, Tile::taps, schedule.spread)),
+        columns_(problem.filter, schedule.lanes),
+        order_(order_of(problem.target.view.lengths()[0], columns_.teams(), cut_.strips, cut_.phases,
+                        problem.target.view.lengths()[2], schedule.lanes)) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const {
+    return static_cast<int>(ceil_div(order_.element_count(), threads));
+  }
+
+  PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    const int number = block_index() * threads + thread_index();
+    const auto at = order_.base_index({number});
+    const Column column = columns_.of(at[1], at[5]);
+    await_previous_kernel();
+    if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
+    const int position = at[2] * Tile::length * cut_.target_step.value + at[3];
+
+    Sums sums = correlate(at[0], column, problem.row.first_contact(at[4]), problem.strip.first_contact(position));
+
+    const Reader reader{problem,
+                        {at[0], column.target, at[4], 0},
+                        Places<Tile::length>::of(position, cut_.target_step, problem.target.view.lengths()[3])};
+    if (!epilogue.is_identity()) epilogue.apply(sums, reader);
+    reader.window(problem.target).store(sums);
+  }
+
+ private:
+  PLEAT_HOST_DEVICE static constexpr auto order_of(int images, int teams, int strips, int phases, int rows, int lanes) {
+    return numbering(dim<"n">(images), dim<"team">(teams), dim<"strip">(strips), dim<"phase">(phases), dim<"row">(rows),
+                     dim<"lane">(lanes));
+  }
+
+  // Gives the epilogue other tensors' elements, in the order of the sums.
+  struct Reader {
+    const Problem& problem;
+    Array<int, 4> origin;
+    Places<Tile::length> places;
+
+    template <class AnyTensor>
+    [[nodiscard]] PLEAT_DEVICE auto window(const AnyTensor& tensor) const {
+      return strip_window<typename Tile::TargetPatch>(tensor, origin, places);
+    }
+
+    template <class T>
+    [[nodiscard]] PLEAT_DEVICE auto read_like_output(const T* data) const {
+      const auto values = window(problem.target).load_from(data);
+      return each_sum([&](int place, int column) { return values[place][column]; });
+    }
+
+    template <class AnyTensor>
+    [[nodiscard]] PLEAT_DEVICE auto read(const AnyTensor& tensor) const {
+      if constexpr (AnyTensor::View::rank == 1) {
+        const auto values = window_at<ThreadShape<Extents<Tile::columns>>>(tensor, {origin[1]}).load();
+        return each_sum([&](int /*place*/, int column) { return values[column]; });
+      } else {
+        const auto values = window(tensor).load();
+        return each_sum([&](int place, int column) { return values[place][column]; });
+      }
+    }
+
+    template <class Value>
+    PLEAT_DEVICE static auto each_sum(const Value& value) {
+      Array<decltype(value(0, 0)), Sums::size> values{};
+      PLEAT_UNROLL
+      for (int i = 0; i < Sums::size; ++i) values[i] = value(i / Tile::columns, i % Tile::columns);
+      return values;
+    }
+  };
+
+  [[nodiscard]] PLEAT_DEVICE Sums correlate(int image, Column column, Contact first_down, Contact first_along) const {
+    const auto lengths = problem.filter.view.lengths();
+    Sums sums{};
+    PLEAT_NO_UNROLL
+    for (int channel = 0; channel < (Tile::depthwise ? 1 : lengths[2]); channel += Tile::depth) {
+      const int source_channel = Tile::depthwise ? column.target : column.group * lengths[2] + channel;
+      PLEAT_NO_UNROLL
+      for (int run = 0; run < cut_.runs; ++run) {
+        const Contact along = problem.strip.after(first_along, cut_.start_of(run));
+        if (along.tap >= lengths[4]) break;
+        const auto places = Places<Tile::places>::of(along.source, cut_.source_step, problem.source.view.lengths()[3]);
+        auto taps = Places<Tile::taps>::of(along.tap, cut_.tap_step, lengths[4]);
+        if (problem.strip.reversed()) taps = taps.mirrored(lengths[4]);
+
+        PLEAT_NO_UNROLL
+        for (Contact down = first_down; down.tap < lengths[3]; down = problem.row.after(down)) {
+          const int row = problem.row.reversed() ? lengths[3] - 1 - down.tap : down.tap;
+          const auto inputs = load_inputs<Tile>(problem.source, image, source_channel, down.source, places);
+          const auto weights = strip_window<typename Tile::template FilterPatch<>>(
+                                   problem.filter, {column.group, column.filter, channel, row, 0}, taps)
+                                   .load();
+          slide(sums, inputs, weights, taps);
+        }
+      }
+    }
+    return sums;
+  }
+
+  // A tap past the filter's end is skipped. As a zero, it would spread a NaN further than the filter does.
+  template <class Inputs, class Weights>
+  PLEAT_DEVICE static void slide(Sums& sums, const Inputs& inputs, const Weights& weights, Places<Tile::taps> taps) {
+    PLEAT_UNROLL
+    for (int tap = 0; tap < Tile::taps; ++tap) {
+      if (tap > 0 && !taps.has(tap)) break;
+      PLEAT_UNROLL
+      for (int place = 0; place < Tile::length; ++place) {
+        Tile::each_product([&](int input, int weight, int column) {
+          sums[place * Tile::columns + column] +=
+              convert<float>(inputs[place + tap][input]) * convert<float>(weights[tap][weight]);
+        });
+      }
+    }
+  }
+
+  StripCut cut_;
+  Columns<Tile> columns_;
+  decltype(order_of(1, 1, 1, 1, 1, 1)) order_;
+};
+
+template <DirectConfig Config, class Problem, class Epilogue>
+PLEAT_HOST_DEVICE constexpr auto direct_correlation(const Problem& problem, const Epilogue& epilogue,
+                                                    const DirectSchedule& schedule) {
+  return DirectCorrelation<Config, Problem, Epilogue>(problem, epilogue, schedule);
+}
+
+}  // namespace pleat::detail

@@ -1,0 +1,53 @@
+// The steps that move a filter into the direct kernels' order, and a weight gradient out of it.
+#pragma once
+
+#include "estimate.hpp"
+#include "filter.hpp"
+
+namespace pleat::detail {
+
+// (g, k, c, row, strip), of a task in strips.
+template <class T>
+constexpr auto direct_filter(const Task& task) {
+  return unbound<T>(filter_view<int>(task, LastAxes<2>{}).rename<"h", "row">().rename<"w", "strip">());
+}
+
+struct PackColumns {
+  using Config = NoConfig;
+  using Schedule = NoConfig;
+
+  template <Config, class AnyProblem>
+  static constexpr auto kernel(const AnyProblem& problem, Schedule /*schedule*/) {
+    using T = typename AnyProblem::Element;
+    const auto from = columns_last(direct_filter<const T>(in_strips(problem.task)));
+    return copy_elements(from, unbound<T>(packed(dim<"element">(from.view.lengths()[0]))));
+  }
+
+  template <class Kernel>
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
+    point(kernel.from.data, pointers.filter);
+    point(kernel.to.data, pointers.result);
+  }
+};
+
+struct SumShares {
+  using Config = NoConfig;
+  struct Schedule {
+    int shares;
+    bool vectors;
+  };
+
+  template <Config, class AnyProblem>
+  static constexpr auto kernel(const AnyProblem& problem, const Schedule& schedule) {
+    const auto totals = columns_last(direct_filter<typename AnyProblem::Filter::Element>(in_strips(problem.task)));
+    return add_shares(share_matrix(nullptr, schedule.vectors, totals.view.lengths()[0], schedule.shares), totals);
+  }
+
+  template <class Kernel>
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
+    point(kernel.shares.data, pointers.partial_sums);
+    point(kernel.totals.data, pointers.result);
+  }
+};
+
+}  // namespace pleat::detail

@@ -1,0 +1,180 @@
+// A warp-specialised GEMM for sm_90a.
+#pragma once
+
+#include "../../feed/tma.hpp"
+#include "../implicit_gemm.hpp"
+#include "config.hpp"
+#include "kernel.hpp"
+
+namespace pleat {
+namespace detail {
+
+// Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
+constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, const Budget& budget, int tile_rows) {
+  const GemmTile& tile = kernel.config.tile;
+  const TaskAxis& last = task.axes[2];
+  const int64 gathers = task.form == Form::backward ? last.stride : lesser(last.stride, last.taps);
+  const double share_of_a = kernel.shifts ? lesser(1.0, real(gathers) / real(last.taps)) : 1;
+  const double rows = share_of_a * tile.m + tile.n;
+  const double gathered_rows = task.role() == Role::correlation ? share_of_a * tile_rows : rows;
+  const double loading = budget.costs.element * kernel.scatter(task) * gathered_rows * tile.k / 1024;
+  const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
+  const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
+  return greater(budget.costs.product * tile.m * tile.n * tile.k / 1024, used * rows_read + rows + loading);
+}
+
+}  // namespace detail
+
+// Operand is float16, bfloat16, tfloat32 or tfloat32x3. The partner feeds a weight gradient's other operand, or a
+// product's B. A correlation's filter comes by TMA.
+template <class Operand, concepts::Feed Source, concepts::Feed Partner = Source>
+struct Hopper : detail::ImplicitGemm<Source> {
+  static_assert(Source::tma == Partner::tma && (!Source::tma || Source::reading == Partner::reading),
+                "TMA feeds both operands in one way, or neither.");
+  static_assert(!Source::tma || !Wgmma<Operand>::keeps_remainders, "TMA cannot split a number in two for tfloat32x3.");
+  static_assert(!Source::any_filter, "Hopper's algorithm reads a filter as rows, so give it Scalars.");
+  using Config = HopperConfig;
+
+  static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
+    if (promise.wide) return "It has 32-bit indices.";
+    const bool diagonal = task.role() == Role::correlation && bytes == 2 && config.n == 64 &&
+                          depth(task, config) == 64 && Source::reading != Reading::scalars;
+    if (task.bundle > 1 && !diagonal) return "It bundles only a correlation of 16-bit elements, 64 wide and 64 deep.";
+    return detail::objection_of_feeds<Source, Partner>(task, promise, depth(task, config));
+  }
+
+  static constexpr Proposal<GemmSchedule> propose(const Task& task, const Config& chosen, const Budget& budget) {
+    const GemmConfig config = gemm_config(chosen, task.role(), task.source.strided);
+    detail::GemmKernel kernel = detail::gemm_kernel<Source, Partner>(task, config);
+    kernel.persistent = true;
+    kernel.tma_depth = maps_filter ? config.tile.k : 0;
+    kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
+    return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
+        .propose();
+  }
+
+  template <Config Chosen, class AnyProblem>
+  static constexpr auto kernel(const AnyProblem& whole, const GemmSchedule& schedule) {
+    using namespace detail;
+    using T = typename AnyProblem::Element;
+    static_assert(same<T, ElementOf<Operand>>, "The tensors must hold the elements that the algorithm multiplies.");
+    static_assert(!Source::tma || Chosen.loader_groups == 1, "TMA needs only one group of loaders.");
+    static_assert(!Source::shifts || !Chosen.split_k, "A sum that runs over shifts cannot be split.");
+    constexpr Promise promise = AnyProblem::promise;
+    using Atom = Choose<promise.bundled, DiagonalWgmma<Operand>, Wgmma<Operand>>;
+    constexpr GemmConfig config =
+        with_stores_for(gemm_config(Chosen, promise.role, is_strided<typename AnyProblem::Source>, promise.fixed),
+                        promise.role, Source::reading);
+
+    const auto with = [&](const auto& problem, const auto& b) {
+      const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
+      return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>>(
+          problem, a, b, whole.task.alignments.result,
+          Hopper::template splitting_of<float>(problem, whole.task, schedule), schedule.tile_rows);
+    };
+    const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
+    if constexpr (promise.role != Role::correlation) {
+      const auto problem = lowering.in_place();
+      return with(problem, Partner::template loader<Atom, config, false>(problem, whole.task));
+    } else if constexpr (maps_filter) {
+      constexpr int filter_depth = Atom::diagonal ? Atom::k : config.tile.k;
+      return with(
+          lowering.correlation(schedule.rows.in_runs<const T>(whole.task, filter_depth)),
+          MatrixLoader<Operand, config.tile.n, filter_depth, config.tile.n / config.warps.n>{schedule.rows.step != 1});
+    } else {
+      const auto problem = lowering.correlation(schedule.rows.as_plain<const T>(whole.task));
+      return with(problem, Scalars::loader<Atom, config, false>(problem, whole.task));
+    }
+  }
+
+  static constexpr Naming naming(Role role, const Config& config) {
+    Naming words = detail::naming_of_feeds<Source, Partner>(role, Wgmma<Operand>::name);
+    words.loaders = config.loaders_take_turns ? "_turns" : "";
+    return words;
+  }
+
+  static constexpr Tuning tuning(const Config& chosen) {
+    const GemmConfig config = chosen.for_elements_of(bytes);
+    return {config.tile, config.warps, config.stages, config.loader_groups, Source::vector_bytes, config.min_blocks};
+  }
+
+  template <class Offer>
+  static constexpr void variations(const Task& task, const Config& own, const Offer& offer) {
+    const int kibibytes =
+        detail::ceil_div(own.for_elements_of(bytes).stages * own.min_blocks * own.stage_bytes(), 1024);
+    const auto consider = [&](Config config, int room, int min_blocks) {
+      config.kibibytes = room;
+      config.min_blocks = min_blocks;
+      if (config.for_elements_of(bytes).stages >= 3 && has_registers_for(task, config.for_elements_of(bytes)))
+        offer(config);
+    };
+    for (const int n : Array<int, 9>{16, 32, 64, 96, 128, 160, 192, 224, 256}) {
+      // Only a correlation's B is sure to come in one box.
+      const bool whole_panels = n % 64 == 0 || task.role() == Role::correlation;
+      if (!whole_panels || (n > 16 && n - 32 >= detail::round_up(task.filters, 32))) continue;
+      for (const int m : Array<int, 4>{64, 128, 192, 256}) {
+        for (int loaders = own.loaders_take_turns ? 2 : 1; loaders <= (Source::tma ? 1 : 2); ++loaders) {
+          Config config = own;
+          config.m = m;
+          config.n = n;
+          config.loader_groups = loaders;
+          consider(config, Source::tma ? Config{}.kibibytes : kibibytes, 1);
+          consider(config, 184, 2);
+        }
+      }
+    }
+    Config other = own;
+    if (Source::vector_bytes == 4 && own.n == 64) {
+      other.loader_groups = 4;  // Each small copy waits for the last one's address registers, so more warps issue more.
+      offer(other);
+    } else if (task.form == Form::weight_gradient && Partner::reading == Reading::runs && bytes == 2) {
+      // With both operands gathered, half a step of so wide a tile fits the loaders' registers, if the shape is static.
+      offer({.m = 128,
+             .n = 256,
+             .depth_bytes = 64,
+             .loader_groups = own.loader_groups,
+             .kibibytes = 144,
+             .loaders_take_turns = own.loaders_take_turns,
+             .warps = {1, 2}});
+    }
+  }
+
+ private:
+  static constexpr int bytes = sizeof(detail::ElementOf<Operand>);
+  static constexpr bool maps_filter = !Wgmma<Operand>::keeps_remainders;
+
+  // Of the channels that TMA reads together.
+  static constexpr int depth(const Task& task, const Config& config) {
+    return (task.form == Form::weight_gradient ? detail::tma_line_bytes : config.depth_bytes) / bytes;
+  }
+
+  static constexpr GemmConfig gemm_config(const Config& chosen, Role role, bool strided_source, bool fixed = false) {
+    GemmConfig config = chosen.for_elements_of(bytes);
+    if (role == Role::weight_gradient) {
+      config.split_k = true;
+      config.vector_stores = VectorStores::none;
+      // Scalars beside vectors of channels are NHWC's few channels, which lie along the rows. Their pairs do not.
+      config.a_lanes = Partner::reading == Reading::channels && strided_source ? Along::row : Along::k;
+      config.b_lanes = Source::reading == Reading::channels ? Along::row : Along::k;
+    }
+    // The room for shifts leaves no vector of pixels aligned.
+    if (Source::shifts && Source::reading == Reading::runs) config.vector_stores = VectorStores::none;
+    // With dynamic numbers, a whole row's addresses would not fit the registers.
+    config.gathers_whole_rows = fixed && detail::same<Source, TapColumns>;
+    return config;
+  }
+
+  static constexpr bool has_registers_for(const Task& task, const GemmConfig& config) {
+    const int multipliers = config.warps.m * config.warps.n;
+    const int sums = config.tile.m * config.tile.n / multipliers / 128;
+    const bool gathers_b = task.form == Form::weight_gradient && Partner::vector_bytes == 0;
+    const int gathered_rows = (Source::vector_bytes == 0 ? config.tile.m : 0) + (gathers_b ? config.tile.n : 0);
+    const int loader = Source::tma ? 56 : 48 + gathered_rows * config.tile.k / detail::team_threads(config);
+    const int groups = multipliers + config.loader_groups;
+    const int even = 512 / config.min_blocks / groups / 8 * 8;
+    return sums <= 192 && config.tile.n / config.warps.n / 2 + 24 <= even &&
+           multipliers * (sums + 40) + config.loader_groups * loader <= even * groups;
+  }
+};
+
+}  // namespace pleat

@@ -1,0 +1,248 @@
+// Hopper's GEMM kernel. One block stays on each multiprocessor and takes tile after tile. Its first warpgroups only
+// load, and run ahead into the next tile while the others multiply and store.
+#pragma once
+
+#include "../../epilogue/partial_sums.hpp"
+#include "../../epilogue/warpgroup_store.hpp"
+#include "../../feed/tma_loaders.hpp"
+#include "../../pipeline/stage_ring.hpp"
+#include "../../scheduler/tile_grid.hpp"
+#include "resources.hpp"
+
+namespace pleat::detail {
+
+template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB>
+class HopperGemm {
+  using Index = GemmIndex<PartOf<Problem>>;
+  using T = typename Atom::Operand;
+  static constexpr int m = Config.tile.m;
+  static constexpr int n = Config.tile.n;
+  static constexpr int k = Config.tile.k;
+  static constexpr int loaders = Config.loader_groups;
+  static constexpr int multipliers = Config.warps.m * Config.warps.n;
+  static constexpr int slabs = m / Config.warps.m / Atom::m;
+  static constexpr int columns = n / Config.warps.n;
+  static_assert(m == slabs * Atom::m * Config.warps.m, "Each warpgroup's rows must be a multiple of 64.");
+
+  using Ring = StageRing<Config.stages>;
+  using Sums = WarpgroupSums<Atom, slabs, columns>;
+  using Store = WarpgroupStore<Sums, columns>;
+
+  PLEAT_HOST_DEVICE static constexpr bool uses(Delivery delivery) {
+    return LoaderA::delivery == delivery || LoaderB::delivery == delivery;
+  }
+  static constexpr bool stores = uses(Delivery::stores);
+  static constexpr bool copies = uses(Delivery::async_copies);
+  static constexpr bool turns = Config.loaders_take_turns;
+  static_assert(!turns || (loaders == 2 && stores), "Only two groups that gather can take turns.");
+  static constexpr int tma_bytes_of_a = LoaderA::delivery == Delivery::tma ? m * tma_line_bytes : 0;
+  static constexpr int tma_bytes_of_b = LoaderB::delivery == Delivery::tma ? n * tma_line_bytes : 0;
+
+  // Only a correlation has the member `shifted`, and so only its tiles can be short.
+  static constexpr bool shifted = requires { requires Problem::shifted; };
+  static constexpr bool short_tiles =
+      shifted || (LoaderA::delivery == Delivery::stores && requires { Problem::shifted; });
+  using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;
+  using Registers = RegisterShares<Config, LoaderA::delivery, LoaderB::delivery>;
+
+ public:
+  static constexpr int threads = (loaders + multipliers) * Atom::lanes;
+  static constexpr int min_blocks = Config.min_blocks;
+  static constexpr int shared_bytes = Places::ring_start + Ring::shared_bytes;
+  static constexpr bool starts_early = true;
+  static_assert(Config.stages >= 2, "A pipeline has at least two stages.");
+  static_assert(shared_bytes <= most_shared_bytes, "The stages need more shared memory than a block can have.");
+  static_assert(loaders >= 1 && threads <= 1024, "A block has a group of loaders, and at most 1,024 threads.");
+
+  Problem problem;
+  PartialSums<float> partials;
+
+  // `alignment` is the result's, in bytes. A correlation can take fewer `rows` in each tile. With shifts it must, since
+  // they spoil the last ones. A gather gains from it where that fills idle multiprocessors.
+  PLEAT_HOST_DEVICE constexpr HopperGemm(const Problem& whole, const LoaderA& a, const LoaderB& b, int alignment,
+                                         const Splitting<float>& splitting = {}, int rows = m)
+      : problem(whole),
+        partials(splitting.partials),
+        a_(a),
+        b_(b),
+        grid_(whole, splitting.splits, rows),
+        mode_(choose_store_mode(whole, alignment, rows)) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
+    const int room = multiprocessors * min_blocks;
+    if (grid_.size() <= room) return grid_.size();
+    // Phases differ in length, and an even count of blocks would give some blocks all the long ones.
+    return problem.parts() > 1 && room % 2 == 0 ? room - 1 : room;
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<TensorMapShape, 2> map_shapes() const {
+    Array<TensorMapShape, 2> shapes{};
+    if constexpr (LoaderA::delivery == Delivery::tma) shapes[0] = a_.shape(problem.part(0).a.view);
+    if constexpr (LoaderB::delivery == Delivery::tma) shapes[1] = b_.shape(problem.part(0).b.view);
+    return shapes;
+  }
+
+  PLEAT_DEVICE void operator()(char* shared, const TensorMaps& maps) const {
+    const int group = warp_uniform(divide(thread_index(), Constant<Atom::lanes>{}));
+    const Places places(shared);
+    const Ring ring(places.ring());
+    constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
+    if (thread_index() == 0) ring.initialize(fillers, multipliers * 4);
+    sync_block();
+    release_next_kernel();
+    await_previous_kernel();
+
+    if (group < loaders) {
+      Registers::take_a_loaders();
+      if (stores || copies || thread_index() == 0) load(places, ring, maps, group);
+    } else {
+      Registers::take_a_multipliers();
+      multiply(places, ring, group - loaders);
+    }
+  }
+
+ private:
+  // The rows of a matrix up to the end of this tile's.
+  template <bool Cuts, class Matrix>
+  [[nodiscard]] PLEAT_DEVICE static auto cut_off(const Matrix& matrix, [[maybe_unused]] Index end) {
+    if constexpr (Cuts) {
+      return matrix.seen_as(matrix.view.template slice<"pixel">(0_c, lesser(matrix.view.lengths()[0], end)));
+    } else {
+      return matrix;
+    }
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
+    const auto whole = problem.part(work.part);
+    Index end = work.m + grid_.row_step();
+    const auto c = cut_off<short_tiles>(whole.c, end);
+    if constexpr (shifted) end += problem.longest_shift();
+    return gemm(cut_off<(short_tiles && LoaderA::delivery != Delivery::tma)>(whole.a, end), whole.b, c, whole.epilogue);
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto walk_of([[maybe_unused]] int part) const {
+    if constexpr (shifted) {
+      return problem.shifts(part);
+    } else {
+      return NoShifts{};
+    }
+  }
+
+  // A has a place for each stage, and takes them no faster. So when a stage is empty, the next place is free too.
+  PLEAT_DEVICE static int next_place(int place, const Ring& ring) {
+    return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
+  }
+
+  // A group that waits its turn still arrives at each stage, since a barrier cannot tell apart laps that are two apart.
+  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int group) const {
+    const int thread = thread_index();
+    int place = 0;
+    int waits = turns ? group : 0;  // The gathers before this group's next.
+    for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
+      const TileWork<Index> work = grid_[tile];
+      const auto gemm = gemm_of(work);
+      auto walk = walk_of(work.part);
+      const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
+      typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(LoaderA::delivery),
+                                                            thread);
+      typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(LoaderB::delivery),
+                                                            thread);
+      const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
+        ring.await_empty();
+        if (uses(Delivery::tma) && thread == 0) mbarrier_arrive_expecting(ring.full(), tma_bytes);
+        if (own || LoaderB::delivery == Delivery::tma) b.fill(places.b(ring.stage()), ring.full());
+        fill_a();
+        if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
+        if constexpr (stores) mbarrier_arrive(ring.full());
+        b.advance(walk.advance());
+        ring.advance();
+      };
+      const auto gather = [&]<bool Own>() {
+        step(tma_bytes_of_a + tma_bytes_of_b, Own, [&] {
+          place = next_place(place, ring);
+          if constexpr (Own || LoaderA::delivery == Delivery::tma) a.fill(places.a(place), ring.full());
+          a.advance(1);
+        });
+        if constexpr (shifted) {
+          while (!walk.gathers_now()) step(tma_bytes_of_b, false, [] {});
+        }
+      };
+
+      Index left = grid_.steps(work, gemm.k());
+      PLEAT_NO_UNROLL
+      for (; left > waits; left -= waits + 1, waits = int{turns}) {
+        a.prefetch();
+        b.prefetch();
+        if constexpr (turns) {
+          if (waits > 0) gather.template operator()<false>();
+        }
+        gather.template operator()<true>();
+      }
+      if constexpr (turns) {
+        if (left > 0) {
+          gather.template operator()<false>();
+          waits = 0;
+        }
+      }
+    }
+    if constexpr (copies) {
+      commit_copies();
+      await_copies<0>();
+    }
+  }
+
+  PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
+    const int thread = thread_index() & (Atom::lanes - 1);
+    const auto place = packed(dim<"m">(Constant<Config.warps.m>{}), dim<"n">(Constant<Config.warps.n>{}))
+                           .template merge<"group", "m", "n">()
+                           .base_index({group});
+    const int row = place[0] * slabs * Atom::m;
+    const int column = place[1] * columns;
+    Sums sums;
+    int place_of_a = 0;
+
+    for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
+      const TileWork<Index> work = grid_[tile];
+      auto walk = walk_of(work.part);
+      const Index steps = walk.steps(grid_.steps(work, problem.part(work.part).k()));
+      sums.clear();
+      const auto run = [&]<Along A, Along B>() {
+        PLEAT_NO_UNROLL
+        for (Index step = 0; step < steps; ++step) {
+          if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
+          ring.await_full();
+          if constexpr (stores || copies) fence_async_proxy();
+          sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, k, A>()),
+                                       row + walk.shift(),
+                                       shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, B>()), column);
+          // With this step's product under way, the last one's stage can go back.
+          sums.template await<1>();
+          if (step > 0 && thread % 32 == 0) ring.release_previous();
+          ring.advance();
+          walk.advance();
+        }
+        sums.template await<0>();
+      };
+      a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
+      if (steps > 0 && thread % 32 == 0) ring.release_previous();
+
+      PLEAT_NO_UNROLL
+      for (int slab = 0; slab < slabs; ++slab) {
+        const Store store(sums, slab, places.staging(group), 1 + group, thread);
+        const Array<Index, 2> origin{work.m + row + slab * Atom::m, work.n + column};
+        if (Config.split_k && partials.data != nullptr) {
+          if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
+        } else {
+          store.template store<Config.vector_stores>(gemm_of(work), mode_, origin);
+        }
+      }
+    }
+  }
+
+  LoaderA a_;
+  LoaderB b_;
+  TileGrid<m, n, k, Index> grid_;
+  StoreMode mode_;
+};
+
+}  // namespace pleat::detail

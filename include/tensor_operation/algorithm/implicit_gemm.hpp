@@ -1,0 +1,252 @@
+// What the algorithms that run a problem as a GEMM share: where the filter's rows come from, how a sum is split, and
+// what all that costs. Each says how long one step of its own main loop takes.
+#pragma once
+
+#include "../step/add_splits.hpp"
+#include "../step/pack_filter.hpp"
+
+namespace pleat {
+
+struct GemmSchedule {
+  Order order{};
+  FilterRows rows{};  // Of one of the filter's own groups.
+  bool packs = false;
+  int splits = 1;
+  int tile_rows = 0;  // Those of the result that one tile takes.
+};
+
+namespace detail {
+
+// A GEMM kernel, as planning sees it.
+struct GemmKernel {
+  GemmConfig config;
+  Reading reading;
+  bool shifts;
+  bool reads_rows;    // Of a correlation's filter.
+  int tma_depth = 0;  // See FilterRows::in_place().
+  bool may_transpose = false;
+  bool own_order = false;   // No filter lies in it.
+  bool persistent = false;  // A fixed number of blocks take tile after tile.
+  Alignments needs{};
+
+  // Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines a load touches.
+  [[nodiscard]] constexpr double scatter(const Task& task) const {
+    if (has_vectors(reading)) return 1;
+    const int64 stride = task.form == Form::backward ? 1 : task.axes[2].stride;
+    const int64 apart = task.inner > 1 ? task.source.i : task.rank > 0 ? task.source.axes[2] * stride : task.source.n;
+    return lesser(greater(real(apart) * task.bytes / 8, 1.0), 6.0);
+  }
+};
+
+template <class Source, class Partner>
+constexpr GemmKernel gemm_kernel(const Task& task, const GemmConfig& config) {
+  const bool correlation = task.role() == Role::correlation;
+  return {.config = config,
+          .reading = Source::reading,
+          .shifts = Source::shifts,
+          .reads_rows = correlation && !Source::any_filter,
+          .own_order = requires { typename Source::Packing; },
+          .needs = {Source::vector_bytes, correlation ? 0 : Partner::vector_bytes, task.alignments.result}};
+}
+
+// A convolution's result mostly lies as its source does. One that does not is stored in scalars.
+constexpr GemmConfig with_stores_for(GemmConfig config, Role role, Reading reading) {
+  if (config.vector_stores == VectorStores::any && reading != Reading::scalars && role != Role::product)
+    config.vector_stores = reading == Reading::channels ? VectorStores::along_n : VectorStores::along_m;
+  return config;
+}
+
+template <class Source, class Partner>
+constexpr Objection objection_of_feeds(const Task& task, Promise promise, int depth) {
+  if (const Objection objection = objection_to_size(task, promise, Source::any_filter)) return objection;
+  if (!Source::any_filter && task.channels == 0) return "The reduction is empty.";
+  if (!Source::any_filter && task.has_sparse_phases()) return "The stride is far longer than the image.";
+  const Objection objection = Source::fit(task, Side::source(), depth);
+  return objection == nullptr && task.role() != Role::correlation ? Partner::fit(task, Side::target(), depth)
+                                                                  : objection;
+}
+
+// The matrix product of one part.
+struct GemmShape {
+  int64 m;
+  int64 n;
+  int64 k;
+
+  static constexpr GemmShape of(const Task& task, const Order& order) {
+    const int64 pixels = task.pixels() / task.inner / task.positions(2) * order.line * order.inner;
+    return task.form == Form::weight_gradient ? GemmShape{order.reduction(), task.filters, pixels}
+                                              : GemmShape{pixels, task.filters, order.reduction()};
+  }
+};
+
+// The cycles of one step of a main loop, with tiles that take so many rows.
+using Pace = double (*)(const GemmKernel&, const Task&, const Budget&, int tile_rows);
+
+class GemmScheduler {
+ public:
+  constexpr GemmScheduler(const GemmKernel& kernel, Pace pace, const Task& task, const Order& order,
+                          const Budget& budget)
+      : kernel_(kernel), pace_(pace), task_(task), order_(order), budget_(budget), shape_(GemmShape::of(task, order)) {}
+
+  [[nodiscard]] constexpr Proposal<GemmSchedule> propose() const {
+    Proposal<GemmSchedule> proposal{{.needs = kernel_.needs}, {.order = order_}};
+    if (kernel_.reads_rows) proposal.outlook.objection = arrange_filter(proposal.outlook, proposal.schedule);
+    if (proposal.outlook.objection == nullptr) proposal.outlook.objection = split(proposal.outlook, proposal.schedule);
+    return proposal;
+  }
+
+ private:
+  constexpr Objection arrange_filter(Outlook& outlook, GemmSchedule& schedule) const {
+    const Task task = task_.unbundled();
+    Order order = order_;
+    order.block_size /= task_.bundle;
+    if (!budget_.prepared_filter && !kernel_.own_order) {
+      const FilterRows own =
+          FilterRows::in_place(task, order, task_.bundle == 1 ? kernel_.tma_depth : 0, kernel_.may_transpose);
+      if (task_.bundle == 1 || own.part_pitch == own.pitch * task.filters) schedule.rows = own;
+    }
+    if (schedule.rows.exist()) {
+      outlook.needs.second = 16;
+      return nullptr;
+    }
+    schedule.packs = true;
+    schedule.rows = FilterRows::packed(task, order);
+    if (schedule.rows.part_pitch > Task::most_bytes / task.bytes / task.parts())
+      return "The packed filter would need 64-bit indices.";
+    outlook.packed_filter_bytes = schedule.rows.part_pitch * task.parts() * task.bytes;
+    if (budget_.prepared_filter) return nullptr;
+    outlook.cycles = budget_.machine.cycles_to_copy(real(outlook.packed_filter_bytes));
+    return outlook.packed_filter_bytes > budget_.workspace_limit ? "The packed filter would exceed the workspace limit."
+                                                                 : nullptr;
+  }
+
+  constexpr Objection split(Outlook& outlook, GemmSchedule& schedule) const {
+    const GemmTile& tile = kernel_.config.tile;
+    const bool gradient = task_.form == Form::weight_gradient;
+    const bool may_split = kernel_.config.split_k && task_.narrow() && !kernel_.shifts && !task_.spreads &&
+                           task_.bundle == 1 && !task_.has_sparse_phases() && (order_.inner == task_.inner || gradient);
+    // Slices of a weight gradient add to the same result, so each has partial sums of its own.
+    const int64 sets = gradient ? task_.slices : 1;
+    const int64 room = budget_.workspace_limit - outlook.workspace_bytes(budget_.prepared_filter);
+    const int64 row_bytes = 4 * round_up(shape_.n, 4);
+    const int64 affordable = may_split && shape_.m > 0 ? room / sets / task_.parts() / shape_.m / row_bytes : 0;
+    const int64 most = greater<int64>(lesser(affordable, shape_.k / tile.k / 2), 1);
+    const int full = tile.m - static_cast<int>(order_.longest_shift);
+    const int64 across = ceil_div(shape_.n, tile.n) * task_.parts();
+    // Where gathering sets the pace, tiles of fewer rows are faster, and can fill the last wave.
+    const bool short_tiles = kernel_.persistent && !has_vectors(kernel_.reading) && task_.role() == Role::correlation;
+
+    if (sets > 1 && affordable == 0) return "The partial sums of a problem this big would exceed the workspace limit.";
+    if (ceil_div(shape_.m, full) > Task::most_bytes / across)
+      return "The problem has more tiles than a grid has blocks.";
+    if (budget_.splits > most) return "The reduction cannot be split so many ways within the workspace limit.";
+    if (budget_.tile_rows > full || (budget_.tile_rows > 0 && budget_.tile_rows < (short_tiles ? 8 : full)))
+      return "Its tiles cannot take that many rows.";
+
+    const int64 places = int64{budget_.machine.multiprocessors} * (kernel_.persistent ? kernel_.config.min_blocks : 1);
+    const int64 tiles = ceil_div(shape_.m, full) * across;
+    schedule.splits = greater(budget_.splits, 1);
+    schedule.tile_rows = budget_.tile_rows > 0 ? budget_.tile_rows : full;
+    if (budget_.tile_rows == 0 && short_tiles && schedule.splits == 1)
+      schedule.tile_rows =
+          static_cast<int>(lesser<int64>(full, round_up(ceil_div(shape_.m, round_up(tiles, places) / across), 8)));
+    if (budget_.splits == 0 && most > 1) {
+      const auto with_splits = [&](int splits) { return cycles(splits, full); };
+      const int splits = quickest_splits(Array<int, 8>{4, 8, 12, 16, 20, 24, 28, 32}, places, tiles, most, with_splits);
+      if (with_splits(splits) < cycles(1, schedule.tile_rows)) {
+        schedule.splits = splits;
+        schedule.tile_rows = full;
+      }
+    }
+    outlook.splits = schedule.splits;
+    outlook.tile_rows = schedule.tile_rows;
+    outlook.most_tile_rows = full;
+    outlook.cycles += cycles(schedule.splits, schedule.tile_rows) * real(task_.slices);
+    if (sets * schedule.splits > 1)
+      outlook.partial_sums_bytes = sets * schedule.splits * task_.parts() * shape_.m * row_bytes;
+    return nullptr;
+  }
+
+  [[nodiscard]] constexpr double cycles(int splits, int tile_rows) const {
+    const GemmConfig& config = kernel_.config;
+    const Machine& machine = budget_.machine;
+    const int64 tiles = ceil_div(shape_.m, tile_rows) * ceil_div(shape_.n, config.tile.n) * task_.parts();
+    const double turns = real(ceil_div(tiles * splits, machine.multiprocessors));
+    const double resident = lesser<double>(greater(turns, 1.0), config.min_blocks);
+
+    // Phases share the filter's taps out among them.
+    const double all_taps = real(task_.axes[0].taps * task_.axes[1].taps * task_.axes[2].taps);
+    const double steps = real(ceil_div(ceil_div(shape_.k, config.tile.k), splits)) * all_taps / real(task_.taps()) /
+                         real(task_.phases());
+    const double step = greater(pace_(kernel_, task_, budget_, tile_rows),
+                                machine.memory_latency / greater(config.stages - 1, 1) / resident);
+    const bool scalars = config.vector_stores == VectorStores::none && kernel_.shifts;
+    const double store = scalars ? machine.scalar_store_cycles : machine.vector_store_cycles;
+    const double ends = (machine.tile_cycles + store * tile_rows * config.tile.n) / resident;
+    const double all = machine.launch_cycles + turns * (steps * step + ends);
+    return splits == 1
+               ? all
+               : all + machine.cycles_to_copy(4.0 * splits * real(task_.parts()) * real(shape_.m) * real(shape_.n));
+  }
+
+  GemmKernel kernel_;
+  Pace pace_;
+  const Task& task_;
+  Order order_;
+  const Budget& budget_;
+  GemmShape shape_;
+};
+
+template <class Source>
+struct ImplicitGemm {
+  using Schedule = GemmSchedule;
+  static constexpr int rank = Source::rank;
+
+  template <class Steps>
+  static constexpr void steps(const Task& task, const Schedule& schedule, Steps& list) {
+    Order own = schedule.order;  // As the other steps see the problem.
+    own.inner = task.inner;
+    own.block_size /= task.bundle;
+    if constexpr (Steps::role == Role::correlation && !Source::any_filter) {
+      if (schedule.packs) pack(task.unbundled(), {own, schedule.rows}, list);
+    }
+    list.multiply();
+    if constexpr (!Source::shifts) {
+      if (copies(task, schedule) > 1) add_splits(list, task, {own, copies(task, schedule), 1});
+    }
+  }
+
+  template <class Kernel>
+  PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
+    bind_gemm(kernel, pointers);
+  }
+
+ protected:
+  template <class Sum, class Lowered>
+  static constexpr Splitting<Sum> splitting_of(const Lowered& problem, const Task& task, const Schedule& schedule) {
+    if (copies(task, schedule) == 1) return {};
+    return {schedule.splits, partial_sums_of<Sum>(problem, schedule.splits)};
+  }
+
+ private:
+  static constexpr int copies(const Task& task, const Schedule& schedule) {
+    return schedule.splits * static_cast<int>(task.form == Form::weight_gradient ? task.slices : 1);
+  }
+
+  // Its threads read along the shorter stride.
+  template <class Steps>
+  static constexpr void pack(const Task& task, const Packing& packing, Steps& list) {
+    if constexpr (requires { typename Source::Packing; }) {
+      list.template add<Duty::pack_filter, PackFilter<Along::k, typename Source::Packing>>(task, packing);
+    } else {
+      if constexpr (!Steps::rewritten) {
+        if (task.filter.k < task.filter.c)
+          return list.template add<Duty::pack_filter, PackFilter<Along::row>>(task, packing);
+      }
+      list.template add<Duty::pack_filter, PackFilter<Along::k>>(task, packing);
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace pleat

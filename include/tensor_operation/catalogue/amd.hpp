@@ -1,0 +1,123 @@
+// The kernels for AMD's GPUs. Their costs are estimates: none has been measured.
+#pragma once
+
+#include "../atom/dot.hpp"
+#include "../atom/mfma.hpp"
+#include "../atom/wmma.hpp"
+#include "portable.hpp"
+
+namespace pleat::catalogue {
+
+// Weight gradients are small and their reductions long.
+constexpr GemmConfig for_weight_gradient(GemmConfig config) {
+  config.a_lanes = config.b_lanes = Along::k;
+  config.split_k = true;
+  return config;
+}
+
+// With fewer than four planes, no swizzle of the LDS tile keeps both its loads and its stores free of bank conflicts.
+constexpr GemmConfig with_four_planes_of_int8(GemmConfig config) {
+  config.tile.k = 4 * detail::widest_vector<int8>;
+  return config;
+}
+
+// For channels that come in multiples of 8.
+template <class T, class Atom, GemmConfig Large, GemmConfig Small>
+constexpr auto common_shapes() {
+  constexpr int bytes = sizeof(T);
+  return entry<T, Tiled<Atom, ChannelVectors<>>, Large>(10 * bytes) +
+         // Each byte of a gather waits in a register of its own, and a large tile of int8 has too many.
+         only_if<bytes == 1>(entry<T, Tiled<Atom, Runs>, with_four_planes_of_int8(Small)>(60)) +
+         only_if<bytes != 1>(
+             entry<T, Tiled<Atom, Runs>, Large>(60) + entry<T, Tiled<Atom, PixelVectors<>>, Large>(10 * bytes) +
+             entry<T, Tiled<Atom, ChannelVectors<>>, for_weight_gradient(Large), gradient()>(10 * bytes) +
+             entry<T, Tiled<Atom, Runs>, for_weight_gradient(Large), gradient()>(60) +
+             products<T, Atom, Large>(5 * bytes));
+}
+
+// Matrix units are worth kernels for odd channels too. Those are mostly few, and their addresses take more registers.
+template <class T, class Atom, GemmConfig Large, GemmConfig Small>
+constexpr auto all_shapes() {
+  return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(200) +
+         only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120));
+}
+
+// Two blocks of four waves share a compute unit's LDS and a SIMD's 512 registers.
+template <class T, class Atom, int DepthBytes = 64>
+constexpr auto instinct(double multiplying_cycles = sizeof(T) == 4 ? 8 : 0.5 * sizeof(T)) {
+  return all_shapes<T, Atom, GemmConfig{.tile = {128, 128, DepthBytes / sizeof(T)}, .min_blocks = 2, .split_k = true},
+                    GemmConfig{.tile = {64, 64, 64 / sizeof(T)}, .min_blocks = 2}>()
+      .multiplying_in(multiplying_cycles);
+}
+
+// gfx908, gfx90a and gfx942.
+template <class T>
+constexpr auto cdna() {
+  return instinct<T, Mfma<T>>();
+}
+
+// gfx908 and gfx90a: the narrower instructions for int8 and bfloat16 that CDNA began with.
+template <class T>
+constexpr auto cdna1() {
+  return instinct<T, Mfma<T, 16 / sizeof(T)>>(sizeof(T));
+}
+
+// gfx950. Its 160 KiB of LDS hold tiles twice as deep as those of its forerunners.
+template <class T>
+constexpr auto cdna4() {
+  return instinct<T, Mfma<T>, 128>();
+}
+
+// Blocks of eight waves share a workgroup processor. Each element of an odd channel has an address of its own, so the
+// small tile is no deeper for int8.
+template <class T, class Atom, int Blocks>
+constexpr auto radeon() {
+  return all_shapes<
+      T, Atom, GemmConfig{.tile = {128, 128, 64 / sizeof(T)}, .warps = {4, 2}, .min_blocks = Blocks, .split_k = true},
+      GemmConfig{.tile = {64, 64, 32}, .min_blocks = 4}>();
+}
+
+// gfx1100. Its operands take twice the registers of gfx1201's, which leaves room for three blocks.
+template <class T>
+constexpr auto rdna3() {
+  return radeon<T, Rdna3Wmma<T>, 3>().multiplying_in(4);
+}
+
+// gfx1201.
+template <class T>
+constexpr auto rdna4() {
+  return radeon<T, Rdna4Wmma<T>, 4>().multiplying_in(sizeof(T));
+}
+
+// For the GPUs and types that have no matrix instruction. A thread has 8 by 8 sums, which gfx906 has the registers for
+// only with one block on a compute unit.
+template <class T>
+constexpr auto dots() {
+  using Atom = Dot<detail::Choose<detail::same<T, bfloat16>, float, T>>;
+  return common_shapes<T, Atom, GemmConfig{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true},
+                       GemmConfig{.tile = {64, 128, 4 * Atom::k}, .warps = {2, 4}}>()
+      .multiplying_in(2.0 * sizeof(typename Atom::Operand));
+}
+
+// All but the portable and the direct ones. None multiplies in tf32.
+template <Gpu G, class T>
+  requires(G >= Gpu::gfx906)
+constexpr auto own_to() {
+  if constexpr (!detail::same<T, detail::ElementOf<T>>) {
+    return List<>{};
+  } else if constexpr (G == Gpu::gfx906 || (G >= Gpu::gfx1100 && detail::same<T, float>)) {
+    return dots<T>();
+  } else if constexpr (G == Gpu::gfx1100) {
+    return rdna3<T>();
+  } else if constexpr (G == Gpu::gfx1201) {
+    return rdna4<T>();
+  } else if constexpr (G == Gpu::gfx950) {
+    return cdna4<T>();
+  } else if constexpr (G <= Gpu::gfx90a && (detail::same<T, int8> || (G == Gpu::gfx908 && detail::same<T, bfloat16>))) {
+    return cdna1<T>();
+  } else {
+    return cdna<T>();
+  }
+}
+
+}  // namespace pleat::catalogue

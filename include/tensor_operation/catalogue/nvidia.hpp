@@ -1,0 +1,190 @@
+// The kernels for NVIDIA's tensor cores.
+#pragma once
+
+#include "../algorithm/halo/halo.hpp"
+#include "../algorithm/hopper/hopper.hpp"
+#include "../rewrite/bundle.hpp"
+#include "../rewrite/fold.hpp"
+#include "../rewrite/pair.hpp"
+#include "../rewrite/spread.hpp"
+#include "portable.hpp"
+
+namespace pleat::catalogue {
+
+template <class T>
+inline constexpr int bytes_of = sizeof(detail::ElementOf<T>);
+
+// Through mma.sync, for sm_80 and later. Each kernel fits the 99 KiB that the smallest of those gives a block.
+template <class T>
+constexpr auto mma() {
+  using Atom = MmaSync<T>;
+  constexpr int bytes = bytes_of<T>;
+  constexpr bool triple = detail::same<T, tfloat32x3>;
+  constexpr GemmConfig vectors{
+      .tile = {128, 128, 64 / bytes}, .warps = {4, 2}, .stages = 4, .min_blocks = triple ? 1 : 2, .split_k = true};
+  constexpr GemmConfig gather{.tile = {128, 64, 32}, .warps = {4, 2}, .stages = 3, .min_blocks = 2};
+  constexpr GemmConfig runs{.tile = {128, 128, 32},
+                            .warps = {4, 2},
+                            .a_lanes = Along::k,
+                            .b_lanes = Along::k,
+                            .vector_stores = VectorStores::none,
+                            .split_k = true};
+  constexpr GemmConfig scalars{.tile = {64, 64, 32},
+                               .warps = {2, 4},
+                               .min_blocks = 2,
+                               .a_lanes = Along::k,
+                               .b_lanes = Along::k,
+                               .vector_stores = VectorStores::none,
+                               .split_k = true};
+  constexpr GemmConfig sums{.tile = vectors.tile,
+                            .warps = {4, 2},
+                            .stages = 4,
+                            .min_blocks = 2,
+                            .vector_stores = VectorStores::none,
+                            .split_k = true};
+  return (entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
+          only_if<bytes == 2>(entry<T, Tiled<Atom, PixelVectors<>>, vectors>(10 * bytes) +
+                              products<T, Atom, vectors>(5 * bytes)) +
+          only_if<(bytes > 1)>(entry<T, Tiled<Atom, Runs>, runs, gradient()>(80) +
+                               entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120)) +
+          only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes)))
+      .multiplying_in(0.6 * bytes * (triple ? 3.5 : 1));
+}
+
+template <class T, class Algorithm, HopperConfig Config, Promise P = Promise{}>
+constexpr auto hopper(double loading_cycles = 0) {
+  return entry<T, Algorithm, Config, P>(loading_cycles)
+      .multiplying_in(0.25 * bytes_of<T> * (detail::same<T, tfloat32x3> ? 3 : 1));
+}
+
+// With two groups of loaders.
+constexpr HopperConfig gathering(int m, int n, int kibibytes, bool turns = false) {
+  return {.m = m, .n = n, .loader_groups = 2, .kibibytes = kibibytes, .loaders_take_turns = turns};
+}
+
+// For activations that TMA can read.
+template <class T>
+constexpr auto wgmma_tma() {
+  using Channels = Hopper<T, ChannelTma>;
+  using Shifts = Hopper<T, Shifted<ChannelTma>>;
+  using Pixels = Hopper<T, PixelTma>;
+  constexpr Promise flat{.rank = 2};
+  return hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
+         hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .split_k = true}>() +
+         hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>() +
+         only_if<bytes_of<T> == 2>(
+             hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
+             hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
+             hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>() +
+             hopper<T, Shifts, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}>() +
+             hopper<T, Shifts, HopperConfig{.m = 256, .n = 32, .depth_bytes = 64, .kibibytes = 184}>() +
+             hopper<T, Shifts, HopperConfig{.m = 256, .n = 16, .kibibytes = 180}>() +
+             hopper<T, With<Bundle, Shifts>, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}>() +
+             hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, flat>() +
+             hopper<T, Pixels, HopperConfig{.m = 128, .n = 192}, flat>() +
+             hopper<T, Pixels, HopperConfig{.m = 128, .n = 128}, flat>() +
+             hopper<T, Pixels, HopperConfig{.m = 256, .n = 64}, flat>());
+}
+
+// For activations that threads must gather. A tile of tf32 is half as many loads, so two are in flight.
+template <class T>
+constexpr auto wgmma_gather() {
+  constexpr bool half = bytes_of<T> == 2;
+  constexpr Promise flat{.rank = 2};
+  constexpr Promise pointwise{.rank = 0};
+  constexpr HopperConfig split{.loader_groups = 2, .kibibytes = 128, .split_k = true, .loaders_take_turns = true};
+  using InRuns = Hopper<T, Runs>;
+  using Pixels = Hopper<T, PixelVectors<8>>;
+  return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(75) +
+         hopper<T, InRuns, gathering(128, 192, 160, !half)>(90) + hopper<T, InRuns, split>(100) +
+         hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 200 : 150) +
+         only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(200) +
+                       hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(60) +
+                       hopper<T, Pixels, gathering(128, 128, 160), pointwise>(30) +
+                       hopper<T, With<Spread<2>, Pixels>, HopperConfig{.m = 128, .n = 256}, pointwise>(60) +
+                       hopper<T, With<Spread<1>, InRuns>, gathering(128, 256, 144), pointwise>(75));
+}
+
+// In which the taps along the last axis share one gather.
+template <class T>
+constexpr auto wgmma_shifts() {
+  constexpr bool half = bytes_of<T> == 2;
+  constexpr Promise flat{.rank = 2};
+  constexpr HopperConfig columns{
+      .m = 256, .n = 64, .depth_bytes = TapColumns::length * bytes_of<T>, .loader_groups = 2, .kibibytes = 160};
+  constexpr HopperConfig shallow{.m = 256, .n = 32, .depth_bytes = 64, .loader_groups = 2, .kibibytes = 150};
+  using Shifts = Hopper<T, Shifted<Runs>>;
+  return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(90) +
+         hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(90) +
+         hopper<T, Shifts, gathering(256, 64, 160, !half), flat>(85) +
+         hopper<T, Hopper<T, TapColumns>, columns, flat>(200) +
+         hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 150, !half), flat>(85) +
+         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(90) + hopper<T, Shifts, shallow>(100) +
+                       hopper<T, With<Bundle, Shifts>, gathering(256, 64, 160), flat>(85));
+}
+
+template <class T>
+constexpr auto wgmma_gradient() {
+  constexpr bool half = bytes_of<T> == 2;
+  constexpr Promise flat = gradient(2);
+  using Planes = PixelVectors<>;
+  using Pairs = ChannelVectors<4>;
+  using Channels = Hopper<T, ChannelTma>;
+  return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(90) +
+         hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(70) +
+         hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(120) +
+         hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
+         only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>()) +
+         only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(60) +
+                       hopper<T, Channels, HopperConfig{.m = 128, .n = 256}, gradient()>() +
+                       hopper<T, Channels, HopperConfig{.m = 128, .n = 128}, gradient()>() +
+                       hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>() +
+                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(40) +
+                       hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(50) +
+                       hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(120) +
+                       hopper<T, With<Pair, Hopper<T, Pairs, Planes>>, gathering(192, 64, 160), flat>(70) +
+                       hopper<T, With<Pair, Hopper<T, Pairs, ChannelVectors<>>>, gathering(192, 64, 160), flat>(70) +
+                       hopper<T, With<Pair, Hopper<T, Pairs, PixelVectors<8>>>, gathering(128, 256, 144), flat>(50));
+}
+
+// The weight gradients in which nine taps share each load.
+template <class T>
+constexpr auto wgmma_halo() {
+  return only_if<bytes_of<T> == 2>(entry<T, With<Bundle, Halo<Runs>>, NoConfig{}, gradient()>(75) +
+                                   entry<T, With<Bundle, Halo<PixelVectors<4>>>, NoConfig{}, gradient()>(45) +
+                                   entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(15) +
+                                   entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(30));
+}
+
+// For tf32x3. The loaders' threads split each number of both operands.
+template <class T>
+constexpr auto wgmma_triple() {
+  constexpr HopperConfig config{
+      .depth_bytes = 64, .loader_groups = 2, .kibibytes = 128, .split_k = true, .loaders_take_turns = true};
+  return hopper<T, Hopper<T, Runs>, config>(200);
+}
+
+// For GEMM. Each takes all four forms, but tf32 only the one with k contiguous.
+template <class T>
+constexpr auto wgmma_product() {
+  return hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 256}, product>() +
+         hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 128, .split_k = true}, product>();
+}
+
+// All but the portable and the direct ones.
+template <Gpu G, class T>
+  requires(G >= Gpu::sm_75 && G <= Gpu::sm_90a)
+constexpr auto own_to() {
+  if constexpr (G == Gpu::sm_75 || detail::same<T, float>) {
+    return fma<T>();
+  } else if constexpr (G == Gpu::sm_80 || detail::same<T, int8>) {
+    return mma<T>();
+  } else if constexpr (detail::same<T, tfloat32x3>) {
+    return wgmma_triple<T>();
+  } else {
+    return wgmma_tma<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() + wgmma_halo<T>() +
+           wgmma_product<T>();
+  }
+}
+
+}  // namespace pleat::catalogue

@@ -1,0 +1,218 @@
+// Loaders through TMA. It moves boxes of the view's base descriptor, and the view says where each starts. So
+// within a box, each of the view's two dimensions must walk one of the base's, and padding must lie outside the base.
+//
+// Boxes are a whole line wide. A tile with a shorter k leaves the rest of each line unread.
+#pragma once
+
+#include "../view/convolution_matrices.hpp"
+#include "thread_loader.hpp"
+
+namespace pleat::detail {
+
+template <class Operand>
+inline constexpr int tma_line = tma_line_bytes / sizeof(Operand);
+
+// Loader::load(stage, full, map, view, row, k) asks for one tile.
+template <class Loader, int Depth, class Part>
+class TmaCursor {
+ public:
+  PLEAT_DEVICE TmaCursor(const Loader& loader, const TensorMap& map, const Part& source, int row, int k, int thread)
+      : loader_(loader), map_(map), view_(source.view), row_(row), k_(k), issues_(thread == 0) {}
+
+  PLEAT_DEVICE void prefetch() {}
+
+  template <class T>
+  PLEAT_DEVICE void fill(T* stage, uint64* full) {
+    if (issues_) loader_.load(stage, full, map_, view_, row_, k_);
+  }
+
+  PLEAT_DEVICE void advance(int tiles) { k_ += tiles * Depth; }
+
+ private:
+  const Loader& loader_;
+  const TensorMap& map_;
+  typename Part::View view_;
+  int row_;
+  int k_;
+  bool issues_;
+};
+
+template <class View>
+using BaseLink = typename View::Graph::template LinkAt<0>;
+
+// Starts a tensor map on these dimensions of the view's base, innermost first.
+template <class Operand, class View, int Rank>
+PLEAT_HOST_DEVICE constexpr TensorMapShape base_shape(const View& view, const Array<int, Rank>& order) {
+  using Base = BaseLink<View>;
+  const auto lengths = Base::uppers(view.graph.lengths());
+  const auto strides =
+      get<0>(view.graph.links).transform.template known_coefficients<Seeing::values>(Iota<Base::upper_count>{});
+  TensorMapShape shape{.element_bytes = sizeof(Operand), .rounds_to_tf32 = same<Operand, tfloat32>, .rank = Rank};
+  for (int i = 0; i < Rank; ++i) {
+    shape.lengths[i] = lengths[order[i]];
+    shape.strides[i] = strides[order[i]].value;
+    shape.box[i] = i == 0 ? tma_line<Operand> : 1;
+  }
+  return shape;
+}
+
+template <class T, int N>
+PLEAT_HOST_DEVICE constexpr Array<T, N> reversed(const Array<T, N>& items) {
+  Array<T, N> result{};
+  PLEAT_UNROLL
+  for (int i = 0; i < N; ++i) result[i] = items[N - 1 - i];
+  return result;
+}
+
+template <int... I>
+PLEAT_HOST_DEVICE constexpr Array<int, sizeof...(I)> listed(Sequence<I...>) {
+  return {I...};
+}
+
+// What loaders of activations share. One box can take all of a tile's rows only if k is contiguous, and the rows walk a
+// single dimension.
+template <class Operand, int Rows, int Depth, Along Contiguous, bool RowsWalkOne>
+struct ActivationBoxes {
+  static constexpr Delivery delivery = Delivery::tma;
+  static constexpr int box_rows = Contiguous == Along::k && RowsWalkOne ? Rows : tma_line<Operand>;
+  static constexpr int box_lines = Contiguous == Along::k ? box_rows : Depth;
+
+  template <class Use>
+  PLEAT_DEVICE void as_it_lies(const Use& use) const {
+    use.template operator()<Contiguous>();
+  }
+};
+
+// Rectangles. The base has up to five dimensions, of which the last is contiguous.
+template <class Operand, int Rows, int Depth, Along Contiguous, bool RowsWalkOne>
+struct BoxLoader : ActivationBoxes<Operand, Rows, Depth, Contiguous, RowsWalkOne> {
+  template <class Part>
+  using Cursor = TmaCursor<BoxLoader, Depth, Part>;
+
+  template <class View>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr TensorMapShape shape(const View& view) const {
+    constexpr auto order = reversed(listed(Iota<BaseLink<View>::upper_count>{}));
+    constexpr int lines = BoxLoader::box_lines;
+    TensorMapShape shape = base_shape<Operand>(view, order);
+
+    const auto line = [&](int number) {
+      return Contiguous == Along::k ? view.base_index({number, 0}) : view.base_index({0, number});
+    };
+    const auto first = line(0);
+    const auto next = line(1);
+    const auto last = line(lines - 1);
+    for (int i = 1; i < order.size; ++i) {
+      const int walked = last[order[i]] - first[order[i]];
+      if (next[order[i]] != first[order[i]]) shape.box[i] = lines;
+      if (walked != shape.box[i] - 1)
+        refuse("A box must lie along one dimension of its tensor", nullptr, walked, shape.box[i] - 1);
+    }
+    return shape;
+  }
+
+  template <class View>
+  PLEAT_DEVICE void load(Operand* stage, uint64* full, const TensorMap& map, const View& view, int row, int k) const {
+    PLEAT_UNROLL
+    for (int box = 0; box < Rows; box += BoxLoader::box_rows) {
+      tma_load(stage + box * tma_line<Operand>, map, full, reversed(view.base_index({row + box, k})));
+    }
+  }
+};
+
+// Lines of channels, one for each of a run of pixels. The base is (n, c, d, h, w, i), where "i" has length 1.
+template <class Operand, int Rows, int Depth, Along Contiguous>
+struct Im2colLoader : ActivationBoxes<Operand, Rows, Depth, Contiguous, true> {
+  template <class Part>
+  using Cursor = TmaCursor<Im2colLoader, Depth, Part>;
+
+  Array<Footprint, 3> footprints;
+  bool deep;  // Without depth, TMA reaches further along the other axes.
+
+  template <class View>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr TensorMapShape shape(const View& view) const {
+    TensorMapShape shape = base_shape<Operand>(view, Array<int, 5>{1, 4, 3, 2, 0});
+    if (!deep) shape = base_shape<Operand>(view, Array<int, 4>{1, 4, 3, 0});
+    shape.im2col = true;
+    shape.box[1] = Im2colLoader::box_lines;
+    for (int i = 0; i < shape.rank - 2; ++i) {
+      const Footprint& axis = footprints[2 - i];
+      shape.lower_corner[i] = axis.lowest;
+      shape.upper_corner[i] =
+          static_cast<int>(axis.lowest + (axis.places - 1) * axis.stride - (shape.lengths[i + 1] - 1));
+      shape.traversal[i] = axis.stride;
+    }
+    return shape;
+  }
+
+  template <class View>
+  PLEAT_DEVICE void load(Operand* stage, uint64* full, const TensorMap& map, const View& view, int row, int k) const {
+    PLEAT_UNROLL
+    for (int box = 0; box < Rows; box += Im2colLoader::box_rows) {
+      // TMA wants the pixel's place and the tap's shift apart.
+      const auto first = view.base_index({row + box, k});
+      const auto tap = Contiguous == Along::k ? view.base_index({0, k}) : view.base_index({row + box, 0});
+      const auto shift = [&](int axis) { return static_cast<uint16>(tap[2 + axis] - footprints[axis].lowest); };
+      const auto place = [&](int axis) { return first[2 + axis] - tap[2 + axis] + footprints[axis].lowest; };
+      Operand* to = stage + box * tma_line<Operand>;
+      if (deep) {
+        tma_load_im2col(to, map, full, Array<int, 5>{first[1], place(2), place(1), place(0), first[0]},
+                        Array<uint16, 3>{shift(2), shift(1), shift(0)});
+      } else {
+        tma_load_im2col(to, map, full, Array<int, 4>{first[1], place(2), place(1), first[0]},
+                        Array<uint16, 2>{shift(2), shift(1)});
+      }
+    }
+  }
+};
+
+// A matrix that is contiguous along either dimension, chosen at run time. Its rows walk the base's second dimension,
+// and k the last.
+template <class Operand, int Rows, int Depth, int RowsOfAWarpgroup = Rows>
+struct MatrixLoader {
+  static constexpr Delivery delivery = Delivery::tma;
+  template <class Part>
+  using Cursor = TmaCursor<MatrixLoader, Depth, Part>;
+
+  bool along_rows;
+
+  template <class Use>
+  PLEAT_DEVICE void as_it_lies(const Use& use) const {
+    if constexpr (either) {
+      if (along_rows) return use.template operator()<Along::row>();
+    }
+    use.template operator()<Along::k>();
+  }
+
+  template <class View>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr TensorMapShape shape(const View& view) const {
+    constexpr auto dimensions = listed(Iota<BaseLink<View>::upper_count>{});
+    TensorMapShape shape = base_shape<Operand>(view, innermost_first(dimensions, along_rows));
+    shape.box[dimensions.size - 2] = along_rows ? Depth : Rows;
+    return shape;
+  }
+
+  template <class View>
+  PLEAT_DEVICE void load(Operand* stage, uint64* full, const TensorMap& map, const View& view, int row, int k) const {
+    if (either && along_rows) {
+      PLEAT_UNROLL
+      for (int box = 0; box < Rows; box += tma_line<Operand>) {
+        tma_load(stage + box * Depth, map, full, innermost_first(view.base_index({row + box, k}), true));
+      }
+    } else {
+      tma_load(stage, map, full, innermost_first(view.base_index({row, k}), false));
+    }
+  }
+
+ private:
+  static constexpr bool either = may_lie_along_rows(sizeof(Operand), RowsOfAWarpgroup, Depth);
+
+  template <int N>
+  PLEAT_HOST_DEVICE static constexpr Array<int, N> innermost_first(const Array<int, N>& base, bool rows_first) {
+    Array<int, N> order = reversed(base);
+    order[0] = base[rows_first ? 1 : N - 1];
+    order[N - 2] = base[rows_first ? N - 1 : 1];
+    return order;
+  }
+};
+
+}  // namespace pleat::detail

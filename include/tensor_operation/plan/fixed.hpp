@@ -1,0 +1,152 @@
+// Kernels for static shapes: the compiler plans, and then sees every number. Host only.
+#pragma once
+
+#include "../../utility/arch/gpu.hpp"
+#include "../catalogue/list.hpp"
+#include "built_in.hpp"
+
+namespace pleat::detail {
+
+// Its argument shows the sentence in the compiler's message.
+template <Name Because>
+constexpr void cannot_run() {
+  static_assert(acceptable<Because>, "The algorithm cannot run this problem.");
+}
+
+template <class Tensors, class Entry>
+constexpr Proposal<typename Entry::Algorithm::Schedule> proposal_for(const Task& task, Budget budget,
+                                                                     const Costs& costs) {
+  if (Entry::promise.role != Tensors::role) return {{"It is for another direction."}};
+  if (Tensors::wide && !Entry::promise.wide) return {{"The problem needs 64-bit indices."}};
+  budget.costs = costs;
+  return propose<typename Entry::Algorithm>(task, Entry::config, Entry::promise, budget);
+}
+
+// The quickest of Offer::list for the static Tensors, within Offer::budget.
+template <class Tensors, class Offer, class = Plain<decltype(Offer::list)>, class = Iota<Offer::list.costs.size>>
+struct Quickest;
+template <class Tensors, class Offer, class... Entries, int... I>
+struct Quickest<Tensors, Offer, catalogue::List<Entries...>, Sequence<I...>> {
+  static constexpr Task whole = Tensors{}.task(Tensors{}.assumed_alignments());
+
+  // Each is a constant of its own, so that none reaches a compiler's limit on the steps of one.
+  template <int Position, class Offered>
+  static constexpr auto proposal_of = proposal_for<Tensors, Offered>(whole, Offer::budget, Offer::list.costs[Position]);
+
+  static constexpr int place = [] {
+    constexpr Outlook all[] = {proposal_of<I, Entries>.outlook...};
+    int best = 0;
+    for (int i = 1; i < Offer::list.costs.size; ++i) {
+      if (all[i].objection == nullptr && (all[best].objection != nullptr || all[i].cycles < all[best].cycles)) best = i;
+    }
+    return best;
+  }();
+
+  using Entry = TypeAt<place, Tuple<Entries...>>;
+  static constexpr auto proposal = proposal_of<place, Entry>;
+  static constexpr Task task = as_solved(whole, proposal.outlook);
+
+  static constexpr auto objection() {
+    Name<128> text;
+    for (int i = 0; i < 127 && proposal.outlook.objection[i] != '\0'; ++i) text.text[i] = proposal.outlook.objection[i];
+    return text;
+  }
+};
+
+// Looks among an algorithm's steps for the one of this launch.
+template <Role R, class Wanted>
+struct Seeker {
+  static constexpr Role role = R;
+  static constexpr bool rewritten = false;
+
+  bool found = false;
+  Task task{};
+  typename Wanted::Schedule schedule{};
+
+  constexpr void multiply() const {}
+  template <Duty, class Launch>
+  constexpr void add([[maybe_unused]] const Task& own, [[maybe_unused]] const typename Launch::Schedule& given) {
+    if constexpr (same<Launch, Wanted>) *this = {true, own, given};
+  }
+};
+
+// A choice's own launch, or another of its steps.
+template <class Choice, class Launch>
+constexpr auto step_of() {
+  using Algorithm = typename Choice::Entry::Algorithm;
+  Seeker<Choice::Entry::promise.role, Launch> seeker;
+  if constexpr (same<Launch, Algorithm>) {
+    seeker = {true, Choice::task, Choice::proposal.schedule};
+  } else {
+    Algorithm::steps(Choice::task, Choice::proposal.schedule, seeker);
+  }
+  return seeker;
+}
+
+template <class Choice, class Tensors, class Launch, typename Launch::Config Config>
+struct Constants {
+  static constexpr Promise promise = Choice::Entry::promise.made_fixed();
+  using Recipe = detail::Recipe<Tensors, Launch, Config, promise>;
+  static constexpr auto step = step_of<Choice, Launch>();
+  static constexpr typename Recipe::Work work{step.task, step.schedule, Tensors{}, 1};
+  static constexpr auto kernel = Recipe::kernel(work);
+  static constexpr LaunchShape shape = launch_shape(kernel, work);
+};
+
+inline namespace PLEAT_BACK_END {
+
+// Its arguments are the pointers, and the epilogue's functor and pointers. It is empty on any other GPU than G.
+template <Gpu G, class AnyConstants, class Epilogue>
+struct FixedKernel {
+  using Kernel = Plain<decltype(AnyConstants::kernel)>;
+  static constexpr int threads = Kernel::threads;
+  static constexpr int min_blocks = min_blocks_of<Kernel>;
+  static constexpr int shared_bytes = shared_bytes_of<Kernel>;
+  static constexpr bool starts_early = detail::starts_early<Kernel>;
+  static constexpr bool runs = compiles_for(G);
+
+  Pointers pointers;
+  Epilogue epilogue;
+
+  static void bind(FixedKernel& kernel, const Pointers& given) { kernel.pointers = given; }
+
+  template <class... Maps>
+  PLEAT_DEVICE void operator()([[maybe_unused]] char* shared, [[maybe_unused]] const Maps&... maps) const {
+    if constexpr (runs) {
+      constexpr Kernel unbound = AnyConstants::kernel;
+      Kernel kernel = unbound;
+      AnyConstants::Recipe::bind(kernel, pointers);
+      if constexpr (requires { kernel.epilogue.functor; }) kernel.epilogue.take_from(epilogue);
+      if constexpr (requires { kernel.problem.epilogue.functor; }) kernel.problem.epilogue.take_from(epilogue);
+      kernel(shared, maps...);
+    }
+  }
+};
+
+template <Gpu G, class AnyConstants, class Epilogue>
+OwnedLauncher fixed_launcher(const Epilogue& epilogue) {
+  using Fixed = FixedKernel<G, AnyConstants, Epilogue>;
+  constexpr bool persistent = takes_maps<typename Fixed::Kernel>;
+  LaunchShape shape = AnyConstants::shape;
+  if constexpr (persistent) shape.blocks = AnyConstants::kernel.blocks(multiprocessor_count());
+  return owned(new BuiltIn<Fixed, Fixed, persistent>({{}, epilogue}, shape));
+}
+
+template <Gpu G, class Choice, class Tensors>
+std::vector<Step> fixed_steps(const Tensors& tensors) {
+  using Entry = typename Choice::Entry;
+  const auto epilogue = tensors.template problem<Entry::promise>(Choice::task).epilogue;
+  const auto helper = [&]<class Launch>(Launch, const Task& /*task*/, const auto& /*schedule*/) {
+    if constexpr (step_of<Choice, Launch>().found) {
+      return fixed_launcher<G, Constants<Choice, Tensors, Launch, NoConfig{}>>(epilogue);
+    } else {
+      return OwnedLauncher();
+    }
+  };
+  return steps_of<typename Entry::Algorithm, Entry::promise.role>(
+      Choice::task, Choice::proposal,
+      fixed_launcher<G, Constants<Choice, Tensors, typename Entry::Algorithm, Entry::config>>(epilogue), helper);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

@@ -1,0 +1,101 @@
+// A plan is a list of steps, each a kernel that lacks only its pointers. Host only.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "../algorithm/algorithm.hpp"
+
+namespace pleat::detail {
+
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+  // Threads may call it together.
+  virtual void launch(const Pointers& pointers, void* stream) const = 0;
+};
+
+using OwnedLauncher = std::shared_ptr<const Launcher>;
+
+// Through the base, so that a kernel's type makes no more code.
+template <class Base = Launcher>
+std::shared_ptr<const Base> owned(const Plain<Base>* object) {
+  return std::shared_ptr<const Base>(object);
+}
+
+inline Alignments alignments_of(const Pointers& pointers) {
+  return {alignment_of(pointers.source), alignment_of(pointers.filter),
+          lesser(alignment_of(pointers.result), alignment_of(pointers.residual))};
+}
+
+// An operand that is not read may be null.
+template <class Void>
+Void* advanced(Void* pointer, int64 bytes) {
+  using Byte = Choose<same<Void, void>, char, const char>;
+  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
+}
+
+// So many bytes into one of a run's buffers.
+struct Place {
+  enum Buffer { source, second, result, workspace, none };
+  Buffer buffer;
+  int64 offset = 0;
+};
+
+struct Step {
+  OwnedLauncher launcher{};
+  Duty duty = Duty::multiply;
+  Place source{Place::source};
+  Place second{Place::second};
+  Place result{Place::result};
+  Place partial_sums{Place::workspace};
+
+  // Partial sums follow the packed filter, if that is in the workspace.
+  void place(const Outlook& outlook, Place packed = {Place::workspace}) {
+    if (duty == Duty::pack_filter) result = packed;
+    if (duty == Duty::multiply && outlook.packed_filter_bytes > 0) second = packed;
+    if (packed.buffer == Place::workspace) partial_sums.offset = outlook.packed_filter_bytes;
+  }
+};
+
+// The workspace is given as the partial sums. The residual moves with the result.
+inline void run(const std::vector<Step>& steps, const Pointers& given, void* stream) {
+  const void* const buffers[] = {given.source, given.filter, given.result, given.partial_sums, nullptr};
+  const auto at = [&](Place place) { return const_cast<void*>(advanced(buffers[place.buffer], place.offset)); };
+  for (const Step& step : steps) {
+    Pointers own = given;
+    own.source = at(step.source);
+    own.filter = at(step.second);
+    own.result = at(step.result);
+    own.partial_sums = at(step.partial_sums);
+    own.residual = advanced(given.residual, step.result.offset);
+    step.launcher->launch(own, stream);
+  }
+}
+
+// Such as "wgmma_128x256x64_runs_2d_shifts".
+inline std::string kernel_name(const Naming& words, const GemmTile& tile, Promise promise) {
+  std::string name = words.atom;
+  const auto add = [&](const char* before, int number, const char* after = "") {
+    name.append(before).append(std::to_string(number)).append(after);
+  };
+  add("_", tile.m, "x");
+  add("", tile.n, "x");
+  add("", tile.k);
+  for (const Naming::Operand& operand : {words.source, words.partner}) {
+    if (operand.word != nullptr) name.append("_").append(operand.word);
+    if (operand.bytes != 0) add("", operand.bytes, "b");
+  }
+  if (promise.rank != 3) add("_", promise.rank, "d");
+  name += words.taps;
+  for (const char* rewrite : words.rewrites) name += rewrite == nullptr ? "" : rewrite;
+  return name.append(words.loaders).append(words.engine).append(promise.wide ? "_wide" : "");
+}
+
+template <class Algorithm>
+std::string kernel_name(const typename Algorithm::Config& config, Promise promise) {
+  return kernel_name(Algorithm::naming(promise.role, config), Algorithm::tuning(config).tile, promise);
+}
+
+}  // namespace pleat::detail

@@ -1,0 +1,117 @@
+// Compiles a list of algorithms for the library.
+#pragma once
+
+#include <pleat/tensor_operation/algorithm/implicit_gemm.hpp>
+#include <pleat/tensor_operation/catalogue/list.hpp>
+#include <pleat/tensor_operation/plan/built_in.hpp>
+
+#include "../jit/spelling.hpp"
+#include "../refusal.hpp"
+#include "kernel.hpp"
+#include "tensors.hpp"
+
+namespace pleat::detail {
+
+template <class T, class Launch>
+using LibraryWork = Work<LibraryTensors<T>, typename Launch::Schedule>;
+
+// Most algorithms have these steps, so shared_steps.hpp compiles them once for each type.
+template <class Launch>
+inline constexpr bool is_shared_step = false;
+template <Along Lanes>
+inline constexpr bool is_shared_step<PackFilter<Lanes>> = true;
+template <int Teams>
+inline constexpr bool is_shared_step<AddSplits<Teams>> = true;
+
+inline namespace PLEAT_BACK_END {
+
+template <class T, Role R, class Launch>
+OwnedLauncher shared_step(const LibraryWork<T, Launch>& work);
+
+template <class T, class Algorithm, Promise P>
+class Listed final : public Kernel {
+  using Config = typename Algorithm::Config;
+  using Maker = OwnedLauncher (*)(const LibraryWork<T, Algorithm>&);
+
+ public:
+  Listed(const Config& config, Maker maker, const ElementFacts& facts, const Costs& own_costs)
+      : config_(config), maker_(maker) {
+    words = Algorithm::naming(P.role, config);
+    tuning = Algorithm::tuning(config);
+    name = kernel_name(words, tuning.tile, P);
+    element = facts;
+    promise = P;
+    costs = own_costs;
+  }
+
+  [[nodiscard]] Outlook propose(const Task& task, const Budget& budget) const override {
+    return proposal_for(task, budget).outlook;
+  }
+
+  [[nodiscard]] std::vector<Step> steps(const Task& whole, const Budget& budget, int64 batch, const Fusion& fusion,
+                                        const Compile& compile) const override {
+    auto proposal = proposal_for(whole, budget);
+    Task task = as_solved(whole, proposal.outlook);
+    if (batch != task.batch) proposal.outlook.cleared_bytes = proposal.outlook.cleared_bytes / task.batch * batch;
+    task.batch = batch;
+    const LibraryWork<T, Algorithm> work{task, proposal.schedule, {fusion}, budget.machine.multiprocessors};
+    const auto helper = [&]<class Launch>(Launch, const Task& own, const auto& schedule) {
+      if constexpr (is_shared_step<Launch>) {
+        return shared_step<T, P.role, Launch>({own, schedule, {fusion}, 0});
+      } else {
+        return built_in<Recipe<LibraryTensors<T>, Launch, NoConfig{}, P>>({own, schedule, {fusion}, 0});
+      }
+    };
+    return steps_of<Algorithm, P.role>(task, proposal, compile ? compile(source_of(work)) : maker_(work), helper);
+  }
+
+  [[nodiscard]] KernelList variations(const Task& task) const override {
+    KernelList list;
+    Algorithm::variations(task, config_, [&](const Config& config) {
+      list.emplace_back(owned<Kernel>(new Listed(config, nullptr, element, costs)));
+    });
+    return list;
+  }
+
+  bool describe([[maybe_unused]] const Task& task, [[maybe_unused]] const Budget& budget,
+                [[maybe_unused]] GemmSchedule& schedule) const override {
+    constexpr bool gemm = same<typename Algorithm::Schedule, GemmSchedule>;
+    if constexpr (gemm) schedule = proposal_for(task, budget).schedule;
+    return gemm;
+  }
+
+ private:
+  [[nodiscard]] auto proposal_for(const Task& task, Budget budget) const {
+    budget.costs = costs;
+    return pleat::propose<Algorithm>(task, config_, P, budget);
+  }
+
+  [[nodiscard]] Source source_of(const LibraryWork<T, Algorithm>& work) const {
+    return {"catalogue/specialized.hpp",
+            sentence("detail::Recipe<", spelled_type<LibraryTensors<T>>(), ", ", spelled_type<Algorithm>(), ", ",
+                     spelled_type<Config>(), spelled(config_), ", Promise", spelled(P.made_fixed()), ">"),
+            sentence("{", spelled_task(work.task), ", ", spelled(work.schedule), ", ", spelled(work.tensors), ", ",
+                     work.multiprocessors, "}")};
+  }
+
+  Config config_;
+  Maker maker_;
+};
+
+template <class Entry>
+void add_entry(KernelList& list, const Costs& costs) {
+  using T = ElementOf<typename Entry::Operand>;
+  using Algorithm = typename Entry::Algorithm;
+  list.push_back(owned<Kernel>(new Listed<T, Algorithm, Entry::promise>(
+      Entry::config, built_in<Recipe<LibraryTensors<T>, Algorithm, Entry::config, Entry::promise>>,
+      facts_of<typename Entry::Operand>(), costs)));
+}
+
+template <class... Entries>
+void add_entries([[maybe_unused]] KernelList& list, [[maybe_unused]] const catalogue::List<Entries...>& entries) {
+  [[maybe_unused]] int place = 0;
+  (add_entry<Entries>(list, entries.costs[place++]), ...);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

@@ -1,0 +1,58 @@
+// An entry of the catalogue, without its types.
+#pragma once
+
+#include <functional>
+#include <pleat/runtime/device.hpp>
+#include <pleat/runtime/types.hpp>
+#include <pleat/tensor_operation/plan/steps.hpp>
+
+#include "../jit/specialize.hpp"
+
+namespace pleat {
+
+struct GemmSchedule;
+
+namespace detail {
+
+class Kernel;
+using KernelList = std::vector<std::shared_ptr<const Kernel>>;
+
+// If it is empty, the built-in kernel serves.
+using Compile = std::function<OwnedLauncher(Source)>;
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  [[nodiscard]] virtual Outlook propose(const Task& task, const Budget& budget) const = 0;
+  // Of that proposal, for a slice of so many images.
+  [[nodiscard]] virtual std::vector<Step> steps(const Task& task, const Budget& budget, int64 batch,
+                                                const Fusion& fusion, const Compile& compile) const = 0;
+  // Only the run-time compiler has these. Some may not fit the GPU, which only compiling shows.
+  [[nodiscard]] virtual KernelList variations(const Task& task) const = 0;
+  // For explain(). It returns false if the kernel is no GEMM.
+  virtual bool describe(const Task& task, const Budget& budget, GemmSchedule& schedule) const = 0;
+
+  std::string name;
+  ElementFacts element{};
+  Promise promise;
+  Tuning tuning;
+  Costs costs;
+  Naming words;
+};
+
+// CMake writes the table, from the calls to pleat_kernels().
+struct Family {
+  bool emulated;
+  const char* needs;  // As pleat_kernels() has it.
+  void (*list)(KernelList&);
+};
+std::vector<Family> families();
+
+// Those that run on the device, of all types and roles.
+const KernelList& kernels_of(const Device& device);
+
+std::string spelled_task(const Task& task);
+
+}  // namespace detail
+}  // namespace pleat

@@ -1,0 +1,60 @@
+// The operation that convolutions and GEMMs are: a task, and the catalogue's kernels for it.
+#pragma once
+
+#include "../catalogue/kernel.hpp"
+#include "../planner.hpp"
+
+namespace pleat::detail {
+
+struct Strategy {
+  std::shared_ptr<const Kernel> kernel{};  // Null only with an objection.
+  const Kernel* namesake = kernel.get();   // The built-in kernel that it is, or is a variation of.
+  Outlook outlook{};
+  bool relaxed_bounds = false;
+};
+
+class Product : public Operation {
+ public:
+  // Of the options, it takes all but the direction.
+  Product(const Task& whole, const Device& device, std::vector<Key> keys, const PlanOptions& options);
+
+  [[nodiscard]] std::vector<KernelVerdict> verdicts() const override;
+  [[nodiscard]] std::vector<Configuration> candidates() const override;
+  [[nodiscard]] Suitability judge(const Configuration& configuration, const Key& key) const override;
+
+  // One for each kernel of the task's type and role: the fastest first, and those with an objection last.
+  [[nodiscard]] std::vector<Strategy> ranked() const { return ranked(task_, budget_); }
+  // It has an objection if the configuration does not suit this build, the task or the limit.
+  [[nodiscard]] Strategy following(const Configuration& configuration) const {
+    return following(configuration, key().specialized, budget_);
+  }
+  // What a strategy's kernel is given: one slice of the batch, and the budget that leads to that very proposal.
+  [[nodiscard]] Task task_for(const Kernel& kernel) const { return task_for(kernel, task_); }
+  [[nodiscard]] Budget budget_for(const Strategy& strategy) const {
+    return fixing(budget_, strategy.outlook.splits, strategy.outlook.tile_rows);
+  }
+
+ protected:
+  // `filter_bytes` is the filter's span, which a prepared filter copies for a kernel that does not pack it.
+  void add_routes(Planned& planned, int64 filter_bytes = 0) const;
+
+ private:
+  [[nodiscard]] std::optional<Configuration> guess(const std::string& kernel, Provenance& provenance) const override;
+
+  static Budget fixing(Budget budget, int splits, int tile_rows);
+  [[nodiscard]] Task task_for(const Kernel& kernel, const Task& slice) const;
+  [[nodiscard]] bool serves(const Kernel& kernel) const;
+  [[nodiscard]] Outlook outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const;
+  [[nodiscard]] std::vector<Strategy> ranked(const Task& slice, const Budget& budget) const;
+  [[nodiscard]] Strategy following(const Configuration& configuration, bool specialized, const Budget& budget) const;
+  [[nodiscard]] Route route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
+                               std::vector<Step>& preparation) const;
+
+  const KernelList& kernels_;
+  int64 batch_;
+  Task task_;  // One slice. Slices keep the offsets of a big problem within 32 bits.
+  Budget budget_;
+  Fusion fusion_;
+};
+
+}  // namespace pleat::detail

@@ -1,0 +1,108 @@
+// A chosen kernel's steps, and those of the kernels that stand in for it where a pointer is not aligned.
+#include <algorithm>
+#include <cstring>
+#include <pleat/tensor_operation/problem/vectors.hpp>
+
+#include "../device/gpu_runtime.hpp"
+#include "../refusal.hpp"
+#include "product.hpp"
+
+namespace pleat::detail {
+namespace {
+
+// Prepares the filter of a kernel that reads it as it is.
+struct CopyFilter final : Launcher {
+  CopyFilter(int64 count, bool on_host) : bytes(count), emulated(on_host) {}
+
+  void launch(const Pointers& pointers, void* stream) const override {
+    if (emulated) std::memcpy(pointers.result, pointers.filter, bytes);
+    if (!emulated) gpu::queue_copy(pointers.result, pointers.filter, bytes, stream);
+  }
+
+  std::size_t bytes;
+  bool emulated;
+};
+
+}  // namespace
+
+// Slices of a weight gradient have partial sums of their own, and one step adds them all.
+Route Product::route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
+                        std::vector<Step>& preparation) const {
+  const Task task = task_for(*strategy.kernel, slice);
+  const Outlook& outlook = strategy.outlook;
+  const bool gradient = task.form == Form::weight_gradient;
+  const bool prepared = budget_.prepared_filter;
+  Route route{outlook.needs};
+  std::vector<Step> steps;
+  for (int64 i = 0; i < task.slices; ++i) {
+    const int64 batch = std::min(task.batch, batch_ - i * task.batch);
+    if (i == 0 || batch < task.batch)
+      steps = strategy.kernel->steps(task, budget_for(strategy), batch, fusion_, compile);
+    for (Step step : steps) {
+      if (prepared && step.duty == Duty::multiply) step.second = packed;
+      step.place(outlook, packed);
+      if (step.duty == Duty::pack_filter) {
+        if (prepared) step.result.buffer = Place::result;
+        if (i == 0) (prepared ? preparation : route.steps).push_back(step);
+      } else if (gradient && step.duty == Duty::add_splits) {
+        if (i + 1 == task.slices) route.steps.push_back(step);
+      } else {
+        step.source.offset = i * task.batch * task.source.n * task.bytes;
+        (gradient ? step.second : step.result).offset = i * task.batch * task.target.n * task.result_bytes;
+        if (gradient) step.partial_sums.offset = i * (outlook.partial_sums_bytes / task.slices);
+        route.steps.push_back(step);
+      }
+    }
+  }
+  if (task.batch == 0 && !gradient) route.steps.clear();
+  return route;
+}
+
+void Product::add_routes(Planned& planned, int64 filter_bytes) const {
+  const bool prepared = budget_.prepared_filter;
+  Place packed{prepared ? Place::second : Place::workspace};
+  const Kernel* last = nullptr;
+  // A prepared filter holds the form that each kernel reads.
+  const auto add = [&](const Strategy& strategy, const Task& slice, const Compile& compile) {
+    const int64 bytes = strategy.outlook.packed_filter_bytes;
+    const bool new_form = prepared && strategy.kernel.get() != std::exchange(last, strategy.kernel.get());
+    if (new_form) {
+      packed.offset = round_up(static_cast<int64>(planned.prepared_filter_bytes), 16);
+      planned.prepared_filter_bytes = packed.offset + (bytes > 0 ? bytes : filter_bytes);
+      const bool emulated = device_.kind() == Device::Kind::emulator;
+      if (bytes == 0)
+        planned.preparation.push_back(
+            {.launcher = owned(new CopyFilter(filter_bytes, emulated)), .result = {Place::result, packed.offset}});
+    }
+    std::vector<Step> known;
+    planned.routes.push_back(route_of(strategy, slice, compile, packed, new_form ? planned.preparation : known));
+  };
+
+  const Strategy chosen = following(planned.configuration);
+  planned.kernel = chosen.kernel->name;
+  planned.workspace_bytes = chosen.outlook.workspace_bytes(prepared);
+  Compile compile;
+  if (key().specialized && batch_ == 0) planned.provenance.why_not_specialized = "The problem is empty.";
+  if (key().specialized) compile = [&](Source source) { return specialized(std::move(source), planned); };
+  add(chosen, task_, compile);
+
+  // A stand-in makes do with the same workspace. The first is the built-in kernel itself, with narrower stores.
+  Budget budget = budget_;
+  budget.workspace_limit = static_cast<int64>(planned.workspace_bytes);
+  const int result_bytes = task_.result_bytes;
+  const Alignments least{task_.bytes, prepared ? 16 : task_.bytes, result_bytes};
+  if (least.meet(chosen.outlook.needs)) return;
+  const Task scalar_stores = with_alignments(task_, {.result = result_bytes});
+  const bool varied = chosen.kernel.get() != chosen.namesake;
+  const Strategy namesake{.kernel = {chosen.kernel, chosen.namesake},
+                          .outlook = outlook_of(*chosen.namesake, scalar_stores, varied ? budget : budget_for(chosen))};
+  if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, {});
+  if (least.meet(planned.routes.back().needs)) return;
+  const Task scalars = with_alignments(task_, least);
+  const Strategy general = ranked(scalars, budget).front();
+  if (general.outlook.objection != nullptr)
+    reject("This build has no kernel for pointers that are not aligned. ", general.outlook.objection);
+  add(general, scalars, {});
+}
+
+}  // namespace pleat::detail

@@ -1,0 +1,219 @@
+// Each algorithm's fit and each rewrite, on tasks alone.
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <pleat/tensor_operation/catalogue/all.hpp>
+#include <pleat/tensor_operation/plan/steps.hpp>
+#include <set>
+
+namespace pleat::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Layer {
+  Form form = Form::forward;
+  bool nhwc = false;
+  int64 channels = 64;  // These two are of the source and the target, in one group.
+  int64 filters = 64;
+  int64 side = 16;  // Of the image that the filter slides over.
+  int64 taps = 3;
+  int64 stride = 1;
+  int64 groups = 1;
+  int alignment = 16;
+};
+
+Task task_of(const Layer& layer) {
+  const int64 small = (layer.side - 1) / layer.stride + 1;
+  const bool backward = layer.form == Form::backward;
+  const TaskAxis axis{
+      backward ? small : layer.side, backward ? layer.side : small, layer.taps, layer.stride, 1, layer.taps / 2};
+  const auto strides = [&](int64 width, int64 side) {
+    const int64 all = width * layer.groups;
+    return layer.nhwc ? ActivationStrides{all * side * side, 1, {0, side * all, all}, 0, width}
+                      : ActivationStrides{all * side * side, side * side, {0, side, 1}, 0, width * side * side};
+  };
+  const int64 row = layer.channels * layer.taps * layer.taps;
+  return detail::analysed(detail::simplified(
+      {.form = layer.form,
+       .type = DataType::fp16,
+       .bytes = 2,
+       .result_bytes = 2,
+       .alignments = {layer.alignment},
+       .batch = 8,
+       .groups = layer.groups,
+       .channels = layer.channels,
+       .filters = layer.filters,
+       .rank = 2,
+       .axes = {TaskAxis{}, axis, axis},
+       .source = strides(layer.channels, axis.source),
+       .target = strides(layer.filters, axis.target),
+       .filter = layer.nhwc
+                     ? FilterStrides{layer.filters * row, row, 1, {0, layer.taps * layer.channels, layer.channels}}
+                     : FilterStrides{layer.filters * row, row, layer.taps * layer.taps, {0, layer.taps, 1}}}));
+}
+
+template <class A>
+Outlook outlook_of(const Layer& layer, const typename A::Config& config = {}, const Budget& budget = {}) {
+  const Task task = task_of(layer);
+  return propose<A>(task, config, {.role = task.role(), .rank = A::rank > 0 ? A::rank : 2}, budget).outlook;
+}
+
+template <class A>
+std::string objection_of(const Layer& layer, const typename A::Config& config = {}, const Budget& budget = {}) {
+  const Objection objection = outlook_of<A>(layer, config, budget).objection;
+  return objection == nullptr ? "none" : objection;
+}
+
+template <class Rewrite>
+std::string objection_to(const Layer& layer) {
+  const Objection objection = Rewrite::fit(task_of(layer));
+  return objection == nullptr ? "none" : objection;
+}
+
+template <class Feed>
+using OnFma = Tiled<Fma<float16>, Feed>;
+template <class Feed>
+using OnHopper = Hopper<float16, Feed>;
+
+TEST(Fit, ThreadsNeedTheVectorsThatTheyRead) {
+  EXPECT_EQ(objection_of<OnFma<ChannelVectors<>>>({.nhwc = true}), "none");
+  EXPECT_THAT(objection_of<OnFma<ChannelVectors<>>>({}), HasSubstr("along their channels"));
+  EXPECT_THAT(objection_of<OnFma<ChannelVectors<>>>({.nhwc = true, .channels = 60}), HasSubstr("along their channels"));
+  EXPECT_THAT(objection_of<OnFma<ChannelVectors<>>>({.nhwc = true, .alignment = 8}), HasSubstr("along their channels"));
+  EXPECT_EQ(objection_of<OnFma<ChannelVectors<8>>>({.nhwc = true, .channels = 60, .alignment = 8}), "none");
+  EXPECT_EQ(objection_of<OnFma<PixelVectors<>>>({.taps = 1}), "none");
+  EXPECT_THAT(objection_of<OnFma<PixelVectors<>>>({}), HasSubstr("along their pixels"));
+  EXPECT_THAT(objection_of<OnFma<Runs>>({.channels = 12}), HasSubstr("multiple of 8"));
+  EXPECT_EQ(objection_of<OnFma<Scalars>>({.channels = 3}), "none");
+}
+
+TEST(Fit, OnlyThePortableFeedNeedsNoWorkspace) {
+  const Layer odd{.channels = 3};
+  EXPECT_THAT(objection_of<OnFma<Scalars>>(odd, {}, {.workspace_limit = 0}), HasSubstr("packed filter would exceed"));
+  EXPECT_EQ(objection_of<OnFma<Portable>>(odd, {}, {.workspace_limit = 0}), "none");
+  EXPECT_EQ(outlook_of<OnFma<Scalars>>(odd).packed_filter_bytes, 64 * 32 * 2);
+}
+
+// Each tap's channels are whole vectors in both, but only one has no gaps between its taps.
+TEST(Fit, AFilterIsReadInPlaceOnlyIfItsRowsAreUnbroken) {
+  Task task = task_of({.nhwc = true});
+  EXPECT_TRUE(task.filter.orders.channels_inside);
+  task.filter = {.k = 2048, .c = 1, .axes = {0, 384, 128}};
+  EXPECT_FALSE(detail::analysed(task).filter.orders.channels_inside);
+}
+
+TEST(Fit, TmaHasItsLimits) {
+  EXPECT_EQ(objection_of<OnHopper<ChannelTma>>({.nhwc = true, .stride = 8}), "none");
+  EXPECT_THAT(objection_of<OnHopper<ChannelTma>>({.nhwc = true, .stride = 9}), HasSubstr("strides up to 8"));
+  EXPECT_THAT(objection_of<OnHopper<ChannelTma>>({.nhwc = true, .side = 300, .taps = 257}),
+              HasSubstr("further than TMA"));
+  EXPECT_THAT(objection_of<OnHopper<ChannelTma>>({.nhwc = true, .channels = 32, .groups = 2}), HasSubstr("next group"));
+  EXPECT_EQ(objection_of<OnHopper<PixelTma>>({.taps = 1}), "none");
+  EXPECT_THAT(objection_of<OnHopper<MatrixTma>>({.taps = 1}), HasSubstr("only a product's"));
+}
+
+TEST(Fit, ShiftsNeedTapsThatSharePixels) {
+  EXPECT_EQ(outlook_of<OnHopper<Shifted<Runs>>>({}).most_tile_rows, 126);
+  EXPECT_THAT(objection_of<OnHopper<Shifted<Runs>>>({.taps = 1}), HasSubstr("No two taps"));
+  EXPECT_THAT(objection_of<OnHopper<Shifted<Runs>>>({.taps = 11}), HasSubstr("wider than its shifts"));
+  EXPECT_EQ(objection_of<OnHopper<TapColumns>>({.channels = 3, .taps = 7}, {.depth_bytes = 64}), "none");
+  EXPECT_THAT(objection_of<OnHopper<TapColumns>>({.channels = 5, .taps = 7}, {.depth_bytes = 64}),
+              HasSubstr("more than 32"));
+}
+
+TEST(Fit, AHaloNeedsASmallFilterWithStridesOf1) {
+  EXPECT_EQ(objection_of<Halo<Runs>>({.form = Form::weight_gradient}), "none");
+  EXPECT_THAT(objection_of<Halo<Runs>>({}), HasSubstr("only weight gradients"));
+  EXPECT_THAT(objection_of<Halo<Runs>>({.form = Form::weight_gradient, .stride = 2}), HasSubstr("strides of 1"));
+  EXPECT_THAT(objection_of<Halo<Runs>>({.form = Form::weight_gradient}, {}, {.workspace_limit = 0}),
+              HasSubstr("workspace limit"));
+}
+
+TEST(Fit, DirectKernelsNeedNarrowGroups) {
+  EXPECT_EQ(objection_of<Direct<>>({.channels = 1, .filters = 1, .groups = 32}), "none");
+  EXPECT_THAT(objection_of<Direct<>>({}), HasSubstr("only depthwise layers"));
+  EXPECT_THAT(objection_of<Direct<>>({.channels = 6, .filters = 6, .groups = 4}, {.columns = 4}),
+              HasSubstr("not a multiple"));
+}
+
+TEST(Schedule, SplitsALongSumWithinTheLimit) {
+  const Layer layer{.form = Form::weight_gradient, .side = 64};
+  const Outlook free = outlook_of<OnHopper<Runs>>(layer);
+  EXPECT_GT(free.splits, 4);
+  EXPECT_EQ(free.partial_sums_bytes, free.splits * 576 * 64 * 4);
+  EXPECT_EQ(outlook_of<OnHopper<Runs>>(layer, {}, {.workspace_limit = 3 * 576 * 64 * 4}).splits, 3);
+}
+
+TEST(Rewrite, FoldMakesNeighboursMoreFilters) {
+  EXPECT_THAT(objection_to<Fold>({.filters = 17}), HasSubstr("too many filters"));
+  const Task folded = Fold::rewrite(task_of({.filters = 4}));
+  EXPECT_EQ(folded.filters, 32);
+  EXPECT_EQ(folded.axes[1].taps, 10);
+  EXPECT_EQ(folded.axes[1].target, 2);
+  EXPECT_EQ(Fold::rewrite(task_of({.form = Form::backward, .filters = 3, .stride = 2})).phases(), 1);
+}
+
+TEST(Rewrite, BundleJoinsFourGroups) {
+  EXPECT_THAT(objection_to<Bundle>({.channels = 16, .filters = 16, .groups = 6}), HasSubstr("in fours"));
+  const Task bundled = Bundle::rewrite(task_of({.channels = 16, .filters = 16, .groups = 8}));
+  EXPECT_EQ(bundled.groups, 2);
+  EXPECT_EQ(bundled.channels, 64);
+  EXPECT_EQ(bundled.unbundled().groups, 8);
+}
+
+TEST(Rewrite, SpreadSavesThePassThatClears) {
+  const Layer shortcut{.form = Form::backward, .taps = 1, .stride = 2};
+  EXPECT_THAT(objection_to<Spread<>>({.form = Form::backward, .side = 15, .taps = 1, .stride = 2}),
+              HasSubstr("even planes"));
+  EXPECT_EQ(Spread<>::rewrite(task_of(shortcut)).inner, 64);
+  EXPECT_EQ(outlook_of<OnHopper<Runs>>(shortcut).cleared_bytes, 8 * 64 * 16 * 16 * 2);
+  const Outlook spread = outlook_of<With<Spread<>, OnHopper<Runs>>>(shortcut);
+  EXPECT_EQ(spread.objection, nullptr);
+  EXPECT_EQ(spread.cleared_bytes, 0);
+}
+
+TEST(Rewrite, PairMakesPixelsMoreChannels) {
+  Layer stem{.form = Form::weight_gradient, .channels = 3, .taps = 7, .stride = 2};
+  const Task paired = Pair::rewrite(task_of(stem));
+  EXPECT_EQ(paired.channels, 6);
+  EXPECT_EQ(paired.axes[2].taps, 4);
+  EXPECT_EQ(paired.axes[2].stride, 1);
+  stem.alignment = 2;
+  EXPECT_THAT(objection_to<Pair>(stem), HasSubstr("aligned pairs"));
+  stem.stride = 1;
+  EXPECT_THAT(objection_to<Pair>(stem), HasSubstr("even stride"));
+}
+
+TEST(Rewrite, OneFollowsAnother) {
+  using Both = With<Fold, Bundle, OnHopper<Shifted<Runs>>>;
+  const HopperConfig config{.n = 64};
+  EXPECT_EQ(objection_of<Both>({.channels = 16, .filters = 2, .side = 8, .groups = 4}, config), "none");
+  EXPECT_THAT(objection_of<Both>({.channels = 16, .filters = 2, .groups = 4}, config), HasSubstr("in fours"));
+  EXPECT_THAT(detail::kernel_name<Both>(config, {}), testing::EndsWith("_bundled_folded"));
+}
+
+template <class... Entries>
+void add_names(std::set<std::string>& names, const catalogue::List<Entries...>& /*list*/) {
+  (names.insert(detail::kernel_name<typename Entries::Algorithm>(Entries::config, Entries::promise)), ...);
+}
+template <class... Operands>
+void add_names(std::set<std::string>& names) {
+  [&]<int... G>(detail::Sequence<G...>) {
+    const auto of = [&]<class T>() { (add_names(names, catalogue::all_of<static_cast<Gpu>(G + 1), T>()), ...); };
+    (of.template operator()<Operands>(), ...);
+  }(detail::Iota<static_cast<int>(detail::last_gpu)>{});
+}
+
+// Users' tuning records hold these names.
+TEST(Catalogue, KeepsEachReleasedName) {
+  std::set<std::string> names;
+  add_names<float, tfloat32, tfloat32x3, float16, bfloat16, int8>(names);
+  std::ifstream released(PLEAT_SOURCE_DIR "/test/algorithm/released_names.txt");
+  int count = 0;
+  for (std::string name; released >> name; ++count) EXPECT_TRUE(names.contains(name)) << name;
+  EXPECT_GT(count, 100);
+}
+
+}  // namespace
+}  // namespace pleat::test
