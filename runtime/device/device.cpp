@@ -14,8 +14,9 @@ constexpr bool has_emulator = true;
 constexpr bool has_emulator = false;
 #endif
 
-constexpr std::array<std::string_view, 8> emulated{"cpu",        "cpu:sm_80",  "cpu:sm_90a",  "cpu:gfx906",
-                                                   "cpu:gfx90a", "cpu:gfx942", "cpu:gfx1100", "cpu:gfx1201"};
+constexpr std::array<std::string_view, 9> emulated{"cpu",        "cpu:sm_80",   "cpu:sm_90a",
+                                                   "cpu:gfx906", "cpu:gfx90a",  "cpu:gfx942",
+                                                   "cpu:gfx950", "cpu:gfx1100", "cpu:gfx1201"};
 
 // Few, so that small problems already make persistent blocks take several tiles.
 constexpr int emulated_multiprocessors = 4;

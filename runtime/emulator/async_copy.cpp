@@ -74,6 +74,15 @@ void arrive(Mbarrier& barrier) {
   advance(barrier);
 }
 
+void start_small(const char* user, void* shared, const void* source, int bytes) {
+  current_block->access_shared(Access::store, user, shared, bytes);
+  SmallCopy& copy = current_block->copies.small[running.thread].start();
+  copy.offset = static_cast<int>(static_cast<char*>(shared) - running.shared);
+  copy.bytes = bytes;
+  if (source != nullptr) std::memcpy(copy.data.data(), source, bytes);
+  std::memset(shared, poison, bytes);
+}
+
 }  // namespace
 
 void AsyncCopies::reset(int threads) {
@@ -89,14 +98,21 @@ bool AsyncCopies::engine_is_busy() const {
 }
 
 void copy_async(void* shared, const void* source, int bytes) {
+  current_block->use(Family::cp_async);
+  start_small("a cp.async", shared, source, bytes);
+}
+
+void load_into_lds(void* first, const void* source) {
+  constexpr int bytes = 16;
   Block& block = *current_block;
-  block.use(Family::cp_async);
-  block.access_shared(Access::store, "a cp.async", shared, bytes);
-  SmallCopy& copy = block.copies.small[running.thread].start();
-  copy.offset = static_cast<int>(static_cast<char*>(shared) - running.shared);
-  copy.bytes = bytes;
-  if (source != nullptr) std::memcpy(copy.data.data(), source, bytes);
-  std::memset(shared, poison, bytes);
+  block.use(Family::lds_load);
+  block.check_uniform(block.shared_offset("a load into the LDS", first, bytes, bytes));
+  start_small("a load into the LDS", static_cast<char*>(first) + running.thread % 64 * bytes, source, bytes);
+}
+
+void await_direct_loads() {
+  auto& queue = current_block->copies.small[running.thread];
+  queue.finish_first(queue.started(), land_small);
 }
 
 void commit_copies() {

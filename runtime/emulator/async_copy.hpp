@@ -45,7 +45,7 @@ class CommitQueue {
   int64 finished_ = 0;
 };
 
-// cp.async
+// A cp.async, or one lane's load into the LDS.
 struct SmallCopy {
   int offset;
   int bytes;

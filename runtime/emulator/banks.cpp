@@ -7,14 +7,13 @@
 namespace pleat::detail::emulation {
 namespace {
 
-constexpr int banks = 32;
 constexpr int idle = -1;
 using Lanes = std::array<int, 64>;
 
 // The cycles beyond the first that it takes to serve these lanes together. Lanes that want one word share it.
-int extra_cycles(std::span<const int> offsets, int bytes) {
+int extra_cycles(std::span<const int> offsets, int bytes, int banks) {
   const int words = ceil_div(bytes, 4);
-  std::array<int, banks> depth{};
+  std::array<int, 64> depth{};
   int deepest = 1;
   for (auto lane = offsets.begin(); lane != offsets.end(); ++lane) {
     const auto same_word = [&](int other) { return other != idle && other / 4 == *lane / 4; };
@@ -24,12 +23,12 @@ int extra_cycles(std::span<const int> offsets, int bytes) {
   return deepest - 1;
 }
 
-// A cycle serves as many consecutive lanes as ask for 128 bytes, and at most 32.
-int conflicts_in_order(const Lanes& offsets, int bytes) {
-  const int lanes = 128 / std::max(bytes, 4);
+// A cycle serves as many consecutive lanes as ask for a word from each bank.
+int conflicts_in_order(const Lanes& offsets, int bytes, int banks = 32) {
+  const int lanes = 4 * banks / std::max(bytes, 4);
   int total = 0;
   for (int first = 0; first < 64; first += lanes)
-    total += extra_cycles(std::span(offsets).subspan(first, lanes), bytes);
+    total += extra_cycles(std::span(offsets).subspan(first, lanes), bytes, banks);
   return total;
 }
 
@@ -41,6 +40,16 @@ int conflicts_in_crossed_quads(const Lanes& offsets) {
     reordered[place] = offsets[place % 8 < 4 ? lane : lane ^ 20];
   }
   return conflicts_in_order(reordered, 16);
+}
+
+// gfx950 reads 64 banks in a cycle. Its ds_read_b128 serves lanes 0-3, 12-15 and 20-27, and then the rest of that half.
+int conflicts_of_cdna4_read(const Lanes& offsets, int bytes) {
+  if (bytes < 16) return conflicts_in_order(offsets, bytes, 64);
+  constexpr int quads[] = {0, 3, 5, 6, 1, 2, 4, 7};
+  Lanes reordered{};
+  for (int place = 0; place < 64; ++place)
+    reordered[place] = offsets[place / 32 * 32 + quads[place % 32 / 4] * 4 + place % 4];
+  return conflicts_in_order(reordered, 16, 64);
 }
 
 }  // namespace
@@ -69,7 +78,12 @@ void BankCounter::settle() {
         std::ranges::transform(warp, offsets.begin(),
                                [&](const Offsets& own) { return n < own.size() ? own[n] : idle; });
         ++accesses;
-        conflicts += std::max(conflicts_in_order(offsets, bytes), may_cross ? conflicts_in_crossed_quads(offsets) : 0);
+        if (kind < widths && target_->bits == gfx950) {
+          conflicts += conflicts_of_cdna4_read(offsets, bytes);
+        } else {
+          conflicts +=
+              std::max(conflicts_in_order(offsets, bytes), may_cross ? conflicts_in_crossed_quads(offsets) : 0);
+        }
       }
       for (Offsets& own : warp) own.clear();
     }

@@ -1,5 +1,6 @@
 #include "block.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace pleat::detail::emulation {
@@ -24,6 +25,7 @@ void Block::prepare(const Grid& launched, const Target& emulated, bool counts_ba
   running.blocks = launched.blocks;
   running.shared = shared_.get();
   running.flushes_subnormals = emulated.bits == gfx90a;
+  running.chiplets = emulated.bits == gfx942 || emulated.bits == gfx950 ? 8 : 1;
   running.inline_shared_bytes = counts_banks ? 0 : launched.shared_bytes / 16 * 16;
 }
 
@@ -46,6 +48,9 @@ void Block::run(int index, uint64 seed) {
 
 void Block::check_end() {
   if (copies.engine_is_busy()) fault("It ended with a TMA copy that nothing had waited for.");
+  if (target->bits == gfx950 && std::ranges::any_of(copies.small, [](const auto& queue) { return !queue.empty(); })) {
+    fault("It ended with a load into the LDS that nothing had waited for.");
+  }
   for (const Warpgroup& warpgroup : warpgroups) {
     if (warpgroup.is_busy()) fault("It ended with a wgmma that nothing had waited for.");
   }

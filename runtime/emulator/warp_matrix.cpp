@@ -208,7 +208,9 @@ void mfma(Operand operand, int per_lane, Fragments fragments) {
   const Instruction& instruction = find_instruction(Family::mfma, operand, per_lane);
   if (per_lane == 1) return run_product<MfmaLayout<4, 1>>(instruction, fragments);
   if (per_lane == 2) return run_product<MfmaLayout<2, 2>>(instruction, fragments);
-  if (per_lane == 8) return run_product<MfmaLayout<1, 8>>(instruction, fragments);
+  if (per_lane == 16) return run_product<MfmaLayout<1, 16>>(instruction, fragments);
+  if (per_lane == 8 && operand == Operand::int8) return run_product<MfmaLayout<1, 8>>(instruction, fragments);
+  if (per_lane == 8) return run_product<MfmaLayout<2, 8>>(instruction, fragments);
   if (operand == Operand::int8) return run_product<MfmaLayout<1, 4>>(instruction, fragments);
   run_product<MfmaLayout<2, 4>>(instruction, fragments);
 }

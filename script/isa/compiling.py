@@ -5,12 +5,13 @@ import re
 import shlex
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .code_object import ROCM_TOOLS
 
 ROOT = Path(__file__).resolve().parents[2]
+STATIC = Path(__file__).resolve().with_name("static_convolution.hip")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ def configure(folder: Path) -> list[Source]:
             needs = re.search(r"PLEAT_KERNELS_FOR=\W*([\w,]+)", entry["command"])
             command = shlex.split(re.sub(r" --(cuda-host-only|offload-arch=\S+)| -o \S+", "", entry["command"]))
             sources.append(Source(name, command, Path(entry["directory"]), needs[1].split(",") if needs else None))
-    return sources
+    # It takes the flags of a file that is for every GPU. A command ends in its file.
+    model = next(source for source in sources if source.targets is None)
+    return [*sources, replace(model, name=STATIC.stem, command=[*model.command[:-1], str(STATIC)], targets=["gfx942"])]
 
 
 def compile_for(target: str, source: Source, output: Path) -> None:

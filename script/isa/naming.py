@@ -1,7 +1,7 @@
 """Names a kernel of the compiled library from its symbol, as kernel_name() does."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .code_object import run_llvm
 
@@ -33,6 +33,7 @@ class Identity:
     type: str = ""
     role: str = ""  # Of a matrix product: one of ROLES.
     wide: bool = False  # It has 64-bit offsets.
+    blocks: int = field(default=1, compare=False)  # On a compute unit at once, as the planner reckons.
 
 
 def numbers_in(members: str) -> list[int]:
@@ -59,12 +60,15 @@ def identify(symbol: str) -> Identity:
     element, algorithm, parts = TYPES[recipe[1]], recipe[2], recipe[3]
     config, promise = numbers_in(recipe[4]), numbers_in(recipe[5])
     role, wide = ROLES[promise[0]], promise[2] == 1
-    feeds = list(dict.fromkeys(FEEDS[word][role == "gemm"] for word in re.findall(r"\w+", parts) if word in FEEDS))
+    sized = re.findall(rf"({'|'.join(FEEDS)})(?:<(?:16|(\d+))>)?", parts)
+    feeds = list(dict.fromkeys(FEEDS[word][role == "gemm"] + (size and f"{size}b") for word, size in sized))
+    marks = {f"{promise[1]}d": promise[1] != 3, "shifts": "Shifted" in parts, "deep": "Deep" in parts, "wide": wide}
+    ending = [*feeds, *(mark for mark, applies in marks.items() if applies)]
     if algorithm == "Direct":
         strip, taps, columns, depth = config[:4]
-        words = ["grouped" if depth else "depthwise", f"{strip}x{columns}x{taps}", *feeds]
+        words = ["grouped" if depth else "depthwise", f"{strip}x{columns}x{taps}", *ending]
         return Identity("_".join(words) + "_wgrad" * (role == "wgrad"), element)
     if algorithm != "Tiled":
         return Identity(snake_case(algorithm), element)
     atom = next(name for pattern, name in ATOMS.items() if re.match(pattern, parts[1:]))
-    return Identity("_".join([atom, "x".join(map(str, config[:3])), *feeds]) + "_wide" * wide, element, role, wide)
+    return Identity("_".join([atom, "x".join(map(str, config[:3])), *ending]), element, role, wide, config[6])

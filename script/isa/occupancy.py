@@ -27,11 +27,18 @@ TARGETS = {
 }
 
 
-def waves_per_simd(target: str, kernel: Kernel) -> float:
+def waves_in_block(kernel: Kernel) -> int:
+    return -(-kernel.threads // kernel.wave_size)
+
+
+def resident_blocks(target: str, kernel: Kernel) -> int:
     limits = TARGETS[target]
     allocated = -(-max(kernel.vector_registers, 1) // limits.granule) * limits.granule
-    waves_per_block = -(-kernel.threads // kernel.wave_size)
-    blocks = min(limits.waves, limits.registers // allocated) * SIMDS // waves_per_block
+    blocks = min(limits.waves, limits.registers // allocated) * SIMDS // waves_in_block(kernel)
     if kernel.lds_bytes > 0:
         blocks = min(blocks, limits.lds_kib * 1024 // kernel.lds_bytes)
-    return blocks * waves_per_block / SIMDS
+    return blocks
+
+
+def waves_per_simd(target: str, kernel: Kernel) -> float:
+    return resident_blocks(target, kernel) * waves_in_block(kernel) / SIMDS

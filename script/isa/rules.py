@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from .budgets import excesses
 from .code_object import Instruction, Kernel
-from .loops import find_loops, mix_of
+from .loops import find_loops, kind_of, mix_of
 from .naming import Identity
+from .occupancy import resident_blocks
 from .waits import barriers_that_race, shortest_flight
-
-# The default kernel for fp16 NHWC, and the other vector instructions that it may spend on each MFMA.
-FLAGSHIP = ("gfx942", Identity("mfma_128x128x32_channels", "fp16", "fwd, dgrad"))
-MOST_VALU_PER_MFMA = 2
 
 
 def has(code: list[Instruction], pattern: str) -> bool:
@@ -32,10 +30,18 @@ def products_in(code: list[Instruction]) -> int:
     return mix["matrix"] + mix["fma"]
 
 
+def lacks_immediates(loop: list[Instruction]) -> bool:
+    """For a matrix product whose runs of channels have a constant stride."""
+    loads = [instruction for instruction in loop if kind_of(instruction) == "load"]
+    return mix_of(loop)["matrix"] > 0 and 2 * sum("offset:" in load.operands for load in loads) < len(loads)
+
+
 def objections(target: str, identity: Identity, kernel: Kernel, loop: list[Instruction]) -> Iterator[str]:
     mix = mix_of(loop)
     if kernel.scratch_bytes > 0:
         yield f"uses {kernel.scratch_bytes} bytes of scratch"
+    if (blocks := resident_blocks(target, kernel)) < identity.blocks:
+        yield f"fits a compute unit {blocks} times, and the planner counts on {identity.blocks}"
     # The compiler hoists the reciprocal out of a loop, and leaves the rest of an integer division in it.
     if has(loop, "v_(s_)?rcp|v_div_|s_swappc") or (identity.role and has(kernel.instructions, "v_rcp_iflag")):
         yield "divides in its main loop"
@@ -55,7 +61,7 @@ def objections(target: str, identity: Identity, kernel: Kernel, loop: list[Instr
     products = products_in(loop)
     if mix["barrier"] == 0 or mix["load"] == 0 or products == 0:
         yield "has no main loop with loads, products and a barrier"
-    elif not identity.wide and (late := products - products_in(shortest_flight(loop))) > products // 8:
+        return
+    if not identity.wide and (late := products - products_in(shortest_flight(loop))) > products // 8:
         yield f"waits for its loads with {late} of {products} products still to come"
-    if (target, identity) == FLAGSHIP and mix["valu"] + mix["fma"] > MOST_VALU_PER_MFMA * mix["matrix"]:
-        yield f"has {mix['valu'] + mix['fma']} other vector instructions for {mix['matrix']} MFMA"
+    yield from excesses(target, identity, loop)

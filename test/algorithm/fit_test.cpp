@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <map>
 #include <pleat/tensor_operation/catalogue/all.hpp>
 #include <pleat/tensor_operation/plan/steps.hpp>
 #include <set>
@@ -21,6 +22,7 @@ struct Layer {
   int64 stride = 1;
   int64 groups = 1;
   int alignment = 16;
+  int64 batch = 8;
 };
 
 Task task_of(const Layer& layer) {
@@ -40,7 +42,7 @@ Task task_of(const Layer& layer) {
        .bytes = 2,
        .result_bytes = 2,
        .alignments = {layer.alignment},
-       .batch = 8,
+       .batch = layer.batch,
        .groups = layer.groups,
        .channels = layer.channels,
        .filters = layer.filters,
@@ -203,6 +205,47 @@ void add_names(std::set<std::string>& names) {
     const auto of = [&]<class T>() { (add_names(names, catalogue::all_of<static_cast<Gpu>(G + 1), T>()), ...); };
     (of.template operator()<Operands>(), ...);
   }(detail::Iota<static_cast<int>(detail::last_gpu)>{});
+}
+
+template <class... Entries>
+std::string quickest_of(const catalogue::List<Entries...>& list, const Task& task, Budget budget) {
+  std::map<double, std::string> by_cycles;
+  int place = 0;
+  const auto weigh = [&]<class Entry>() {
+    budget.costs = list.costs[place++];
+    if (Entry::promise.role != task.role()) return;
+    const Outlook outlook = propose<typename Entry::Algorithm>(task, Entry::config, Entry::promise, budget).outlook;
+    if (outlook.objection == nullptr)
+      by_cycles.emplace(outlook.cycles, detail::kernel_name<typename Entry::Algorithm>(Entry::config, Entry::promise));
+  };
+  (weigh.template operator()<Entries>(), ...);
+  return by_cycles.begin()->second;
+}
+
+// The emulator has only four compute units.
+template <Gpu G>
+void expect_tiles_to_suit_layers() {
+  constexpr int units = detail::usual_multiprocessors(G);  // With an image for each, no tile leaves any idle.
+  const auto chosen = [](const Layer& layer) {
+    return quickest_of(catalogue::own_to<G, float16>(), task_of(layer), {.machine = {{}, units}});
+  };
+  Layer large{.nhwc = true, .channels = 256, .filters = 256, .side = 64, .batch = units};
+  for (const Form form : {Form::weight_gradient, Form::backward, Form::forward}) {
+    large.form = form;
+    EXPECT_EQ(chosen(large), "mfma_256x256x64_channels_2d_deep");
+  }
+  large.nhwc = false;
+  EXPECT_EQ(chosen(large), "mfma_256x256x64_runs_2d_shifts_deep");
+  EXPECT_THAT(chosen({.nhwc = true, .channels = 128, .filters = 128, .side = 64, .batch = units}),
+              HasSubstr("_256x128x"));
+  EXPECT_THAT(chosen({.nhwc = true, .side = 64, .batch = units}), HasSubstr("_128x64x"));
+  EXPECT_THAT(chosen({.nhwc = true, .channels = 256, .filters = 256, .side = 14, .taps = 1}), HasSubstr("_64x64x"));
+}
+
+TEST(Catalogue, SuitsItsTilesToLayersOnInstinct) {
+  expect_tiles_to_suit_layers<Gpu::gfx90a>();
+  expect_tiles_to_suit_layers<Gpu::gfx942>();
+  expect_tiles_to_suit_layers<Gpu::gfx950>();
 }
 
 // Users' tuning records hold these names.

@@ -3,6 +3,7 @@
 #include <pleat/tensor_operation/atom/mfma.hpp>
 #include <pleat/tensor_operation/atom/wmma.hpp>
 #include <pleat/tensor_operation/kernel/tiled_gemm.hpp>
+#include <pleat/tensor_operation/pipeline/deep.hpp>
 
 #include "../primitives/harness.hpp"
 
@@ -42,7 +43,8 @@ struct OnlyOn : Kernel {
   }
 };
 
-template <Name Gpu, class Atom, GemmWarps Warps, int DepthBytes = 64>
+template <Name Gpu, class Atom, GemmWarps Warps, int DepthBytes = 64,
+          template <class, GemmConfig, class, class> class Loop = Buffered>
 void expect_convolution(float input_unit = 1, float filter_unit = 1) {
   using T = typename Atom::Operand;
   const auto input = scaled(small_integers<T>(images * side * side * channels, 1), input_unit);
@@ -64,7 +66,7 @@ void expect_convolution(float input_unit = 1, float filter_unit = 1) {
            tensor(device_filter.data(), packed(dim<"k">(filters), dim<"reduction">(taps * taps * c))),
            tensor(output.data(), packed(dim<"pixel">(patches.length<"pixel">()), dim<"k">(multiple_of<8>(filters)))));
   constexpr GemmConfig config{.tile = {64, 32, DepthBytes / sizeof(T)}, .warps = Warps};
-  const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>>> kernel(problem, 16);
+  const OnlyOn<Gpu, detail::TiledGemm<Atom, config, detail::Plain<decltype(problem)>, Loop>> kernel(problem, 16);
   launch(kernel, kernel.blocks());
   EXPECT_EQ(output.read(), convolve_plainly(input, filter));
 }
@@ -90,9 +92,47 @@ PRIMITIVE_TEST(Convolution, UsesMfmaOnCdna3) {
   expect_convolution<"gfx942", Mfma<float16>, GemmWarps{2, 1}>();
 }
 
-PRIMITIVE_TEST(Convolution, TakesDeeperTilesOnCdna4) {
+PRIMITIVE_TEST(Convolution, TakesTheDeepPipelineOnCdna3) {
+  RUN_ON("gfx942");
+  expect_convolution<"gfx942", Mfma<float16>, GemmWarps{2, 1}, 128, Deep>();
+}
+
+PRIMITIVE_TEST(Convolution, LoadsStraightIntoTheLdsOnCdna4) {
   RUN_ON("gfx950");
-  expect_convolution<"gfx950", Mfma<bfloat16>, GemmWarps{2, 1}, 128>();
+  expect_convolution<"gfx950", Mfma<bfloat16, 32>, GemmWarps{2, 1}, 128, Deep>();
+}
+
+// Each thread copies a run of 8 whose step only the launch knows, or zeros if it lies beyond the rows.
+template <class View>
+struct CopyRuns {
+  static_assert(detail::static_analysis<View>.rigid_run(1, 8) == 8);
+  static constexpr int threads = 64;
+  Tensor<int32, View> source;
+  int32* copy;
+
+  PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    using Shape = CopyShape<Extents<64, 8>, Extents<1, 8>, decltype(detail::lanes_along<0, 64, 64>())>;
+    const auto values = Window<Shape, Tensor<int32, View>>(source, {0, 0}, thread_index()).load();
+    for (int i = 0; i < 8; ++i) copy[thread_index() * 8 + i] = values[i];
+  }
+};
+
+PRIMITIVE_TEST(Memory, TakesRunsInEitherDirection) {
+  RUN_ON(any_amd_gpu);
+  constexpr int rows = 50;
+  const DeviceArray<int32> source(counting<int32>(2 * 8 * rows, 0));
+  for (const int step : {1, -1}) {
+    const int first = step > 0 ? 0 : 7;
+    const auto view = packed(dim<"block">(2), dim<"c">(8_c), dim<"row">(rows))
+                          .embed<"c">(first, term<"c">(8_c, step))
+                          .merge<"c", "block", "c">()
+                          .reorder<"row", "c">();
+    const DeviceArray<int32> copy(64 * 8, -1);
+    launch(CopyRuns<detail::Plain<decltype(view)>>{tensor(source.data(), view), copy.data()}, 1);
+    std::vector<int32> expected(std::size_t{64} * 8);
+    for (int i = 0; i < rows * 8; ++i) expected[i] = (first + i % 8 * step) * rows + i / 8;
+    EXPECT_EQ(copy.read(), expected);
+  }
 }
 
 PRIMITIVE_TEST(Convolution, UsesWmmaOnRdna3) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <pleat/runtime/plan.hpp>
 #include <pleat/utility/arch/host/emulator.hpp>
+#include <set>
 
 namespace pleat::test {
 namespace {
@@ -33,6 +34,10 @@ constexpr Target targets[] = {
     {"gfx942", DataType::fp16, "mfma_", "v_mfma_f32_16x16x16_f16"},
     {"gfx942", DataType::bf16, "mfma_", "v_mfma_f32_16x16x16_bf16"},
     {"gfx942", DataType::int8, "mfma_", "v_mfma_i32_16x16x32_i8"},
+    {"gfx950", DataType::fp32, "mfma_", "v_mfma_f32_16x16x4_f32"},
+    {"gfx950", DataType::fp16, "mfma_", "v_mfma_f32_16x16x32_f16"},
+    {"gfx950", DataType::bf16, "mfma_", "v_mfma_f32_16x16x32_bf16"},
+    {"gfx950", DataType::int8, "mfma_", "v_mfma_i32_16x16x64_i8"},
     {"gfx1100", DataType::fp32, "fma_128", nullptr},
     {"gfx1100", DataType::fp16, "wmma_", "v_wmma_f32_16x16x16_f16 (RDNA3)"},
     {"gfx1100", DataType::bf16, "wmma_", "v_wmma_f32_16x16x16_bf16 (RDNA3)"},
@@ -58,23 +63,23 @@ Convolution layer(DataType type, Layout layout, int64 batch, int64 channels, int
 // Of one launch of the kernel, with a reduction of so many parts.
 emulator::Statistics run(const Device& device, DataType type, Layout layout, Direction direction,
                          const std::string& kernel, int parts) {
-  const auto size = [&](Direction reduced_in) { return direction == reduced_in ? 16 * parts : 16; };
+  const auto size = [&](Direction reduced_in) { return direction == reduced_in ? 64 * parts : 16; };
   const Convolution problem = layer(type, layout, size(Direction::weight_gradient), size(Direction::forward), 2,
                                     size(Direction::data_gradient));
   const bool reads_filter = direction != Direction::weight_gradient;
   const Plan plan(problem, device,
                   {.direction = direction, .workspace_limit = 0, .prepared_filter = reads_filter, .kernel = kernel});
 
-  const std::vector<float> zeros(1 << 14);
+  const std::vector<float> zeros(1 << 16);
   std::vector<float> result(zeros.size());
   const emulator::Scope scope({.count_bank_conflicts = true});
   plan.run({.input = zeros.data(), .filter = zeros.data(), .output_gradient = zeros.data(), .result = result.data()});
   return scope.statistics();
 }
 
-bool is_built(const Device& device, DataType type) {
+bool is_built(const Device& device, DataType type, const char* ending = "channels") {
   const auto verdicts = consider_kernels(layer(type, Layout::nhwc, 1, 16, 1, 16), device);
-  const auto is_own = [](const KernelVerdict& verdict) { return verdict.kernel.ends_with("channels"); };
+  const auto is_own = [&](const KernelVerdict& verdict) { return verdict.kernel.ends_with(ending); };
   return PLEAT_EMULATOR_FILTERED == 0 || std::ranges::any_of(verdicts, is_own);
 }
 
@@ -85,33 +90,49 @@ TEST_P(DefaultKernels, UseTheirAtomWithoutBankConflicts) {
   const Target& target = GetParam();
   const Device device(std::string("cpu:") + target.name);
   if (!is_built(device, target.type)) GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
+  std::set<std::tuple<std::string, Layout, Direction>> kernels;
   for (const Layout layout : {Layout::nhwc, Layout::chwn, Layout::nchw}) {
     for (const Direction direction : {Direction::forward, Direction::data_gradient, Direction::weight_gradient}) {
       if (target.type == DataType::int8 && direction != Direction::forward) continue;
-      const std::string kernel =
-          Plan(layer(target.type, layout, 64, 128, 28, 128), device, {.direction = direction}).kernel();
-      SCOPED_TRACE(testing::Message() << kernel << " in layout " << static_cast<int>(layout) << " and direction "
-                                      << static_cast<int>(direction));
-      EXPECT_TRUE(kernel.starts_with(target.kernel));
+      for (const auto& [batch, side, filters] : {std::tuple{64, 28, 256}, {64, 28, 128}, {64, 28, 64}, {16, 4, 64}})
+        kernels.emplace(
+            Plan(layer(target.type, layout, batch, filters, side, filters), device, {.direction = direction}).kernel(),
+            layout, direction);
+    }
+  }
+  for (const auto& [kernel, layout, direction] : kernels) {
+    SCOPED_TRACE(testing::Message() << kernel << " in layout " << static_cast<int>(layout) << " and direction "
+                                    << static_cast<int>(direction));
+    EXPECT_TRUE(kernel.starts_with(target.kernel));
 
-      const emulator::Statistics shorter = run(device, target.type, layout, direction, kernel, 1);
-      const emulator::Statistics longer = run(device, target.type, layout, direction, kernel, 2);
-      EXPECT_GT(longer.shared_accesses, shorter.shared_accesses);
-      EXPECT_EQ(longer.bank_conflicts, shorter.bank_conflicts);
-      if (target.instruction != nullptr) {
-        EXPECT_GT(longer.count(target.instruction), 0);
-      }
+    const emulator::Statistics shorter = run(device, target.type, layout, direction, kernel, 1);
+    const emulator::Statistics longer = run(device, target.type, layout, direction, kernel, 2);
+    EXPECT_GT(longer.shared_accesses, shorter.shared_accesses);
+    EXPECT_EQ(longer.bank_conflicts, shorter.bank_conflicts);
+    if (target.instruction != nullptr) {
+      EXPECT_GT(longer.count(target.instruction), 0);
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Amd, DefaultKernels, testing::ValuesIn(targets), testing::PrintToStringParamName());
 
-// script/audit holds kernels of this name to its limit on vector instructions.
-TEST(DefaultKernel, ReadsChannelsInNhwcOnGfx942) {
-  if (!is_built(Device("cpu:gfx942"), DataType::fp16)) GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
-  EXPECT_EQ(Plan(layer(DataType::fp16, Layout::nhwc, 64, 128, 28, 128), Device("cpu:gfx942")).kernel(),
-            "mfma_128x128x32_channels");
+// script/audit holds the kernels of these names to their counts.
+TEST(DefaultKernel, IsTheDeepestForALargeLayer) {
+  for (const DataType type : {DataType::fp16, DataType::bf16}) {
+    for (const char* name : {"cpu:gfx90a", "cpu:gfx942", "cpu:gfx950"}) {
+      const Device device(name);
+      if (!is_built(device, type, "_deep")) GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
+      SCOPED_TRACE(name);
+      const auto chosen = [&](Layout layout, Direction direction) {
+        return Plan(layer(type, layout, 64, 256, 28, 256), device, {.direction = direction}).kernel();
+      };
+      for (const Direction direction : {Direction::forward, Direction::data_gradient, Direction::weight_gradient})
+        EXPECT_EQ(chosen(Layout::nhwc, direction), "mfma_256x256x64_channels_2d_deep");
+      EXPECT_EQ(chosen(Layout::nchw, Direction::forward), "mfma_256x256x64_runs_2d_shifts_deep");
+      EXPECT_EQ(chosen(Layout::chwn, Direction::forward), "mfma_256x256x64_pixels_2d_deep");
+    }
+  }
 }
 
 }  // namespace

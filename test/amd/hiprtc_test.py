@@ -18,6 +18,8 @@ LAYER = "convfp16 -n 8 -c 64 -k 128 -H 14 -W 14 -p 1 -q 1"
 # One of each kind of recipe.
 COMMANDS = [
     ("gfx942", f"{LAYER} -F 1 --layout NHWC --kernel mfma_128x128x32_channels"),
+    ("gfx942", f"{LAYER} -F 1 --layout NHWC --kernel mfma_256x256x64_channels_2d_deep"),
+    ("gfx942", f"{LAYER} -F 1 --layout NCHW --kernel mfma_256x256x64_runs_2d_shifts_deep"),
     ("gfx90a", f"{LAYER} -F 4 --layout NCHW --kernel mfma_128x128x32_runs"),
     ("gfx942", "convfp16 -n 8 -c 64 -k 64 -g 64 -H 14 -W 14 -F 1 --layout NHWC"),
     ("gfx1100", "gemm --dtype fp16"),

@@ -1,4 +1,4 @@
-// Kernels for audit_test.py. Each but the first breaks one rule.
+// Kernels for audit_test.py. Each but the first breaks one rule, and the last all of a budget.
 #include <pleat/utility/arch/hints.hpp>
 
 using namespace pleat;
@@ -60,6 +60,7 @@ struct GemmTile {
 };
 struct GemmConfig {
   GemmTile tile;
+  int warps_m, warps_n, stages, min_blocks;
 };
 struct Promise {
   int role, rank;
@@ -69,20 +70,23 @@ struct Mfma;
 template <class T>
 struct LibraryTensors;
 struct ChannelVectors;
-template <class Atom, class Feed>
+struct Buffered;
+struct Deep;
+template <class Atom, class Feed, class Loop>
 struct Tiled;
 template <class Tensors, class Algorithm, GemmConfig, Promise>
 struct Recipe;
 template <class AnyRecipe>
 struct Instance;
 
-enum Mistake { no_barrier, early_wait, too_many_instructions };
+enum Mistake { no_barrier, early_wait, too_many_instructions, too_much_lds, over_budget };
 
 template <class Kernel, Mistake Planted>
-__attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
+__attribute__((global, amdgpu_flat_work_group_size(256, 256))) void entry(Buffer<float16> in, Array<float, 4>* out) {
   Array<float, 4> sums{};
   Vector<float16, 4> operand{};
   int offset = thread_index();
+  __attribute__((shared)) float16 lds[Planted == too_much_lds ? 30000 : 1024];
   PLEAT_NO_UNROLL
   for (int step = 0; step < in.size; ++step) {
     if (Planted != no_barrier) sync_block();
@@ -91,15 +95,26 @@ __attribute__((global)) void entry(Buffer<float16> in, Array<float, 4>* out) {
     detail::keep_order();
     for (int i = 0; i < 8; ++i) detail::mfma(sums, operand, operand);
     for (int i = 0; i < (Planted == too_many_instructions ? 16 : 1); ++i) offset = offset * offset >> 1;
+    if (Planted == too_much_lds) sums = detail::used_from_here(sums);
+    if (Planted == over_budget) asm volatile("v_mov_b32 %0, %0" : "+v"(sums[0]));
     detail::keep_order();
     operand = detail::used_from_here(next);
+    if (Planted >= too_much_lds) {
+      shared_store(lds + 4 * thread_index(), operand);
+      sync_block();
+      for (int i = 0; i < 2; ++i) operand.words[i] = shared_load<8>(lds + 8 * (offset + 99 * i)).words[i];
+    }
   }
   out[thread_index()] = sums;
 }
 
-template <int M>
-using Listed = Instance<
-    Recipe<LibraryTensors<float16>, Tiled<Mfma<float16>, ChannelVectors>, GemmConfig{{M, 128, 32}}, Promise{0, 3}>>;
-template __attribute__((global)) void entry<Listed<32>, no_barrier>(Buffer<float16>, Array<float, 4>*);
-template __attribute__((global)) void entry<Listed<64>, early_wait>(Buffer<float16>, Array<float, 4>*);
-template __attribute__((global)) void entry<Listed<128>, too_many_instructions>(Buffer<float16>, Array<float, 4>*);
+template <GemmTile Tile, class Loop = Buffered, int Rank = 3>
+using Listed = Instance<Recipe<LibraryTensors<float16>, Tiled<Mfma<float16>, ChannelVectors, Loop>,
+                               GemmConfig{Tile, 1, 1, 2, 2}, Promise{0, Rank}>>;
+template __attribute__((global)) void entry<Listed<{32, 128, 32}>, no_barrier>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<{64, 128, 32}>, early_wait>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<{128, 128, 32}>, too_many_instructions>(Buffer<float16>,
+                                                                                           Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<{16, 128, 32}>, too_much_lds>(Buffer<float16>, Array<float, 4>*);
+template __attribute__((global)) void entry<Listed<{256, 256, 64}, Deep, 2>, over_budget>(Buffer<float16>,
+                                                                                          Array<float, 4>*);

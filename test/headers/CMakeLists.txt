@@ -8,7 +8,7 @@ set(for_emulator "arch/host/")
 set(for_nvidia "arch/nvidia/")
 set(for_amd "arch/amd/")
 set(nvidia_parts "mma_sync|wgmma|tma[._]|warpgroup|stage_ring|algorithm/(halo|hopper)|catalogue/nvidia")
-set(amd_parts "atom/(dot|mfma|wmma)|catalogue/amd")
+set(amd_parts "atom/(dot|mfma|wmma)|pipeline/(deep|direct_loader)|catalogue/amd")
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.h*)
 function(pleat_header_test name compiler foreign)

@@ -9,10 +9,11 @@ using namespace detail;
 enum class Unit { mfma, rdna3_wmma, rdna4_wmma };
 
 template <class T, int N>
-constexpr const char* gpus_with_mfma = N == 2 || (same<T, int8> && N == 4) ? "gfx908,gfx90a"
-                                       : same<T, int8>                     ? "gfx942,gfx950"
-                                       : same<T, bfloat16>                 ? "gfx90a,gfx942,gfx950"
-                                                                           : "gfx908,gfx90a,gfx942,gfx950";
+constexpr const char* gpus_with_mfma = N * sizeof(T) == 16                   ? "gfx950"
+                                       : N == 2 || (same<T, int8> && N == 4) ? "gfx908,gfx90a"
+                                       : same<T, int8>                       ? "gfx942,gfx950"
+                                       : same<T, bfloat16>                   ? "gfx90a,gfx942,gfx950"
+                                                                             : "gfx908,gfx90a,gfx942,gfx950";
 
 // Each lane gives N consecutive steps of the reduction. RDNA4 numbers them otherwise, but alike for both operands.
 template <Unit U, class T, int N>
@@ -112,6 +113,43 @@ PRIMITIVE_TEST(Mfma, MultipliesEachTypeOnCdna3) {
   expect_mfma<4, 8>();
 }
 
+PRIMITIVE_TEST(Mfma, MultipliesSixteenBytesOnCdna4) {
+  RUN_ON("gfx950");
+  expect_product<Unit::mfma, float16, 8>();
+  expect_product<Unit::mfma, bfloat16, 8>();
+  expect_product<Unit::mfma, int8, 16>();
+}
+
+// A wave loads its vectors in reverse, but for lane 1's. Each lane then reads its own place, before and after the wait.
+struct DirectLoad {
+  static constexpr int threads = 64;
+  static constexpr int shared_bytes = 1024;
+  Buffer<int32> source;
+  int32* seen;
+  bool waits;
+
+  PLEAT_DEVICE void operator()(char* shared) const {
+    if constexpr (compiling_for("gfx950")) {
+      const int lane = thread_index();
+      auto* const words = reinterpret_cast<int32*>(shared);
+      load_into_lds(words, source, (63 - lane) * 4, lane != 1, 4);
+      sync_block();
+      seen[64 + lane] = shared_load<1>(words + 4 * lane)[0];
+      if (waits) await_direct_loads();
+      seen[lane] = shared_load<1>(words + 4 * lane)[0];
+    }
+  }
+};
+
+PRIMITIVE_TEST(DirectLoad, LandsInTheOrderOfTheLanesOnCdna4) {
+  RUN_ON("gfx950");
+  const DeviceArray<int32> source(counting<int32>(65 * 4, 0));
+  const DeviceArray<int32> seen(128, 7);
+  launch(DirectLoad{source.buffer(), seen.data(), true}, 1);
+  const std::vector<int32> words = seen.read();
+  for (int lane = 0; lane < 64; ++lane) EXPECT_EQ(words[lane], lane == 1 ? 0 : (64 - lane) * 4);
+}
+
 PRIMITIVE_TEST(Wmma, MultipliesEachTypeOnRdna3) {
   RUN_ON("gfx1100");
   expect_wmma<Unit::rdna3_wmma, 16>();
@@ -156,6 +194,20 @@ PRIMITIVE_TEST(Dot, SumsPackedProducts) {
 }
 
 #if defined(PLEAT_EMULATED)
+TEST(DirectLoad, LandsOnlyAtItsWait) {
+  const DeviceArray<int32> source(counting<int32>(65 * 4, 0));
+  const DeviceArray<int32> seen(128, 7);
+  {
+    RUN_ON("gfx942");
+    EXPECT_THROW(launch(DirectLoad{source.buffer(), seen.data(), true}, 1), Error);
+  }
+  RUN_ON("gfx950");
+  launch(DirectLoad{source.buffer(), seen.data(), true}, 1);
+  const std::vector<int32> words = seen.read();
+  EXPECT_EQ(std::vector(words.begin() + 64, words.end()), std::vector(64, -1));
+  EXPECT_THROW(launch(DirectLoad{source.buffer(), seen.data(), false}, 1), Error);
+}
+
 TEST(Dot, FlushesSubnormalsOnlyOnCdna2) {
   for (const auto& [target, expected] : {std::pair{"gfx90a", 0.F}, std::pair{"gfx908", 0x1p-14F}}) {
     RUN_ON(target);

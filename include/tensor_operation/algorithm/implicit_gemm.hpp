@@ -29,6 +29,11 @@ struct GemmKernel {
   bool persistent = false;  // A fixed number of blocks take tile after tile.
   Alignments needs{};
 
+  // Of the steps, those that load A.
+  [[nodiscard]] constexpr double share_of_a(const Task& task) const {
+    return shifts ? lesser(1.0, real(task.axes[2].stride) / real(task.axes[2].taps)) : 1;
+  }
+
   // Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines a load touches.
   [[nodiscard]] constexpr double scatter(const Task& task) const {
     if (has_vectors(reading)) return 1;

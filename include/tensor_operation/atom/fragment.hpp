@@ -15,8 +15,8 @@ PLEAT_MEMBER_CONCEPT(load_b);
 PLEAT_MEMBER_CONCEPT(multiply);
 PLEAT_MEMBER_CONCEPT(c_layout);
 
-// An atom may also have a `name`, admit(vector), which changes values on their way into shared memory, and a FirstTry:
-// see pipeline/first_try.hpp.
+// An atom may also have a `name`, and a FirstTry: see pipeline/first_try.hpp. An LdsReader may have admit(vector),
+// which changes values on their way into the LDS.
 template <class A>
 concept Atom = requires {
   typename A::Operand;  // In shared memory.

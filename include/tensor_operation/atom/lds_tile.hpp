@@ -50,24 +50,30 @@ struct LdsReader {
     return load(Atom::b_layout(), tile, row, depth, lane);
   }
 
+  // Of the index that is `further` than the lane's `own`, and shares no bit with it. The tile is linear over XOR.
+  // What a constant offset has beyond a line of eight chunks is added, and becomes an immediate. That leaves few
+  // addresses in registers.
+  template <class Tile>
+  PLEAT_DEVICE static T* address(const Tile& tile, int own, Array<int, 2> further) {
+    constexpr int line = 8 * widest_vector<T>;
+    const int constant = tile.view.offset(further);
+    return tile.data + (own ^ constant % line) + constant / line * line;
+  }
+
  private:
   friend Atom;
   LdsReader() = default;
 
-  // The tile is linear over XOR, so an offset splits into the lane's part and a constant. What the constant has beyond
-  // a line of eight chunks is added, and becomes an immediate. That leaves few addresses in registers.
   template <class Layout, class Tile, class Row>
   PLEAT_DEVICE static auto load(Layout layout, const Tile& tile, Row row, int depth, int lane) {
     constexpr int chunk = widest_vector<T>;
-    constexpr int line = 8 * chunk;
     constexpr int values = Layout{}.lengths()[1];
     const auto first = layout.base_index({lane, 0});
     const int own = tile.view.offset({row.of_warp + first[0], first[1]});
     Vector<T, values> fragment{};
     PLEAT_UNROLL
     for (int piece = 0; piece < values / chunk; ++piece) {
-      const int constant = tile.view.offset({row.of_repeat, depth + piece * chunk});
-      fragment.set_piece(piece, shared_load<chunk>(tile.data + (own ^ constant % line) + constant / line * line));
+      fragment.set_piece(piece, shared_load<chunk>(address(tile, own, {row.of_repeat, depth + piece * chunk})));
     }
     return fragment;
   }

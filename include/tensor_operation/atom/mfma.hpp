@@ -1,6 +1,7 @@
 // The matrix cores of AMD's Instinct GPUs (CDNA).
 #pragma once
 
+#include "../../utility/arch/hints.hpp"
 #include "lds_tile.hpp"
 
 namespace pleat {
@@ -18,6 +19,8 @@ struct BareMfma : LdsReader<BareMfma<T, K>, T> {
   static constexpr int n = 16;
   static constexpr int k = 64 / sizeof(T);
   static constexpr int lanes = 64;
+  static constexpr int instructions = k / K;
+  static constexpr bool has_direct_loads = K == k;  // Only gfx950 has so wide an instruction.
   using Fragment = Vector<T, k / 4>;
 
   PLEAT_HOST_DEVICE static constexpr auto a_layout() { return chunk_to_each_group<T, 4>(); }
@@ -26,7 +29,7 @@ struct BareMfma : LdsReader<BareMfma<T, K>, T> {
 
   PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {
     PLEAT_UNROLL
-    for (int i = 0; i < k / K; ++i) mfma(sums, a.template piece<K / 4>(i), b.template piece<K / 4>(i));
+    for (int i = 0; i < instructions; ++i) mfma(sums, a.template piece<K / 4>(i), b.template piece<K / 4>(i));
   }
 };
 
@@ -53,17 +56,21 @@ struct ShieldedMfma : BareMfma<T, K> {
 //   Mfma<float>, Mfma<float16>   gfx908 and later
 //   Mfma<bfloat16>               gfx90a and later; gfx908 has Mfma<bfloat16, 8>
 //   Mfma<int8>                   gfx942 and later; gfx908 and gfx90a have Mfma<int8, 16>
+//   Mfma<float16, 32>            gfx950, which also has Mfma<bfloat16, 32> and Mfma<int8, 64>
 //
 // On gfx90a only float's instruction keeps subnormals. So multiply() widens there, and TiledGemm takes the FirstTry.
 template <class T, int K = sizeof(T) == 4 ? 4 : 32 / sizeof(T)>
 struct Mfma : detail::BareMfma<T, K> {
   using typename detail::BareMfma<T, K>::Fragment;
-  static constexpr const char* name = sizeof(T) == 4 || K * sizeof(T) == 32 ? "mfma" : K == 8 ? "mfma_k8" : "mfma_k16";
-  using FirstTry = detail::Choose<sizeof(T) == 2 && detail::may_flush_subnormals, detail::ShieldedMfma<T, K>, void>;
+  static constexpr const char* name = sizeof(T) == 4 || K * sizeof(T) >= 32 ? "mfma" : K == 8 ? "mfma_k8" : "mfma_k16";
+  using FirstTry =
+      detail::Choose<sizeof(T) == 2 && K != 32 && detail::may_flush_subnormals, detail::ShieldedMfma<T, K>, void>;
 
   PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 4>& sums, const Fragment& a, const Fragment& b) {
     if constexpr (!detail::same<FirstTry, void>) {
-      if (detail::flushes_subnormals()) return multiply_widened(sums, a, b);
+      // Without the hints, the compiler would keep every fragment widened, in twice the registers.
+      if (detail::flushes_subnormals())
+        return multiply_widened(sums, detail::used_from_here(a), detail::used_from_here(b));
     }
     detail::BareMfma<T, K>::multiply(sums, a, b);
   }

@@ -13,6 +13,8 @@ struct Rdna3Wmma : detail::LdsReader<Rdna3Wmma<T>, T> {
   static constexpr int n = 16;
   static constexpr int k = 16;
   static constexpr int lanes = 32;
+  static constexpr int instructions = 1;
+  using Fragment = Vector<T, 16>;
 
   PLEAT_HOST_DEVICE static constexpr auto a_layout() {
     return packed(dim<"row">(16_c), dim<"k">(16_c))
@@ -28,7 +30,7 @@ struct Rdna3Wmma : detail::LdsReader<Rdna3Wmma<T>, T> {
         .reorder<"lane", "value">();
   }
 
-  PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 8>& sums, const Vector<T, 16>& a, const Vector<T, 16>& b) {
+  PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 8>& sums, const Fragment& a, const Fragment& b) {
     detail::wmma(sums, a, b);
   }
 };
@@ -41,6 +43,7 @@ struct Rdna4Wmma : detail::LdsReader<Rdna4Wmma<T>, T> {
   static constexpr int n = 16;
   static constexpr int k = 32 / sizeof(T);
   static constexpr int lanes = 32;
+  static constexpr int instructions = k / 16;
   using Fragment = Vector<T, k / 2>;
 
   PLEAT_HOST_DEVICE static constexpr auto a_layout() { return detail::chunk_to_each_group<T, 2>(); }
@@ -49,7 +52,7 @@ struct Rdna4Wmma : detail::LdsReader<Rdna4Wmma<T>, T> {
 
   PLEAT_DEVICE static void multiply(Array<Accumulator<T>, 8>& sums, const Fragment& a, const Fragment& b) {
     PLEAT_UNROLL
-    for (int i = 0; i < k / 16; ++i) detail::wmma(sums, a.template piece<8>(i), b.template piece<8>(i));
+    for (int i = 0; i < instructions; ++i) detail::wmma(sums, a.template piece<8>(i), b.template piece<8>(i));
   }
 };
 

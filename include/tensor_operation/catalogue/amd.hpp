@@ -4,6 +4,8 @@
 #include "../atom/dot.hpp"
 #include "../atom/mfma.hpp"
 #include "../atom/wmma.hpp"
+#include "../feed/shifted.hpp"
+#include "../pipeline/deep.hpp"
 #include "portable.hpp"
 
 namespace pleat::catalogue {
@@ -62,19 +64,57 @@ constexpr auto cdna1() {
   return instinct<T, Mfma<T, 16 / sizeof(T)>>(sizeof(T));
 }
 
-// gfx950. Its 160 KiB of LDS hold tiles twice as deep as those of its forerunners.
+// NCHW: the taps along the width share a gather. The room for their shifts leaves no vector of pixels aligned.
+template <class T, class Atom, GemmTile Tile, GemmWarps Warps, int Blocks>
+constexpr auto with_shifts() {
+  constexpr GemmConfig config{.tile = Tile, .warps = Warps, .min_blocks = Blocks, .vector_stores = VectorStores::none};
+  return only_if<sizeof(T) == 2>(entry<T, Tiled<Atom, Shifted<Runs>, Runs, Deep>, config, Promise{.rank = 2}>(60));
+}
+
+// For 16-bit types, from a tile that fills a compute unit to one that spreads a small layer over all of them. Eight
+// waves give the largest half of their registers, and a third axis would take more than it leaves.
+template <class T, class Atom>
+constexpr auto range_of_tiles(double multiplying_cycles) {
+  using Channels = Tiled<Atom, ChannelVectors<>, ChannelVectors<>, Deep>;
+  constexpr GemmConfig large{.tile = {256, 256, 64}, .warps = {4, 2}, .split_k = true};
+  constexpr GemmConfig half{.tile = {256, 128, 64}, .warps = {4, 2}, .split_k = true};
+  constexpr GemmConfig narrow{.tile = {128, 64, 64}, .min_blocks = 2};
+  constexpr GemmConfig small{.tile = {64, 64, 64}, .min_blocks = 2, .split_k = true};
+  constexpr Promise planar{.rank = 2};
+  return (entry<T, Channels, large, planar>(10) + entry<T, Channels, half, planar>(10) +
+          entry<T, Channels, narrow, planar>(15) + entry<T, Tiled<Atom, ChannelVectors<>>, small, planar>(20) +
+          entry<T, Tiled<Atom, PixelVectors<>, PixelVectors<>, Deep>, large, planar>(15) +
+          with_shifts<T, Atom, large.tile, large.warps, 1>() + with_shifts<T, Atom, narrow.tile, narrow.warps, 2>() +
+          entry<T, Channels, for_weight_gradient(large), gradient(2)>(15))
+      .multiplying_in(multiplying_cycles);
+}
+
+// gfx90a and gfx942. gfx908 has too few registers.
+template <class T>
+constexpr auto cdna_deep() {
+  return range_of_tiles<T, Mfma<T>>(1);
+}
+
+// gfx950. Its instructions are twice as deep as those of its forerunners, and so are the tiles in its 160 KiB of LDS.
 template <class T>
 constexpr auto cdna4() {
-  return instinct<T, Mfma<T>, 128>();
+  return instinct<T, Mfma<T, sizeof(T) == 4 ? 4 : 64 / sizeof(T)>, 128>(sizeof(T) == 4 ? 8 : 0.25 * sizeof(T));
+}
+
+template <class T>
+constexpr auto cdna4_deep() {
+  return range_of_tiles<T, Mfma<T, 32>>(0.5);
 }
 
 // Blocks of eight waves share a workgroup processor. Each element of an odd channel has an address of its own, so the
 // small tile is no deeper for int8.
 template <class T, class Atom, int Blocks>
 constexpr auto radeon() {
-  return all_shapes<
-      T, Atom, GemmConfig{.tile = {128, 128, 64 / sizeof(T)}, .warps = {4, 2}, .min_blocks = Blocks, .split_k = true},
-      GemmConfig{.tile = {64, 64, 32}, .min_blocks = 4}>();
+  return all_shapes<T, Atom,
+                    GemmConfig{
+                        .tile = {128, 128, 64 / sizeof(T)}, .warps = {4, 2}, .min_blocks = Blocks, .split_k = true},
+                    GemmConfig{.tile = {64, 64, 32}, .min_blocks = 4}>() +
+         with_shifts<T, Atom, GemmTile{128, 128, 32}, GemmWarps{4, 2}, Blocks>();
 }
 
 // gfx1100. Its operands take twice the registers of gfx1201's, which leaves room for three blocks.
@@ -111,6 +151,10 @@ constexpr auto own_to() {
     return rdna3<T>();
   } else if constexpr (G == Gpu::gfx1201) {
     return rdna4<T>();
+  } else if constexpr (G == Gpu::gfx950 && sizeof(T) == 2) {
+    return cdna4<T>() + cdna4_deep<T>();
+  } else if constexpr (G >= Gpu::gfx90a && sizeof(T) == 2) {
+    return cdna<T>() + cdna_deep<T>();
   } else if constexpr (G == Gpu::gfx950) {
     return cdna4<T>();
   } else if constexpr (G <= Gpu::gfx90a && (detail::same<T, int8> || (G == Gpu::gfx908 && detail::same<T, bfloat16>))) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../tensor_description/share.hpp"
+#include "../../utility/arch/hints.hpp"
 #include "shape.hpp"
 
 namespace pleat::detail {
@@ -25,6 +26,9 @@ class DirectLocator {
   PLEAT_DEVICE void move(const View& /*view*/, Index by) {
     first_[P] += by;
   }
+
+  template <int P>
+  PLEAT_DEVICE void settle_along() {}
 
   template <int... P>
   [[nodiscard]] PLEAT_DEVICE Address<Index> locate(const View& view, int element, Sequence<P...>) const {
@@ -74,6 +78,18 @@ class ShareLocator {
   PLEAT_DEVICE void move(const View& view, Index by) {
     first_[P] += by;
     find_shares<P>(view);
+  }
+
+  template <int P>
+  PLEAT_DEVICE void settle_along() {
+    constexpr int before = shares_before(P);
+    constexpr int count = share_count(P);
+    PLEAT_UNROLL
+    for (int i = before; i < before + count; ++i) {
+      settle(shares_[i].offset);
+      PLEAT_UNROLL
+      for (int j = 0; j != shares_[i].joint.size; ++j) settle(shares_[i].joint[j]);
+    }
   }
 
   template <int... P>
@@ -127,7 +143,15 @@ class ShareLocator {
       displacement = multiply_add<Index>(displacement, steps_[P], Shape::template distance<P>(ordinal));
     } else {
       total += shares_[before + ordinal / length];
-      displacement = multiply_add<Index>(displacement, steps_[P], ordinal % length);
+      if constexpr (has_wave_offsets && length > (P == Along ? Width : 1) && !analysis().dims[P].step.exact) {
+        // Counted from the run's lowest element, it is plainly not negative.
+        const Index lowest = lesser<Index>(multiply_add<Index>(0, steps_[P], length - 1), 0);
+        const Index own = multiply_add<Index>(0, steps_[P], ordinal % length);
+        total.offset = multiply_add<Index>(total.offset, lowest, 1);
+        displacement = multiply_add<Index>(displacement, greater<Index>(multiply_add<Index>(own, lowest, -1), 0), 1);
+      } else {
+        displacement = multiply_add<Index>(displacement, steps_[P], ordinal % length);
+      }
     }
   }
 

@@ -38,6 +38,12 @@ class Window {
     locator_.template move<Position>(tensor_.view, by);
   }
 
+  // A hint: this dimension's arithmetic is to be done now, and not again for each element.
+  template <int Position>
+  PLEAT_DEVICE void settle_along() {
+    locator_.template settle_along<Position>();
+  }
+
   [[nodiscard]] PLEAT_DEVICE Values load() const { return load_from(tensor_.data); }
 
   // From other memory that the same view describes.

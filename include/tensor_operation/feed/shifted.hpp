@@ -1,4 +1,4 @@
-// The feeds in which the taps along the last axis share a tile, which wgmma reads again at a shift for each.
+// The feeds in which the taps along the last axis share a tile, which the product reads again at a shift for each.
 // view/shifts.hpp has the views.
 #pragma once
 

@@ -6,12 +6,14 @@
 #include "../pipeline/buffered.hpp"
 #include "../pipeline/first_try.hpp"
 #include "../pipeline/unbuffered.hpp"
+#include "../scheduler/chiplets.hpp"
 #include "../scheduler/tile_grid.hpp"
 
 namespace pleat::detail {
 
+// A Fixed kernel is compiled for one shape, so it is made of constants and not of arguments.
 template <class Atom, GemmConfig Config, class Problem,
-          template <class, GemmConfig, class, class> class Loop = Buffered>
+          template <class, GemmConfig, class, class> class Loop = Buffered, bool Fixed = false>
 class TiledGemm {
   using Part = PartOf<Problem>;
   using Index = GemmIndex<Part>;
@@ -20,11 +22,15 @@ class TiledGemm {
   static constexpr int n = Config.tile.n;
   static constexpr int k = Config.tile.k;
 
+  using Walk = decltype(walk_of(some<Problem>(), 0));
+  using Steps = TileSteps<Index, k, Walk>;
+  static constexpr bool shifted = !same<Walk, NoShifts>;
+
   using FirstAtom = typename FirstTry<Atom>::Type;
   static constexpr bool may_retry = !same<FirstAtom, Atom>;
   using MainLoop = Loop<FirstAtom, Config, typename Part::A, typename Part::B>;
   using LastLoop = Choose<may_retry, Unbuffered<Atom, Config, typename Part::A, typename Part::B>, MainLoop>;
-  static_assert(Pipeline<MainLoop, typename Part::A, typename Part::B, TileSteps<Index, k>>);
+  static_assert(Pipeline<MainLoop, typename Part::A, typename Part::B, Steps>);
   using Product = typename LastLoop::Product;
   using Store = StagedStore<Sum, m, Product::chunk_columns, n / Product::chunk_columns, Product::threads>;
 
@@ -42,28 +48,32 @@ class TiledGemm {
   Problem problem;
   PartialSums<Sum> partials;
 
-  // `alignment` is the result's, in bytes.
-  PLEAT_HOST_DEVICE constexpr TiledGemm(const Problem& whole, int alignment, const Splitting<Sum>& splitting = {})
+  // `alignment` is the result's, in bytes. Shifts spoil a tile's last rows, so it then takes fewer `rows`.
+  PLEAT_HOST_DEVICE constexpr TiledGemm(const Problem& whole, int alignment, const Splitting<Sum>& splitting = {},
+                                        int rows = m)
       : problem(whole),
         partials(splitting.partials),
-        grid_(whole, splitting.splits),
-        mode_(choose_store_mode(whole, alignment)) {}
+        grid_(whole, splitting.splits, shifted ? rows : m),
+        mode_(choose_store_mode(whole, alignment, shifted ? rows : 0)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
   PLEAT_DEVICE void operator()(char* shared) const {
-    const int thread = thread_index();
-    const TileWork<Index> work = loop_constant(grid_[block_index()]);
+    int thread = thread_index();
+    const TileWork<Index> work = loop_constant(grid_[in_chiplet_order(block_index(), blocks(), chiplet_count())]);
     Product product(thread);
     await_previous_kernel();
     if constexpr (may_retry) {
       typename MainLoop::Product attempt(thread);
-      multiply<MainLoop>(problem.part(work.part), work, shared, attempt);
+      multiply<MainLoop>(problem, work, shared, attempt);
+      product.seat(thread = found_again(thread));
       if (!accept<FirstAtom>(attempt, product, shared)) {
-        multiply<LastLoop>(read_again(problem).part(work.part), work, shared, product);
+        product = Product(thread);
+        multiply<LastLoop>(again(problem), work, shared, product);
       }
     } else {
-      multiply<MainLoop>(problem.part(work.part), work, shared, product);
+      multiply<MainLoop>(problem, work, shared, product);
+      product.seat(thread = found_again(thread));
     }
 
     const Array<Index, 2> origin{work.m, work.n};
@@ -75,16 +85,30 @@ class TiledGemm {
         return;
       }
     }
-    Store::template store<Config.vector_stores>(read_again(problem).part(work.part), read_again(mode_), origin, stage,
-                                                thread, product);
+    Store::template store<Config.vector_stores>(result_of(work), again(mode_), origin, stage, thread, product);
   }
 
  private:
+  template <class Member>
+  PLEAT_DEVICE static const Member& again(const Member& member) {
+    return Fixed ? member : read_again(member);  // NOLINT(bugprone-return-const-ref-from-parameter)
+  }
+
   template <class AnyLoop>
-  PLEAT_DEVICE void multiply(const Part& gemm, const TileWork<Index>& work, char* shared,
+  PLEAT_DEVICE void multiply(const Problem& whole, const TileWork<Index>& work, char* shared,
                              typename AnyLoop::Product& product) const {
-    const TileSteps<Index, k> tile{work.m, work.n, work.first_step, read_again(grid_).split_steps(), gemm.k()};
-    AnyLoop::run(gemm.a, gemm.b, tile, shared, product);
+    const Part part = whole.part(work.part);
+    const Steps tile{work.m, work.n, work.first_step, again(grid_).split_steps(), part.k(), walk_of(whole, work.part)};
+    AnyLoop::run(part.a, part.b, tile, shared, product);
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto result_of(const TileWork<Index>& work) const {
+    if constexpr (shifted) {
+      const Part part = again(problem).part(work.part);
+      return gemm(part.a, part.b, cut_off<true>(part.c, work.m + again(grid_).row_step()), part.epilogue);
+    } else {
+      return again(problem).part(work.part);
+    }
   }
 
   TileGrid<m, n, k, Index> grid_;

@@ -24,17 +24,20 @@ class BlockGemm {
   static constexpr int pattern_m = WarpsM * Atom::m;
   static constexpr int pattern_n = WarpsN * Atom::n;
   static_assert(M % pattern_m == 0 && N % pattern_n == 0, "A tile must be a multiple of the atom times the warps.");
-  static constexpr int repeats_m = M / pattern_m;
-  static constexpr int repeats_n = N / pattern_n;
   static constexpr int values = Atom::m * Atom::n / Atom::lanes;
 
  public:
   using Sum = typename Atom::Sum;
   static constexpr int threads = WarpsM * WarpsN * Atom::lanes;
+  static constexpr int repeats_m = M / pattern_m;
+  static constexpr int repeats_n = N / pattern_n;
   // The sums are handed out in chunks of this many columns.
   static constexpr int chunk_columns = detail::greater(pattern_n, detail::lesser(N, 32));
 
-  PLEAT_DEVICE explicit BlockGemm(int thread) {
+  PLEAT_DEVICE explicit BlockGemm(int thread) { seat(thread); }
+
+  // Finds the thread's place in the tile.
+  PLEAT_DEVICE void seat(int thread) {
     const auto place =
         packed(dim<"m">(Constant<WarpsM>{}), dim<"n">(Constant<WarpsN>{}), dim<"lane">(Constant<Atom::lanes>{}))
             .template merge<"thread", "m", "n", "lane">()
@@ -44,27 +47,38 @@ class BlockGemm {
     lane_ = place[2];
   }
 
-  // Adds the product of tiles that Atom::tile laid out.
+  // This thread's fragment of its i-th atom down A's tile, or across B's. The tiles are as Atom::tile laid them out.
+  template <Along Contiguous, class Tile>
+  [[nodiscard]] PLEAT_DEVICE auto row(const Tile& a, int i, int k) const {
+    return Atom::template load_a<Contiguous>(a, AtomRow{m_, i * pattern_m}, k, lane_);
+  }
+  template <Along Contiguous, class Tile>
+  [[nodiscard]] PLEAT_DEVICE auto column(const Tile& b, int j, int k) const {
+    return Atom::template load_b<Contiguous>(b, AtomRow{n_, j * pattern_n}, k, lane_);
+  }
+
+  template <class Row, class Column>
+  PLEAT_DEVICE void add(int i, int j, const Row& a, const Column& b) {
+    Atom::multiply(sums_[i][j], a, b);
+  }
+
+  // Adds the product of two whole tiles.
   template <Along ContiguousA, Along ContiguousB, class TileA, class TileB>
   PLEAT_DEVICE void multiply(const TileA& a, const TileB& b) {
     constexpr int depth = typename TileA::View{}.lengths()[1];
     static_assert(depth % Atom::k == 0, "A tile's k must be a multiple of the atom's.");
     PLEAT_UNROLL
     for (int k = 0; k < depth; k += Atom::k) {
-      Array<decltype(Atom::template load_a<ContiguousA>(a, AtomRow{}, 0, 0)), repeats_m> rows;
-      Array<decltype(Atom::template load_b<ContiguousB>(b, AtomRow{}, 0, 0)), repeats_n> columns;
+      Array<decltype(row<ContiguousA>(a, 0, 0)), repeats_m> rows;
+      Array<decltype(column<ContiguousB>(b, 0, 0)), repeats_n> columns;
       PLEAT_UNROLL
-      for (int i = 0; i < repeats_m; ++i) {
-        rows[i] = Atom::template load_a<ContiguousA>(a, AtomRow{m_, i * pattern_m}, k, lane_);
-      }
+      for (int i = 0; i < repeats_m; ++i) rows[i] = row<ContiguousA>(a, i, k);
       PLEAT_UNROLL
-      for (int j = 0; j < repeats_n; ++j) {
-        columns[j] = Atom::template load_b<ContiguousB>(b, AtomRow{n_, j * pattern_n}, k, lane_);
-      }
+      for (int j = 0; j < repeats_n; ++j) columns[j] = column<ContiguousB>(b, j, k);
       PLEAT_UNROLL
       for (int i = 0; i < repeats_m; ++i) {
         PLEAT_UNROLL
-        for (int j = 0; j < repeats_n; ++j) Atom::multiply(sums_[i][j], rows[i], columns[j]);
+        for (int j = 0; j < repeats_n; ++j) add(i, j, rows[i], columns[j]);
       }
     }
   }
@@ -93,6 +107,12 @@ class BlockGemm {
   static constexpr int sum_count = repeats_m * repeats_n * values;
   PLEAT_DEVICE Sum& sum(int index) {
     return sums_[index / values / repeats_n][index / values % repeats_n][index % values];
+  }
+
+  // A hint: the products so far are not to sink past a branch that follows.
+  PLEAT_DEVICE void hold() {
+    PLEAT_UNROLL
+    for (int i = 0; i < sum_count; ++i) sum(i) = detail::used_from_here(sum(i));
   }
 
   PLEAT_DEVICE void sync() const { sync_block(); }

@@ -5,7 +5,7 @@
 //   static Sum true_sum(Sum);   from what it has summed
 #pragma once
 
-#include "../../utility/arch/primitives.hpp"
+#include "../../utility/arch/hints.hpp"
 
 namespace pleat::detail {
 
@@ -31,20 +31,14 @@ PLEAT_DEVICE bool any_in_block(bool own, uint32* word) {
   return any;
 }
 
-// Gives the product the attempt's sums, unless the block must start again.
+// Gives the product the attempt's sums, and says whether they stand. They move first, so that only one set is live.
 template <class Atom, class Attempt, class Product>
 PLEAT_DEVICE bool accept(Attempt& attempt, Product& product, char* shared) {
-  if (Atom::may_fail()) {
-    float total = 0;
-    PLEAT_UNROLL
-    for (int i = 0; i < Product::sum_count; ++i) total += attempt.sum(i);
-    if (any_in_block((bit_cast<uint32>(total) & 0x7f800000U) == 0x7f800000U, reinterpret_cast<uint32*>(shared))) {
-      return false;
-    }
-  }
+  float total = 0;
   PLEAT_UNROLL
-  for (int i = 0; i < Product::sum_count; ++i) product.sum(i) = Atom::true_sum(attempt.sum(i));
-  return true;
+  for (int i = 0; i < Product::sum_count; ++i) total += product.sum(i) = used_from_here(Atom::true_sum(attempt.sum(i)));
+  const bool finite = (bit_cast<uint32>(total) & 0x7f800000U) != 0x7f800000U;
+  return !Atom::may_fail() || !any_in_block(!finite, reinterpret_cast<uint32*>(shared));
 }
 
 }  // namespace pleat::detail

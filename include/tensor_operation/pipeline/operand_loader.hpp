@@ -53,11 +53,19 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
   // Vectors cover whole lines, or even parts of them. Scalars take a warp's width, which leaves each thread few places
   // across.
   const int line = width > 1 ? static_cast<int>(gcd(tile[along] / width, threads)) : lesser(tile[along], threads);
-  plan.lanes = width > 1 || (whole_lines && line == threads && tile[along] % line == 0)
+  plan.lanes = width > 1 || (whole_lines && (line == threads || requires { Atom::transposing_lanes; }) &&
+                             tile[along] % line == 0)
                    ? line
                    : lesser(line, greater(32, threads / (tile[across] / plan.patch[across])));
   plan.team = plan.lanes;
   if constexpr (requires { Atom::transposing_lanes; }) {
+    // Outside a run, each of a thread's k costs an evaluation of the view in every step. So it takes more rows instead.
+    const int pair = 4 / sizeof(typename Atom::Operand);
+    if (along == row && width > 1 && pair == 2 && tile[k] <= pair * threads &&
+        plan.patch[k] > greater(analysis.rigid_run(k, room), pair)) {
+      plan.patch[k] = pair;
+      plan.lanes = plan.team = threads / (tile[k] / pair);
+    }
     if (along == row && plan.patch[k] < widest_vector<typename Atom::Operand>) {
       plan.team = lesser(plan.lanes, Atom::transposing_lanes);
     }
@@ -108,13 +116,20 @@ class OperandLoader {
                                 From::width * sizeof(T) >= 4 &&
                                 (From::width == 1 || (From::along == To::along && From::width <= To::width));
 
+  // A thread's instructions for each tile.
+  static constexpr int loads = From::Values::vector_count;
+  static constexpr int stores = To::Values::vector_count;
+
   PLEAT_DEVICE static Tile tile_at(T* stage) {
     constexpr typename Tile::View view{};  // clang 15 crashes on building it in place.
     return {stage, view};
   }
 
   PLEAT_DEVICE OperandLoader(const Source& source, int64 row, int64 k, int thread)
-      : from_(loop_constant(source), {static_cast<Index>(row), static_cast<Index>(k)}, thread), thread_(thread) {}
+      : from_(loop_constant(source), {static_cast<Index>(row), static_cast<Index>(k)}, with_uniform_wave(thread)),
+        thread_(thread) {
+    from_.template settle_along<0>();
+  }
 
   // Starts the current tile on its way to `stage`, which nobody may be reading if the copy is asynchronous.
   PLEAT_DEVICE void request([[maybe_unused]] T* stage) {
@@ -157,24 +172,34 @@ class OperandLoader {
         const auto tile = shared_tensor(stage, Atom::template remainders<Rows>());
         To(tile_at(stage), {0, 0}, thread_).store(high);
         Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(low);
+      } else if constexpr (admits || requires { Atom::transposing_lanes; }) {
+        store_in_lds(stage, values);
       } else {
-        To(tile_at(stage), {0, 0}, thread_).store(admitted(values));
+        To(tile_at(stage), {0, 0}, thread_).store(values);
       }
     }
   }
 
  private:
-  PLEAT_DEVICE static decltype(auto) admitted(const typename From::Values& values) {
-    if constexpr (admits) {
-      typename To::Values changed;
-      PLEAT_UNROLL
-      for (int v = 0; v < changed.vector_count; ++v) {
-        changed.vectors[v] =
-            Atom::admit(convert<T>(values.template gather<To::along, To::width>(changed.element(v, 0))));
+  // AMD's compiler finds neither the shortest way to transpose halves nor the fewest addresses.
+  PLEAT_DEVICE void store_in_lds(T* stage, const typename From::Values& values) const {
+    const int own = To(tile_at(stage), {0, 0}, thread_).locate(0).offset;
+    PLEAT_UNROLL
+    for (int v = 0; v < To::Values::vector_count; ++v) {
+      const int first = To::Values::element(v, 0);
+      auto vector = convert<T>(values.template gather<To::along, To::width>(first));
+      if constexpr (sizeof(T) == 2 && same<typename Source::Element, T> && (From::along == 0 || From::width == 1) &&
+                    To::along == 1 && To::width > 1) {
+        PLEAT_UNROLL
+        for (int w = 0; w < vector.word_count; ++w) {
+          vector.words[w] = join_halves(values[first + 2 * w].bits, values[first + 2 * w + 1].bits);
+        }
       }
-      return changed;
-    } else {
-      return values;
+      if constexpr (admits) vector = Atom::admit(vector);
+      shared_store(Atom::address(tile_at(stage), own,
+                                 {Shape::template distance<0>(Shape::template ordinal<0>(first)),
+                                  Shape::template distance<1>(Shape::template ordinal<1>(first))}),
+                   vector);
     }
   }
 

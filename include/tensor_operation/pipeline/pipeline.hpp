@@ -2,17 +2,20 @@
 #pragma once
 
 #include "../../utility/divisor.hpp"
+#include "../kernel/config.hpp"
+#include "../view/shifts.hpp"
 
 namespace pleat {
 
 // One block's share of a product: the first rows of A and B, and a stretch of the reduction.
-template <class Index, int Depth>
+template <class Index, int Depth, class Walk = detail::NoShifts>
 struct TileSteps {
   Index m;
   Index n;
   Index first_step;
   Index most_steps;
   Index k_end;  // Of the whole reduction.
+  Walk walk{};  // With a Shifted feed, the steps are A's, and this takes each through its taps.
 
   [[nodiscard]] PLEAT_DEVICE Index k() const { return first_step * Depth; }
   // Zero or less if this block has nothing to add.
@@ -33,5 +36,9 @@ concept Pipeline = requires(const A& a, const B& b, const Tile& tile, char* shar
   P::shared_bytes;
   P::run(a, b, tile, shared, product);
 };
+
+// What a pipeline adds to its kernels' names.
+template <template <class, GemmConfig, class, class> class Loop>
+inline constexpr const char* pipeline_name = "";
 
 }  // namespace pleat

@@ -4,6 +4,7 @@
 #include "block_gemm.hpp"
 #include "operand_loader.hpp"
 #include "pipeline.hpp"
+#include "shifted_tile.hpp"
 
 namespace pleat {
 
@@ -14,29 +15,33 @@ class Unbuffered {
 
  private:
   using T = typename Atom::Operand;
-  using LoaderA = detail::OperandLoader<Atom, A, Config.tile.m, Config.tile.k, Product::threads, Config.a_lanes, false>;
+  template <class Walk = detail::NoShifts>
+  using LoaderA = detail::OperandLoader<detail::AtomOfA<Atom, Walk>, A, Config.tile.m, Config.tile.k, Product::threads,
+                                        Config.a_lanes, false>;
   using LoaderB = detail::OperandLoader<Atom, B, Config.tile.n, Config.tile.k, Product::threads, Config.b_lanes, false>;
 
  public:
-  static constexpr int shared_bytes = (LoaderA::tile_elements + LoaderB::tile_elements) * sizeof(T);
+  static constexpr int shared_bytes = (LoaderA<>::tile_elements + LoaderB::tile_elements) * sizeof(T);
 
-  template <class Index>
-  PLEAT_DEVICE static void run(const A& source_a, const B& source_b, const TileSteps<Index, Config.tile.k>& tile,
+  template <class Index, class Walk>
+  PLEAT_DEVICE static void run(const A& source_a, const B& source_b, const TileSteps<Index, Config.tile.k, Walk>& tile,
                                char* shared, Product& product) {
     T* const stage_a = reinterpret_cast<T*>(shared);
-    T* const stage_b = stage_a + LoaderA::tile_elements;
-    LoaderA a(source_a, tile.m, tile.k(), thread_index());
+    T* const stage_b = stage_a + LoaderA<>::tile_elements;
+    LoaderA<Walk> a(source_a, tile.m, tile.k(), thread_index());
     LoaderB b(source_b, tile.n, tile.k(), thread_index());
+    Walk walk = tile.walk;
     PLEAT_NO_UNROLL
-    for (Index left = tile.steps(); left > 0; --left) {
-      a.fetch(stage_a);
-      b.fetch(stage_b);
+    for (Index left = tile.steps(); left > 0; left -= Index{walk.gathers_now()}) {
+      const Walk now = walk;
+      if (now.gathers_now()) a.fetch(stage_a);
+      b.fetch(stage_b, walk.advance());
       sync_block();
-      a.deliver(stage_a);
+      if (now.gathers_now()) a.deliver(stage_a);
       b.deliver(stage_b);
       sync_block();
-      product.template multiply<LoaderA::contiguous, LoaderB::contiguous>(LoaderA::tile_at(stage_a),
-                                                                          LoaderB::tile_at(stage_b));
+      product.template multiply<LoaderA<>::contiguous, LoaderB::contiguous>(
+          detail::shifted_by(a.tile_at(stage_a), now.shift()), LoaderB::tile_at(stage_b));
     }
   }
 };

@@ -56,6 +56,16 @@ class TileGrid {
   int row_step_;
 };
 
+// The rows of a matrix up to the end of a tile's.
+template <bool Cuts, class Matrix, class Index>
+[[nodiscard]] PLEAT_DEVICE auto cut_off(const Matrix& matrix, [[maybe_unused]] Index end) {
+  if constexpr (Cuts) {
+    return matrix.seen_as(matrix.view.template slice<"pixel">(0_c, lesser(matrix.view.lengths()[0], end)));
+  } else {
+    return matrix;
+  }
+}
+
 template <class AnyGemm>
 using GemmIndex =
     IndexFor<typename AnyGemm::A::View::Index, typename AnyGemm::B::View::Index, typename AnyGemm::C::View::Index>;

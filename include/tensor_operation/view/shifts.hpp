@@ -63,6 +63,15 @@ struct NoShifts {
   PLEAT_HOST_DEVICE static constexpr int advance() { return 1; }
 };
 
+template <class Problem>
+PLEAT_HOST_DEVICE constexpr auto walk_of([[maybe_unused]] const Problem& problem, [[maybe_unused]] int part) {
+  if constexpr (requires { requires Problem::shifted; }) {
+    return problem.shifts(part);
+  } else {
+    return NoShifts{};
+  }
+}
+
 // The innermost axis of a Correlation whose reduction has blocks of one tile's depth, and whose filter is plain rows.
 // Its stride or its dilation is 1.
 template <class AxisLabel>

@@ -46,6 +46,13 @@
 #define PLEAT_CALLS_ITS_CALLER
 #endif
 
+// For a lambda that AMD's compiler might leave as a call, with what it captures in scratch.
+#if defined(PLEAT_HIP)
+#define PLEAT_INLINED __attribute__((always_inline))
+#else
+#define PLEAT_INLINED
+#endif
+
 // Only a GPU needs loops unrolled, to keep arrays in registers. The emulator compiles faster without.
 #if defined(PLEAT_DEVICE_PASS)
 #define PLEAT_UNROLL _Pragma("unroll")

@@ -5,19 +5,25 @@
 
 namespace pleat::detail {
 
+// Kinds of instruction, by LLVM's masks.
+enum class Issue { matrix = 0x008, load = 0x020, lds_read = 0x100, lds_write = 0x200 };
+
+// Whether a load takes a second offset, from a scalar register. The emulator checks the addresses that it then gets.
+#if defined(PLEAT_CUDA)
+inline constexpr bool has_wave_offsets = false;
+#else
+inline constexpr bool has_wave_offsets = true;
+#endif
+
 #if defined(PLEAT_HIP)
 
 // A kernel's argument, read anew from memory. Kept through a main loop, it would crowd the loop's own values out of the
-// scalar registers.
+// scalar registers. Not for a local object, which this would put in scratch.
 template <class T>
 PLEAT_DEVICE const T& read_again(const T& argument) {
-#if defined(PLEAT_HOSTED)
   uint32 zero = 0;
   asm volatile("" : "+s"(zero));
   return (&argument)[zero];
-#else
-  return argument;  // A kernel that is compiled for one shape is made of constants, which this would put in scratch.
-#endif
 }
 
 // A copy of a value that the whole block shares. Arguments arrive in tuples of up to 16 scalar registers, which the
@@ -34,8 +40,39 @@ PLEAT_DEVICE T loop_constant(T value) {
   return value;
 }
 
+// Hides how a lane's value was made. Given a * s and b * s, the compiler would multiply a + b again at each use.
+PLEAT_DEVICE void settle(int32& value) {
+  if (!__builtin_constant_p(value)) asm("" : "+v"(value));
+}
+PLEAT_DEVICE void settle(int64& /*value*/) {}
+
+// The same thread, but the compiler now knows that its wave's number is uniform. What depends on that alone is then
+// worked out in scalar registers.
+PLEAT_DEVICE int with_uniform_wave(int thread) {
+  constexpr int lanes = 64;  // Or a pair of waves of 32.
+  const int wave = warp_uniform(thread) / uint32{lanes};
+  __builtin_assume(wave >= 0 && wave < 1024 / lanes);
+  return wave * lanes | (thread & (lanes - 1));
+}
+
 // No instruction moves across this. To save registers, the compiler would wait for a load soon after it starts.
 PLEAT_DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
+
+// In one instruction. Shifts and masks would take two or more.
+PLEAT_DEVICE uint32 join_halves(uint16 low, uint16 high) { return bit_cast<uint32>(Native<uint16, 2>{low, high}); }
+
+// Since the last keep_order(), or the last of these: Count instructions of a kind are spread among so many products.
+template <Issue Kind, int Count, int Products>
+PLEAT_DEVICE void interleave() {
+#if __has_builtin(__builtin_amdgcn_sched_group_barrier)
+  constexpr int turns = lesser(Count, Products);
+  PLEAT_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    __builtin_amdgcn_sched_group_barrier(static_cast<int>(Issue::matrix), Products / turns, 0);
+    __builtin_amdgcn_sched_group_barrier(static_cast<int>(Kind), ceil_div(Count, turns), 0);
+  }
+#endif
+}
 
 // The same values, but in registers by now, and nothing that depends on them moves up past a keep_order().
 template <class T>
@@ -44,6 +81,9 @@ PLEAT_DEVICE T used_from_here(T values) {
   asm volatile("" : "+v"(registers));
   return bit_cast<T>(static_cast<Payload<sizeof(values)>>(registers));
 }
+
+// The same thread. What follows from it is worked out anew, and takes no register in the loop before.
+PLEAT_DEVICE int found_again(int thread) { return used_from_here(thread) & 1023; }
 
 #else
 
@@ -58,7 +98,19 @@ PLEAT_DEVICE const T& loop_constant(const T& value) {
   return value;
 }
 
+template <class Index>
+PLEAT_DEVICE void settle(Index& /*value*/) {}
+
+PLEAT_DEVICE int with_uniform_wave(int thread) { return thread; }
+
+PLEAT_DEVICE int found_again(int thread) { return thread; }
+
+PLEAT_DEVICE uint32 join_halves(uint16 low, uint16 high) { return low | uint32{high} << 16; }
+
 PLEAT_DEVICE void keep_order() {}
+
+template <Issue Kind, int Count, int Products>
+PLEAT_DEVICE void interleave() {}
 
 template <class T>
 PLEAT_DEVICE const T& used_from_here(const T& values) {

@@ -19,10 +19,13 @@ char* locate(const Resource& resource, uint32 lane_offset, uint32 wave_offset, u
   const std::string_view target = emulator::Scope::current()->options().target;
   const uint32 format = target.starts_with("gfx9") ? 0x00020000 : target.starts_with("gfx10") ? 0x31014000 : 0x31004000;
   require(resource[1] >> 16 == 0 && resource[3] == format, "uses a resource that is not this GPU's raw buffer.");
-  require(wave_offset == 0, "uses a scalar offset, which may escape the range check.");
+  // A range check may leave the scalar offset out, add it or take it off the size. Each must give the same answer.
+  require(wave_offset <= resource[2], "uses a scalar offset beyond the buffer's size.");
   if (lane_offset >= resource[2]) return nullptr;
-  require(resource[2] - lane_offset >= bytes, "accesses a vector that is partly in range.");
-  const uint64 address = (uint64{resource[1]} << 32 | resource[0]) + lane_offset;
+  const uint64 offset = uint64{lane_offset} + wave_offset;
+  require(offset + bytes <= resource[2],
+          "accesses a vector that is in range only in part, or only without its scalar offset.");
+  const uint64 address = (uint64{resource[1]} << 32 | resource[0]) + offset;
   require(address % bytes == 0, "makes a misaligned access.");
   return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
@@ -72,6 +75,7 @@ void amdgcn_s_barrier(void* /*result*/) { sync_block(); }
 void amdgcn_s_waitcnt(void* /*result*/, const int& /*counts*/) {}
 void amdgcn_s_wait_dscnt(void* /*result*/, const uint16& /*count*/) {}
 void amdgcn_sched_barrier(void* /*result*/, const int& /*mask*/) {}
+void amdgcn_sched_group_barrier(void* /*result*/, const int& /*mask*/, const int& /*size*/, const int& /*id*/) {}
 void amdgcn_wave_barrier(void* /*result*/) { detail::sync_warp(); }
 void amdgcn_readfirstlane_i32(int& result, const int& value) { result = detail::warp_uniform(value); }
 void amdgcn_readfirstlane_i64(int (&result)[2], const int (&value)[2]) {

@@ -12,9 +12,7 @@ namespace detail {
 // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
 constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, const Budget& budget, int tile_rows) {
   const GemmTile& tile = kernel.config.tile;
-  const TaskAxis& last = task.axes[2];
-  const int64 gathers = task.form == Form::backward ? last.stride : lesser(last.stride, last.taps);
-  const double share_of_a = kernel.shifts ? lesser(1.0, real(gathers) / real(last.taps)) : 1;
+  const double share_of_a = kernel.share_of_a(task);
   const double rows = share_of_a * tile.m + tile.n;
   const double gathered_rows = task.role() == Role::correlation ? share_of_a * tile_rows : rows;
   const double loading = budget.costs.element * kernel.scatter(task) * gathered_rows * tile.k / 1024;

@@ -102,30 +102,12 @@ class HopperGemm {
   }
 
  private:
-  // The rows of a matrix up to the end of this tile's.
-  template <bool Cuts, class Matrix>
-  [[nodiscard]] PLEAT_DEVICE static auto cut_off(const Matrix& matrix, [[maybe_unused]] Index end) {
-    if constexpr (Cuts) {
-      return matrix.seen_as(matrix.view.template slice<"pixel">(0_c, lesser(matrix.view.lengths()[0], end)));
-    } else {
-      return matrix;
-    }
-  }
-
   [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
     const auto whole = problem.part(work.part);
     Index end = work.m + grid_.row_step();
     const auto c = cut_off<short_tiles>(whole.c, end);
     if constexpr (shifted) end += problem.longest_shift();
     return gemm(cut_off<(short_tiles && LoaderA::delivery != Delivery::tma)>(whole.a, end), whole.b, c, whole.epilogue);
-  }
-
-  [[nodiscard]] PLEAT_DEVICE auto walk_of([[maybe_unused]] int part) const {
-    if constexpr (shifted) {
-      return problem.shifts(part);
-    } else {
-      return NoShifts{};
-    }
   }
 
   // A has a place for each stage, and takes them no faster. So when a stage is empty, the next place is free too.
@@ -141,7 +123,7 @@ class HopperGemm {
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
       const auto gemm = gemm_of(work);
-      auto walk = walk_of(work.part);
+      auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
       typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(LoaderA::delivery),
                                                             thread);
@@ -203,7 +185,7 @@ class HopperGemm {
 
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
       const TileWork<Index> work = grid_[tile];
-      auto walk = walk_of(work.part);
+      auto walk = walk_of(problem, work.part);
       const Index steps = walk.steps(grid_.steps(work, problem.part(work.part).k()));
       sums.clear();
       const auto run = [&]<Along A, Along B>() {

@@ -10,10 +10,11 @@ namespace detail {
 
 constexpr double pace_of_tiles(const GemmKernel& kernel, const Task& task, const Budget& budget, int /*tile_rows*/) {
   const GemmTile& tile = kernel.config.tile;
-  const int rows = tile.m + tile.n;
+  const double gathered = kernel.share_of_a(task) * tile.m;
+  const double rows = gathered + tile.n;
   const double multiplying = budget.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double loading =
-      budget.costs.element * kernel.scatter(task) * (task.role() == Role::correlation ? tile.m : rows) * tile.k / 1024;
+  const double loading = budget.costs.element * kernel.scatter(task) *
+                         (task.role() == Role::correlation ? gathered : rows) * tile.k / 1024;
   return greater(multiplying + loading, rows * tile.k * task.bytes / budget.machine.cache_bytes_per_cycle);
 }
 
@@ -23,7 +24,7 @@ constexpr double pace_of_tiles(const GemmKernel& kernel, const Task& task, const
 template <concepts::Atom Atom, concepts::Feed Source = Scalars, concepts::Feed Partner = Source,
           template <class, GemmConfig, class, class> class Loop = Buffered>
 struct Tiled : detail::ImplicitGemm<Source> {
-  static_assert(!Source::tma && !Source::shifts && !Partner::tma, "Only Hopper's algorithm has TMA and shifts.");
+  static_assert(!Source::tma && !Partner::tma, "Only Hopper's algorithm has TMA.");
   using Config = GemmConfig;
 
   static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
@@ -41,6 +42,7 @@ struct Tiled : detail::ImplicitGemm<Source> {
 
   template <Config Chosen, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& whole, const GemmSchedule& schedule) {
+    static_assert(!Source::shifts || !Chosen.split_k, "A sum that runs over shifts cannot be split.");
     constexpr Role role = AnyProblem::promise.role;
     const auto problem = [&] {
       const detail::Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
@@ -51,17 +53,16 @@ struct Tiled : detail::ImplicitGemm<Source> {
       }
     }();
     return detail::TiledGemm<Atom, detail::with_stores_for(Chosen, role, Source::reading),
-                             detail::Plain<decltype(problem)>, Loop>(
+                             detail::Plain<decltype(problem)>, Loop, AnyProblem::promise.fixed>(
         problem, whole.task.alignments.result,
-        Tiled::template splitting_of<typename Atom::Sum>(problem, whole.task, schedule));
+        Tiled::template splitting_of<typename Atom::Sum>(problem, whole.task, schedule), schedule.tile_rows);
   }
 
   static constexpr Naming naming(Role role, const Config& /*config*/) {
-    if constexpr (requires { Atom::name; }) {
-      return detail::naming_of_feeds<Source, Partner>(role, Atom::name);
-    } else {
-      return detail::naming_of_feeds<Source, Partner>(role, "tiled");
-    }
+    Naming words = detail::naming_of_feeds<Source, Partner>(role, "tiled");
+    if constexpr (requires { Atom::name; }) words.atom = Atom::name;
+    words.loaders = pipeline_name<Loop>;
+    return words;
   }
 
   static constexpr Tuning tuning(const Config& config) {

@@ -12,9 +12,9 @@ namespace pleat::detail {
 //
 //   T          N   where
 //   float      1   gfx908 and later
-//   float16    4   gfx908 and later
-//   bfloat16   2   gfx908, gfx90a      4   gfx90a and later
-//   int8       4   gfx908, gfx90a      8   gfx942 and later
+//   float16    4   gfx908 and later    8   gfx950
+//   bfloat16   2   gfx908, gfx90a      4   gfx90a and later    8   gfx950
+//   int8       4   gfx908, gfx90a      8   gfx942 and later    16  gfx950
 template <class T, int N>
 PLEAT_DEVICE void mfma(Array<Accumulator<T>, 4>& c, Vector<T, N> a, Vector<T, N> b) {
 #define PLEAT_MFMA(instruction, ...)                                          \
@@ -28,6 +28,17 @@ PLEAT_DEVICE void mfma(Array<Accumulator<T>, 4>& c, Vector<T, N> a, Vector<T, N>
     PLEAT_MFMA(f32_16x16x8bf16, Native<short, 2>);
   } else if constexpr (same<T, bfloat16> && N == 4) {
     PLEAT_MFMA(f32_16x16x16bf16_1k, Native<short, 4>);
+#if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x32_f16)
+  } else if constexpr (same<T, float16> && N == 8) {
+    PLEAT_MFMA(f32_16x16x32_f16, Native<_Float16, 8>);
+  } else if constexpr (same<T, bfloat16> && N == 8) {
+    PLEAT_MFMA(f32_16x16x32_bf16, Native<__bf16, 8>);
+  } else if constexpr (same<T, int8> && N == 16) {
+    PLEAT_MFMA(i32_16x16x64_i8, Native<int32, 4>);
+#else
+  } else if constexpr (sizeof(a) == 16) {
+    __builtin_trap();  // A file for gfx950 is read for other GPUs too, but makes no code for them.
+#endif
   } else if constexpr (same<T, int8> && N == 4) {
     PLEAT_MFMA(i32_16x16x16i8, int32);
   } else {

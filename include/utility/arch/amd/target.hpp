@@ -29,6 +29,12 @@ inline constexpr uint32 raw_buffer_format = PLEAT_GFX == 9 ? 0x00020000 : PLEAT_
 // The compiler budgets registers by the waves on one SIMD. Four SIMDs share a block.
 PLEAT_HOST_DEVICE constexpr int waves_on_a_simd(int threads) { return ceil_div(threads, PLEAT_GFX == 9 ? 256 : 128); }
 
+#if defined(__gfx942__) || defined(__gfx950__)
+PLEAT_DEVICE int chiplet_count() { return 8; }
+#else
+PLEAT_DEVICE int chiplet_count() { return 1; }
+#endif
+
 // Whether MFMA and v_dot2 take subnormal float16 and bfloat16 for zero. The emulator knows only at run time.
 #if defined(__gfx90a__)
 inline constexpr bool may_flush_subnormals = true;

@@ -44,6 +44,14 @@ PLEAT_DEVICE void sync_block() {
 
 namespace detail {
 
+// A barrier that orders only the LDS. On RDNA, sync_block() would also wait for the global loads in flight.
+PLEAT_DEVICE void sync_lds() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  await_lds();
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
 // Moves a value that is the same over the whole wave to a scalar register.
 PLEAT_DEVICE int warp_uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
 

@@ -3,7 +3,7 @@
 
 #include "../../vector.hpp"
 #include "../convert.hpp"
-#include "engine.hpp"
+#include "memory.hpp"
 
 namespace pleat::detail {
 
@@ -16,6 +16,16 @@ template <class T, int N>
 void wmma(Array<Accumulator<T>, 8>& c, Vector<T, N> a, Vector<T, N> b) {
   emulation::wmma(emulation::operand_of<T>, N, {&c, &a, &b});
 }
+
+template <class T>
+void load_into_lds(Plain<T>* first, Buffer<T, int32> buffer, int32 offset, bool valid, int64 displacement) {
+  using namespace emulation;
+  emulation::load_into_lds(first, valid ? locate<16 / sizeof(T)>(Access::load, buffer, offset, displacement) : nullptr);
+}
+inline void await_direct_loads() { emulation::await_direct_loads(); }
+inline void sync_lds() { emulation::sync_block(); }
+
+inline int chiplet_count() { return emulation::running.chiplets; }
 
 inline constexpr bool may_flush_subnormals = true;
 inline bool flushes_subnormals() { return emulation::running.flushes_subnormals; }

@@ -16,6 +16,7 @@ struct Running {
   int64 float16_dots;
   int64 int8_dots;
   bool flushes_subnormals;
+  int chiplets;
 };
 extern constinit thread_local Running running;
 
@@ -50,6 +51,9 @@ void check_shared(Access access, const void* address, int bytes);
 void copy_async(void* shared, const void* source, int bytes);
 void commit_copies();
 void await_copies(int pending);
+
+void load_into_lds(void* first, const void* source);
+void await_direct_loads();
 
 void mbarrier_init(uint64* barrier, int arrivals);
 void mbarrier_arrive(uint64* barrier, int bytes);

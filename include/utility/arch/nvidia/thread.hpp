@@ -12,6 +12,8 @@ PLEAT_DEVICE void sync_block() { __syncthreads(); }
 
 namespace detail {
 
+PLEAT_DEVICE int chiplet_count() { return 1; }
+
 // Tells the compiler that a value is the same over the whole warp, all of which must call this.
 PLEAT_DEVICE int warp_uniform(int value) { return __shfl_sync(~0U, value, 0); }
 
