@@ -1,12 +1,23 @@
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+enable_language(CUDA)
+find_package(CUDAToolkit 12.5 REQUIRED)
+# nvcc's -O is for host code alone, and outranks the level that a file asks of the host compiler.
+string(REGEX REPLACE "(^| )-O" "\\1-Xcompiler=-O" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
 if(NOT DEFINED PLEAT_CUDA_ARCHITECTURES)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE gpus ERROR_QUIET)
   string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" gpus "${gpus}")
   list(TRANSFORM gpus REPLACE "[.\n]" "")
-  list(REMOVE_DUPLICATES gpus)
   list(FILTER gpus INCLUDE REGEX "^(75|[89].|...)$")
-  if(NOT gpus)
-    set(gpus 90)
+  # Such a build will run on another machine. Machine code also serves the later GPUs of its major version.
+  if(NOT gpus OR SKBUILD)
+    list(APPEND gpus 80 90)
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      list(APPEND gpus 100 120)
+    endif()
   endif()
+  list(REMOVE_DUPLICATES gpus)
   set(PLEAT_CUDA_ARCHITECTURES ${gpus} CACHE STRING "The compute capabilities to build for")
 endif()
 set(architectures ${PLEAT_CUDA_ARCHITECTURES})
@@ -16,13 +27,6 @@ if(NOT architectures MATCHES "^[0-9]+(;[0-9]+)*$" OR architectures MATCHES "^([1
                       "such as \"80;90\".")
 endif()
 list(GET architectures 0 pleat_oldest_cuda_architecture)
-
-set(CMAKE_CUDA_ARCHITECTURES OFF)
-set(CMAKE_CUDA_STANDARD 20)
-enable_language(CUDA)
-find_package(CUDAToolkit 12.5 REQUIRED)
-# nvcc's -O is for host code alone, and outranks the level that a file asks of the host compiler.
-string(REGEX REPLACE "(^| )-O" "\\1-Xcompiler=-O" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 target_link_libraries(pleat_gpu INTERFACE CUDA::cudart_static)
 target_compile_definitions(pleat_gpu INTERFACE PLEAT_WITH_CUDA)
