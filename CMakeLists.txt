@@ -25,6 +25,7 @@ set(PLEAT_GPU none CACHE STRING "The GPU back end: cuda, hip or none")
 include(cmake/headers.cmake)
 include(cmake/compile_options.cmake)
 include(cmake/gpu.cmake)
+include(cmake/emulated_targets.cmake)
 
 if(PLEAT_EMULATOR)
   add_subdirectory(runtime/emulator)

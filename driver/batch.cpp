@@ -10,6 +10,7 @@
 #include "harness/memory.hpp"
 #include "harness/text.hpp"
 #include "input/seen_problems.hpp"
+#include "input/strings.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "output/summary.hpp"
@@ -184,6 +185,19 @@ class Batch {
   ExitStatus status_ = ExitStatus::success;
 };
 
+// Without its own kernels, an emulated GPU would quietly run the portable ones.
+Device with_its_kernels(Device device) {
+#if defined(PLEAT_EMULATED_DEVICES)
+  if (!is_gpu(device) && std::ranges::count(split(PLEAT_EMULATED_DEVICES, ','), device.spelling()) == 0) {
+    throw Error(Error::Kind::no_device,
+                text("This build has no kernels for {0}. `script/run conv -n 0 --device {0}` adds them, and "
+                     "-DPLEAT_EMULATED_TARGETS=all adds every target's.",
+                     device.spelling()));
+  }
+#endif
+  return device;
+}
+
 }  // namespace
 
 ExitStatus status_of(const Error& error) {
@@ -193,7 +207,7 @@ ExitStatus status_of(const Error& error) {
 
 Device device_spelled(std::string_view spelling) {
   try {
-    return Device(spelling);
+    return with_its_kernels(Device(spelling));
   } catch (const Error& error) {
     throw Error(error.kind(), text("--device: {}", error.what()));
   }

@@ -72,11 +72,26 @@ choose_gpu() {
 
 is_configured() { [[ -f $root/build/build.ninja ]]; }
 
+# Prints a variable of build/'s CMake cache.
+cached() { ! is_configured || sed -n "s/^$1:[A-Z]*=//p" "$root/build/CMakeCache.txt"; }
+
+# WSL has neither device file.
+has_gpu() { [[ -e /dev/nvidiactl || -e /dev/kfd ]] || nvidia-smi --list-gpus </dev/null &>/dev/null; }
+
+# script/run puts the choice off while there is no GPU, and leaves this file to say so.
+gpu_put_off=$root/build/.gpu-put-off
+is_gpu_chosen() { is_configured && [[ ! -e $gpu_put_off ]]; }
+
+run_cmake() { cmake -S "$root" --preset default --log-level=WARNING "$@" </dev/null >&2; }
+
 # Configures build/ with further options. Once chosen, its GPU back end stays unless PLEAT_GPU is set.
 configure() {
   local gpu_options=()
-  if ! is_configured || [[ -n ${PLEAT_GPU:-} ]]; then choose_gpu; fi
-  cmake -S "$root" --preset default --log-level=WARNING "${gpu_options[@]}" "$@" </dev/null >&2
+  if ! is_gpu_chosen || [[ -n ${PLEAT_GPU:-} ]]; then choose_gpu; fi
+  # CMake reads a toolchain file only into an empty cache.
+  if [[ ${gpu_options[*]} == *--toolchain* && -z $(cached CMAKE_TOOLCHAIN_FILE) ]]; then gpu_options+=(--fresh); fi
+  run_cmake "${gpu_options[@]}" "$@"
+  rm -f "$gpu_put_off"
 }
 
 # Holds build/ until the calling shell ends, so that scripts started together take turns.
@@ -88,7 +103,10 @@ lock_build() {
 
 # Silent when there is nothing to do.
 build() {
-  if [[ $(ninja -C "$root/build" -n "$@" </dev/null) != *"no work to do"* ]]; then
+  # Checking CMake's globs always counts as work, so that comes first, and the dry run reads a file that has no such rule.
+  local output
+  output=$(ninja -C "$root/build" build.ninja </dev/null) || { echo "$output" >&2 && return 1; }
+  if [[ $(ninja -C "$root/build" -n -f /dev/stdin "$@" <<<'include build.ninja') != *"no work to do"* ]]; then
     ninja -C "$root/build" -j "$jobs" "$@" </dev/null >&2
   fi
 }
