@@ -35,7 +35,7 @@ TEST(OperationRefusals, OfGemv) {
       {{.m = 1LL << 30, .k = 1LL << 30}, "at most 2^38"},
   };
   for (const auto& [product, words] : cases) expect_refused<GemvPlan>(product, words);
-  EXPECT_THAT([] { GemvPlan({}, Device(), {.kernel = "fastest"}); }, is_refused_with("must be one of"));
+  EXPECT_THAT([] { GemvPlan({}, Device(), {.kernel = "fastest"}); }, is_refused_with("has no kernel named 'fastest'"));
   EXPECT_THAT([] { GemvPlan({.k = 7}, Device(), {.kernel = "vectors"}); }, is_refused_with("rows have 7"));
 }
 
