@@ -27,9 +27,10 @@ Task sliced(const Task& whole) {
                                  gradient ? 16 : target});
 }
 
+std::pair<bool, double> standing(const Outlook& outlook) { return {outlook.objection != nullptr, outlook.cycles}; }
+
 void sort_by_estimate(std::vector<Strategy>& strategies) {
-  std::ranges::stable_sort(
-      strategies, {}, [](const Strategy& s) { return std::pair(s.outlook.objection != nullptr, s.outlook.cycles); });
+  std::ranges::stable_sort(strategies, {}, [](const Strategy& s) { return standing(s.outlook); });
 }
 
 Configuration configuration_of(const Strategy& strategy) {
@@ -85,13 +86,26 @@ Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budge
   return outlook.objection == nullptr && last.objection != nullptr ? last : outlook;
 }
 
-std::vector<Strategy> Product::ranked(const Task& slice, const Budget& budget) const {
+std::vector<Strategy> Product::ranked() const {
   std::vector<Strategy> strategies;
   for (const auto& kernel : kernels_) {
-    if (serves(*kernel)) strategies.push_back({.kernel = kernel, .outlook = outlook_of(*kernel, slice, budget)});
+    if (serves(*kernel)) strategies.push_back({.kernel = kernel, .outlook = outlook_of(*kernel, task_, budget_)});
   }
   sort_by_estimate(strategies);
   return strategies;
+}
+
+Strategy Product::quickest(const Task& slice, const Budget& budget, const std::string& name) const {
+  Strategy best{.outlook = {"This build has no such kernel."}};
+  for (const auto& kernel : kernels_) {
+    // Most kernels load vectors, so the search for one that needs no alignment is short.
+    if (!serves(*kernel) || kernel->tuning.vector_bytes > slice.alignments.source) continue;
+    if (!name.empty() && kernel->name != name) continue;
+    const Outlook outlook = outlook_of(*kernel, slice, budget);
+    if (best.kernel == nullptr || standing(outlook) < standing(best.outlook))
+      best = {.kernel = kernel, .outlook = outlook};
+  }
+  return best;
 }
 
 std::vector<KernelVerdict> Product::verdicts() const {
@@ -103,11 +117,9 @@ std::vector<KernelVerdict> Product::verdicts() const {
 
 std::optional<Configuration> Product::guess(const std::string& kernel, Provenance& provenance) const {
   cost_model(device_, provenance);
-  for (const Strategy& each : ranked()) {
-    if (each.outlook.objection == nullptr && (kernel.empty() || each.kernel->name == kernel))
-      return configuration_of(each);
-  }
-  return {};
+  const Strategy best = quickest(task_, budget_, kernel);
+  if (best.outlook.objection != nullptr) return {};
+  return configuration_of(best);
 }
 
 Strategy Product::following(const Configuration& configuration, bool specialized, const Budget& budget) const {

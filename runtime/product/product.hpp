@@ -23,7 +23,7 @@ class Product : public Operation {
   [[nodiscard]] Suitability judge(const Configuration& configuration, const Key& key) const override;
 
   // One for each kernel of the task's type and role: the fastest first, and those with an objection last.
-  [[nodiscard]] std::vector<Strategy> ranked() const { return ranked(task_, budget_); }
+  [[nodiscard]] std::vector<Strategy> ranked() const;
   // It has an objection if the configuration does not suit this build, the task or the limit.
   [[nodiscard]] Strategy following(const Configuration& configuration) const {
     return following(configuration, key().specialized, budget_);
@@ -45,7 +45,8 @@ class Product : public Operation {
   [[nodiscard]] Task task_for(const Kernel& kernel, const Task& slice) const;
   [[nodiscard]] bool serves(const Kernel& kernel) const;
   [[nodiscard]] Outlook outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const;
-  [[nodiscard]] std::vector<Strategy> ranked(const Task& slice, const Budget& budget) const;
+  // Of the kernels with this name, or of all.
+  [[nodiscard]] Strategy quickest(const Task& slice, const Budget& budget, const std::string& name = {}) const;
   [[nodiscard]] Strategy following(const Configuration& configuration, bool specialized, const Budget& budget) const;
   [[nodiscard]] Route route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
                                std::vector<Step>& preparation) const;

@@ -99,7 +99,7 @@ void Product::add_routes(Planned& planned, int64 filter_bytes) const {
   if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, {});
   if (least.meet(planned.routes.back().needs)) return;
   const Task scalars = with_alignments(task_, least);
-  const Strategy general = ranked(scalars, budget).front();
+  const Strategy general = quickest(scalars, budget);
   if (general.outlook.objection != nullptr)
     reject("This build has no kernel for pointers that are not aligned. ", general.outlook.objection);
   add(general, scalars, {});
