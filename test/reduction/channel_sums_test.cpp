@@ -15,6 +15,8 @@
 namespace pleat::detail {
 namespace {
 
+using test::refusal_of;
+
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
