@@ -34,6 +34,7 @@ int amdgcn_block_size;
 std::array<std::uint32_t, 3> amdgcn_grid;
 int amdgcn_columns_run;
 const void* amdgcn_arguments;
+void amdgcn_begin_block();
 
 void** __hipRegisterFatBinary(const void* /*code*/) { return nullptr; }
 void __hipUnregisterFatBinary(void** /*code*/) {}
@@ -58,7 +59,10 @@ hipError_t hipLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arg
 
   const auto run_thread = [](const void* self, char* /*shared*/) {
     const Call& own = *static_cast<const Call*>(self);
-    if (own.block != pleat::detail::emulation::running.block) amdgcn_lds.fill(-1);  // NaNs, for each block
+    if (own.block != pleat::detail::emulation::running.block) {
+      amdgcn_lds.fill(-1);  // NaNs
+      amdgcn_begin_block();
+    }
     own.block = pleat::detail::emulation::running.block;
     own.entry(own.argument);
   };

@@ -4,6 +4,7 @@
 #include <pleat/utility/arch/host/emulator.hpp>
 #include <pleat/utility/arch/primitives.hpp>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -44,9 +45,27 @@ struct DispatchPacket {
   std::array<uint32, 3> threads;
 };
 
+std::array<std::vector<int>, 1024 / 32> first_values;  // Of each wave of the block, in the order of its reads.
+std::array<std::size_t, 1024> lane_reads;
+
+// The lanes' values may differ, as where a thread's number is read and then divided. Whichever lane comes first stands
+// for lane 0, so a kernel that depends on which is read gives wrong results.
+int read_first_lane(int value) {
+  const int lanes = emulator::Scope::current()->options().target.starts_with("gfx9") ? 64 : 32;
+  std::vector<int>& values = first_values[thread_index() / lanes];
+  const std::size_t read = lane_reads[thread_index()]++;
+  if (read == values.size()) values.push_back(value);
+  return values[read];
+}
+
 }  // namespace
 
 extern "C" {
+
+void amdgcn_begin_block() {
+  first_values = {};
+  lane_reads = {};
+}
 
 extern int amdgcn_block_size;
 extern std::array<uint32, 3> amdgcn_grid;
@@ -77,9 +96,9 @@ void amdgcn_s_wait_dscnt(void* /*result*/, const uint16& /*count*/) {}
 void amdgcn_sched_barrier(void* /*result*/, const int& /*mask*/) {}
 void amdgcn_sched_group_barrier(void* /*result*/, const int& /*mask*/, const int& /*size*/, const int& /*id*/) {}
 void amdgcn_wave_barrier(void* /*result*/) { detail::sync_warp(); }
-void amdgcn_readfirstlane_i32(int& result, const int& value) { result = detail::warp_uniform(value); }
+void amdgcn_readfirstlane_i32(int& result, const int& value) { result = read_first_lane(value); }
 void amdgcn_readfirstlane_i64(int (&result)[2], const int (&value)[2]) {
-  for (int half = 0; half < 2; ++half) result[half] = detail::warp_uniform(value[half]);
+  for (int half = 0; half < 2; ++half) result[half] = read_first_lane(value[half]);
 }
 
 #define BUFFER_INSTRUCTIONS(type, bytes)                                                                             \
