@@ -9,6 +9,9 @@ struct AtomWithNoLanes {
   using Sum = float;
   static constexpr int m = 16, n = 16, k = 16;
 };
+struct FeedWithNoOrder : Scalars {
+  static void order() = delete;
+};
 struct Bare {};
 
 void misuse(float16* data, [[maybe_unused]] int batch) {
@@ -18,8 +21,8 @@ void misuse(float16* data, [[maybe_unused]] int batch) {
 
 #if defined(INCOMPLETE_ATOM)  // "lanes"
   using Wrong = Tiled<AtomWithNoLanes>;
-#elif defined(INCOMPLETE_FEED)                 // "F::reading"
-  using Wrong = Tiled<Fma<float16>, Bare>;
+#elif defined(INCOMPLETE_FEED)                 // "F::order"
+  using Wrong = Tiled<Fma<float16>, FeedWithNoOrder>;
 #elif defined(INCOMPLETE_EPILOGUE)             // "E::tensors"
   static_assert(concepts::Epilogue<Bare>);
 #elif defined(INCOMPLETE_ALGORITHM)            // "L::Config"

@@ -13,9 +13,8 @@ constexpr Preferences for_hopper{.gpu = Gpu::sm_90a};
 
 // Pointers that are aligned and far apart, for a plan that is only looked at.
 Operands nowhere() {
-  const auto at = [](std::uintptr_t place) {
-    return reinterpret_cast<void*>(place << 32);
-  };  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto at = [](std::uintptr_t place) { return reinterpret_cast<void*>(place << 32); };
   return {.input = at(1), .filter = at(2), .output_gradient = at(3), .bias = at(4), .residual = at(5), .result = at(6)};
 }
 
@@ -210,7 +209,7 @@ TEST_F(Prepare, ChoosesMfmaOnInstinct) {
 }
 
 TEST_F(Prepare, ChoosesWmmaOnRadeon) {
-  using BatchInside = Layer<Layout::chwn, 8, 128, 128, 6, 3, 2>;
+  using BatchInside = Layer<Layout::chwn, 128, 128, 64, 6, 3, 2>;  // A smaller one would get smaller tiles.
   device = Device("cpu:gfx1100");
   expect_exact(
       BatchInside::problem(), {.direction = Direction::data_gradient},

@@ -94,17 +94,18 @@ TEST_P(DefaultKernels, UseTheirAtomWithoutBankConflicts) {
   for (const Layout layout : {Layout::nhwc, Layout::chwn, Layout::nchw}) {
     for (const Direction direction : {Direction::forward, Direction::data_gradient, Direction::weight_gradient}) {
       if (target.type == DataType::int8 && direction != Direction::forward) continue;
-      for (const auto& [batch, side, filters] : {std::tuple{64, 28, 256}, {64, 28, 128}, {64, 28, 64}, {16, 4, 64}})
-        kernels.emplace(
-            Plan(layer(target.type, layout, batch, filters, side, filters), device, {.direction = direction}).kernel(),
-            layout, direction);
+      for (const auto& [batch, side, filters] : {std::tuple{64, 28, 256}, {64, 28, 128}, {64, 28, 64}, {16, 4, 64}}) {
+        const Plan plan(layer(target.type, layout, batch, filters, side, filters), device, {.direction = direction});
+        // With no matrix instruction, the portable kernels' tiles are the small ones.
+        const char* start = side == 4 && target.instruction == nullptr ? "fma_" : target.kernel;
+        EXPECT_TRUE(plan.kernel().starts_with(start)) << plan.kernel();
+        kernels.emplace(plan.kernel(), layout, direction);
+      }
     }
   }
   for (const auto& [kernel, layout, direction] : kernels) {
     SCOPED_TRACE(testing::Message() << kernel << " in layout " << static_cast<int>(layout) << " and direction "
                                     << static_cast<int>(direction));
-    EXPECT_TRUE(kernel.starts_with(target.kernel));
-
     const emulator::Statistics shorter = run(device, target.type, layout, direction, kernel, 1);
     const emulator::Statistics longer = run(device, target.type, layout, direction, kernel, 2);
     EXPECT_GT(longer.shared_accesses, shorter.shared_accesses);

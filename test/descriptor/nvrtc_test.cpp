@@ -25,10 +25,9 @@ extern "C" __global__ void gather(const float* from, float* to, int width) {
 // Such a header says so in its opening comment.
 bool is_host_only(const std::filesystem::path& header) {
   std::ifstream file(header);
-  for (std::string line; std::getline(file, line) && line.starts_with("//");) {
-    if (line.find("Host only") != std::string::npos) return true;
-  }
-  return false;
+  std::string comment;
+  for (std::string line; std::getline(file, line) && line.starts_with("//");) comment += line.substr(2);
+  return comment.find("Host only") != std::string::npos;
 }
 
 std::string include_every_operation() {
