@@ -110,7 +110,8 @@ template <class Int>
 PLEAT_HOST_DEVICE constexpr Int checked_product(Int a, Int b) {
 #if !defined(PLEAT_DEVICE_PASS)
   constexpr Int most = static_cast<Int>(~uint64{0} >> (65 - 8 * sizeof(Int)));
-  if (a != 0 && (b < 0 ? -b : b) > most / (a < 0 ? -a : a)) {
+  const bool small = static_cast<uint64>(a | b) >> (4 * sizeof(Int) - 1) == 0;  // This saves a division.
+  if (!small && a != 0 && (b < 0 ? -b : b) > most / (a < 0 ? -a : a)) {
     refuse("A product of sizes overflows the index type", nullptr, a, b);
   }
 #endif

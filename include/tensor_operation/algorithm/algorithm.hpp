@@ -194,9 +194,12 @@ template <int N, class Cycles>
 constexpr int quickest_splits(const Array<int, N>& quarters, int64 places, int64 tiles, int64 most,
                               const Cycles& cycles) {
   int best = 0;
+  int last = 0;
   double least = 0;
   for (const int count : quarters) {
     const auto splits = static_cast<int>(lesser(greater<int64>(places * count / 4 / tiles, 1), most));
+    if (splits == last) continue;
+    last = splits;
     const double taken = cycles(splits);
     if (best != 0 && taken >= least) continue;
     best = splits;

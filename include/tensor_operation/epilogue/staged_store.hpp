@@ -27,9 +27,10 @@ PLEAT_HOST_DEVICE constexpr StoreMode best_store_mode(const Analysis<2>& c, int 
 }
 
 // The result, and any residual, start at a multiple of `alignment` bytes, and tiles at a multiple of `rows`.
-template <class Problem>
+template <VectorStores Vectors, class Problem>
 PLEAT_HOST_DEVICE constexpr StoreMode choose_store_mode(const Problem& problem, int alignment, int rows = 0) {
   using T = typename PartOf<Problem>::C::Element;
+  if (Vectors == VectorStores::none || alignment <= int{sizeof(T)}) return StoreMode::scalars;
   auto c = analyse(problem.part(problem.least_aligned_part()).c.view);
   c.dims[0].valid_run = gcd(c.dims[0].valid_run, rows);
   return best_store_mode<T>(c, alignment / int{sizeof(T)});

@@ -54,7 +54,7 @@ class TiledGemm {
       : problem(whole),
         partials(splitting.partials),
         grid_(whole, splitting.splits, shifted ? rows : m),
-        mode_(choose_store_mode(whole, alignment, shifted ? rows : 0)) {}
+        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, shifted ? rows : 0)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 

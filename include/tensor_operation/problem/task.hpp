@@ -163,10 +163,8 @@ struct Task {
       const TaskAxis& axis = axes[a];
       filter_span += (axis.taps - 1) * filter.axes[a];
       const int64 places = form == Form::backward ? axis.source : axis.target;
-      for (const int64 extent :
-           Array<int64, 5>{axis.source, axis.target, places * axis.stride, axis.taps * axis.dilation, axis.pad}) {
-        if (extent > most_index / 4) return false;
-      }
+      const int64 reach = greater(greater(places * axis.stride, axis.taps * axis.dilation), axis.pad);
+      if (greater(greater(axis.source, axis.target), reach) > most_index / 4) return false;
     }
     return greater(span(source, channels, &TaskAxis::source), filter_span) <= most_bytes / bytes &&
            span(target, filters, &TaskAxis::target) <= most_bytes / result_bytes &&

@@ -33,15 +33,16 @@ struct Pair {
   static constexpr const char* name(Role /*role*/) { return "_paired"; }
 
   static constexpr Objection fit(const Task& task) {
+    using namespace detail;
     const TaskAxis& across = task.axes[2];
     if (task.form != Form::weight_gradient || task.groups * task.bundle != 1 || task.inner != 1 ||
         across.stride % 2 != 0 || across.dilation != 1)
       return "It takes only one group's weight gradient, with an even stride and no dilation along the last axis.";
     const int64 pixel = task.source.axes[2];
     const bool blocks = task.source.strided && (pixel == 1 || (pixel == task.channels && task.source.c == 1));
-    return blocks && across.source % 2 == 0 && rewrite(task).source.vectors.channels == 2
-               ? nullptr
-               : "The activations have no whole, aligned pairs of pixels.";
+    const bool pairs = blocks && across.source % 2 == 0 && task.alignments.source >= 2 * task.bytes &&
+                       vector_width<"c">(in_blocks_of_pairs<int64, Promised<>>(rewrite(task), task, Iota<3>{}), 2) == 2;
+    return pairs ? nullptr : "The activations have no whole, aligned pairs of pixels.";
   }
 
   // Taps of padding before the filter and after it make whole, aligned pairs.
@@ -54,9 +55,7 @@ struct Pair {
     task.channels *= 2;
     task.source.c = 1;
     task.source.axes[2] *= 2;
-    const int most = detail::lesser(task.alignments.source / task.bytes, 2);
-    task.source.vectors = {
-        vector_width<"c">(detail::in_blocks_of_pairs<int64, detail::Promised<>>(task, own, detail::Iota<3>{}), most)};
+    task.source.vectors = {2};  // As fit() has found.
     task.source.strided = task.filter.strided = false;
     return task;
   }

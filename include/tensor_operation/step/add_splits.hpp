@@ -15,6 +15,7 @@ class ReduceSplits {
   static constexpr int rows = 32 / Teams;
   static constexpr int columns = 32;
   static constexpr int in_flight = Teams > 1 ? 16 : 8;
+  static constexpr VectorStores stores = Teams > 1 ? VectorStores::none : VectorStores::any;
 
  public:
   static constexpr int threads = Teams * rows * columns / 4;
@@ -54,7 +55,7 @@ class ReduceSplits {
   PartialSums<Sum> partials;
 
   PLEAT_HOST_DEVICE constexpr ReduceSplits(const Problem& whole, int alignment, const PartialSums<Sum>& sums)
-      : problem(whole), partials(sums), grid_(whole, 1), mode_(choose_store_mode(whole, alignment)) {}
+      : problem(whole), partials(sums), grid_(whole, 1), mode_(choose_store_mode<stores>(whole, alignment)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
@@ -74,8 +75,8 @@ class ReduceSplits {
     }
     auto* stage = reinterpret_cast<Sum*>(shared);
     if constexpr (Teams > 1) join_teams(totals, stage);
-    Store::template store<(Teams > 1 ? VectorStores::none : VectorStores::any)>(
-        problem.part(work.part), mode_, Array<Index, 2>{work.m, work.n}, stage, thread_index(), totals);
+    Store::template store<stores>(problem.part(work.part), mode_, Array<Index, 2>{work.m, work.n}, stage,
+                                  thread_index(), totals);
   }
 
  private:

@@ -66,7 +66,7 @@ class HopperGemm {
         a_(a),
         b_(b),
         grid_(whole, splitting.splits, rows),
-        mode_(choose_store_mode(whole, alignment, rows)) {}
+        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, rows)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
     const int room = multiprocessors * min_blocks;
