@@ -13,38 +13,52 @@ constexpr void cannot_run() {
   static_assert(acceptable<Because>, "The algorithm cannot run this problem.");
 }
 
-template <class Tensors, class Entry>
-constexpr Proposal<typename Entry::Algorithm::Schedule> proposal_for(const Task& task, Budget budget,
-                                                                     const Costs& costs) {
-  if (Entry::promise.role != Tensors::role) return {{"It is for another direction."}};
-  if (Tensors::wide && !Entry::promise.wide) return {{"The problem needs 64-bit indices."}};
+template <class Tensors>
+inline constexpr Task static_task = Tensors{}.task(Tensors{}.assumed_alignments());
+
+constexpr Budget with_costs(Budget budget, const Costs& costs) {
   budget.costs = costs;
-  return propose<typename Entry::Algorithm>(task, Entry::config, Entry::promise, budget);
+  return budget;
 }
 
-// The quickest of Offer::list for the static Tensors, within Offer::budget.
-template <class Tensors, class Offer, class = Plain<decltype(Offer::list)>, class = Iota<Offer::list.costs.size>>
-struct Quickest;
+// An entry for another direction is not even instantiated.
+template <class Tensors, class Offer, int Position, class Entry>
+constexpr Proposal<typename Entry::Algorithm::Schedule> proposal_for() {
+  if constexpr (Entry::promise.role != Tensors::role) {
+    return {{"It is for another direction."}};
+  } else if constexpr (Tensors::wide && !Entry::promise.wide) {
+    return {{"The problem needs 64-bit indices."}};
+  } else {
+    return propose<typename Entry::Algorithm>(static_task<Tensors>, Entry::config, Entry::promise,
+                                              with_costs(Offer::budget, Offer::list.costs[Position]));
+  }
+}
+
+// Each is a constant of its own, so that none reaches a compiler's limit on the steps of one.
+template <class Tensors, class Offer, int Position, class Entry>
+inline constexpr auto proposal_of = proposal_for<Tensors, Offer, Position, Entry>();
+
 template <class Tensors, class Offer, class... Entries, int... I>
-struct Quickest<Tensors, Offer, catalogue::List<Entries...>, Sequence<I...>> {
-  static constexpr Task whole = Tensors{}.task(Tensors{}.assumed_alignments());
+constexpr int quickest_place(const catalogue::List<Entries...>& /*list*/, Sequence<I...>) {
+  const Outlook all[] = {proposal_of<Tensors, Offer, I, Entries>.outlook...};
+  int best = 0;
+  for (int i = 1; i < Offer::list.costs.size; ++i) {
+    if (all[i].objection == nullptr && (all[best].objection != nullptr || all[i].cycles < all[best].cycles)) best = i;
+  }
+  return best;
+}
 
-  // Each is a constant of its own, so that none reaches a compiler's limit on the steps of one.
-  template <int Position, class Offered>
-  static constexpr auto proposal_of = proposal_for<Tensors, Offered>(whole, Offer::budget, Offer::list.costs[Position]);
+template <class... Entries>
+Tuple<Entries...> entries_of(const catalogue::List<Entries...>& list);
 
-  static constexpr int place = [] {
-    constexpr Outlook all[] = {proposal_of<I, Entries>.outlook...};
-    int best = 0;
-    for (int i = 1; i < Offer::list.costs.size; ++i) {
-      if (all[i].objection == nullptr && (all[best].objection != nullptr || all[i].cycles < all[best].cycles)) best = i;
-    }
-    return best;
-  }();
-
-  using Entry = TypeAt<place, Tuple<Entries...>>;
-  static constexpr auto proposal = proposal_of<place, Entry>;
-  static constexpr Task task = as_solved(whole, proposal.outlook);
+// The quickest of Offer::list for the static Tensors, within Offer::budget. Kernels' symbols spell out this type, so
+// the list is no argument of it.
+template <class Tensors, class Offer>
+struct Quickest {
+  static constexpr int place = quickest_place<Tensors, Offer>(Offer::list, Iota<Offer::list.costs.size>{});
+  using Entry = TypeAt<place, decltype(entries_of(Offer::list))>;
+  static constexpr auto proposal = proposal_of<Tensors, Offer, place, Entry>;
+  static constexpr Task task = as_solved(static_task<Tensors>, proposal.outlook);
 
   static constexpr auto objection() {
     Name<128> text;
