@@ -4,6 +4,7 @@
 // other keeps its descriptor, under the names that algorithms use.
 #pragma once
 
+#include "../algorithm/algorithm.hpp"
 #include "../view/convolution.hpp"
 #include "problem.hpp"
 #include "simplify.hpp"
