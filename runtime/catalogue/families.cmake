@@ -74,7 +74,7 @@ void list_${name}(KernelList& list) { add_entries(list, catalogue::${family}<${t
 
       string(COMPARE EQUAL ${back_end} emulator emulated)
       string(APPEND pleat_declarations "void list_${name}(KernelList&);\n")
-      string(APPEND pleat_families "    {${emulated} == 1, \"${${back_end}_needs}\", list_${name}},\n")
+      string(APPEND pleat_families "    {bool{${emulated}}, \"${${back_end}_needs}\", list_${name}},\n")
     endforeach()
   endforeach()
   return(PROPAGATE pleat_declarations pleat_families)

@@ -18,7 +18,7 @@ foreach(back_end IN LISTS operation_back_ends)
     pleat_instances(${name} "#include \"operations/instantiate.hpp\"
 
 namespace pleat::detail {
-OperationInstances ${name}() { return instantiate_operations<${type}>(${emulated} == 1, \"${type}\"); }
+OperationInstances ${name}() { return instantiate_operations<${type}>(bool{${emulated}}, \"${type}\"); }
 }
 ")
     string(APPEND operation_declarations "OperationInstances ${name}();\n")
