@@ -4,6 +4,8 @@
 #include <pleat/tensor_operation/algorithm/implicit_gemm.hpp>
 #include <pleat/tensor_operation/catalogue/list.hpp>
 #include <pleat/tensor_operation/plan/built_in.hpp>
+#include <pleat/tensor_operation/rewrite/col2im.hpp>
+#include <pleat/tensor_operation/rewrite/im2col.hpp>
 
 #include "../jit/spelling.hpp"
 #include "../refusal.hpp"
@@ -22,6 +24,10 @@ template <Along Lanes>
 inline constexpr bool is_shared_step<PackFilter<Lanes>> = true;
 template <int Teams>
 inline constexpr bool is_shared_step<AddSplits<Teams>> = true;
+template <class Matrix>
+inline constexpr bool is_shared_step<CopyRows<Matrix>> = true;
+template <>
+inline constexpr bool is_shared_step<AddTaps> = true;
 
 inline namespace PLEAT_BACK_END {
 
@@ -48,18 +54,20 @@ class Listed final : public Kernel {
     return proposal_for(task, budget).outlook;
   }
 
-  [[nodiscard]] std::vector<Step> steps(const Task& whole, const Budget& budget, int64 batch, const Fusion& fusion,
-                                        const Compile& compile) const override {
+  [[nodiscard]] std::vector<Step> steps(const Task& whole, const Budget& budget, const Task& slice,
+                                        const Fusion& fusion, const Compile& compile) const override {
     auto proposal = proposal_for(whole, budget);
-    Task task = as_solved(whole, proposal.outlook);
-    if (batch != task.batch) proposal.outlook.cleared_bytes = proposal.outlook.cleared_bytes / task.batch * batch;
-    task.batch = batch;
-    const LibraryWork<T, Algorithm> work{task, proposal.schedule, {fusion}, budget.machine.multiprocessors};
-    const auto helper = [&]<class Launch>(Launch, const Task& own, const auto& schedule) {
+    if (proposal.outlook.cleared_bytes > 0) proposal.outlook.cleared_bytes = bytes_to_clear(slice);
+    const Task task = as_solved(slice, proposal.outlook);
+    const LibraryWork<T, Algorithm> work{
+        Core<Algorithm>::task(task), proposal.schedule, {fusion}, budget.machine.multiprocessors};
+    const auto helper = [&]<class Step>(Step, const Task& own, const auto& schedule) {
+      using Launch = typename Core<Step>::Type;
+      const LibraryWork<T, Launch> step{Core<Step>::task(own), schedule, {fusion}, 0};
       if constexpr (is_shared_step<Launch>) {
-        return shared_step<T, P.role, Launch>({own, schedule, {fusion}, 0});
+        return shared_step<T, P.role, Launch>(step);
       } else {
-        return built_in<Recipe<LibraryTensors<T>, Launch, NoConfig{}, P>>({own, schedule, {fusion}, 0});
+        return built_in<Recipe<LibraryTensors<T>, Launch, NoConfig{}, P>>(step);
       }
     };
     return steps_of<Algorithm, P.role>(task, proposal, compile ? compile(source_of(work)) : maker_(work), helper);
@@ -88,8 +96,9 @@ class Listed final : public Kernel {
 
   [[nodiscard]] Source source_of(const LibraryWork<T, Algorithm>& work) const {
     return {"catalogue/specialized.hpp",
-            sentence("detail::Recipe<", spelled_type<LibraryTensors<T>>(), ", ", spelled_type<Algorithm>(), ", ",
-                     spelled_type<Config>(), spelled(config_), ", Promise", spelled(P.made_fixed()), ">"),
+            sentence("detail::Recipe<", spelled_type<LibraryTensors<T>>(), ", ",
+                     spelled_type<typename Core<Algorithm>::Type>(), ", ", spelled_type<Config>(), spelled(config_),
+                     ", Promise", spelled(P.made_fixed()), ">"),
             sentence("{", spelled_task(work.task), ", ", spelled(work.schedule), ", ", spelled(work.tensors), ", ",
                      work.multiprocessors, "}")};
   }
@@ -103,7 +112,7 @@ void add_entry(KernelList& list, const Costs& costs) {
   using T = ElementOf<typename Entry::Operand>;
   using Algorithm = typename Entry::Algorithm;
   list.push_back(owned<Kernel>(new Listed<T, Algorithm, Entry::promise>(
-      Entry::config, built_in<Recipe<LibraryTensors<T>, Algorithm, Entry::config, Entry::promise>>,
+      Entry::config, built_in<Recipe<LibraryTensors<T>, typename Core<Algorithm>::Type, Entry::config, Entry::promise>>,
       facts_of<typename Entry::Operand>(), costs)));
 }
 

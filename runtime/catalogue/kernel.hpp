@@ -25,8 +25,8 @@ class Kernel {
   virtual ~Kernel() = default;
 
   [[nodiscard]] virtual Outlook propose(const Task& task, const Budget& budget) const = 0;
-  // Of that proposal, for a slice of so many images.
-  [[nodiscard]] virtual std::vector<Step> steps(const Task& task, const Budget& budget, int64 batch,
+  // Of that proposal, for a slice that is no larger than its task.
+  [[nodiscard]] virtual std::vector<Step> steps(const Task& task, const Budget& budget, const Task& slice,
                                                 const Fusion& fusion, const Compile& compile) const = 0;
   // Only the run-time compiler has these. Some may not fit the GPU, which only compiling shows.
   [[nodiscard]] virtual KernelList variations(const Task& task) const = 0;

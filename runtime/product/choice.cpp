@@ -7,26 +7,6 @@
 namespace pleat::detail {
 namespace {
 
-// The task for the fewest equal slices of the batch that 32-bit indices can take. The whole, if none can.
-Task sliced(const Task& whole) {
-  if (whole.narrow()) return whole;
-  Task slice = whole;
-  int64 fits = 0;
-  for (int64 too_many = whole.batch; too_many - fits > 1;) {
-    slice.batch = (fits + too_many) / 2;
-    (slice.narrow() ? fits : too_many) = slice.batch;
-  }
-  if (fits == 0) return whole;
-  slice.batch = ceil_div(whole.batch, ceil_div(whole.batch, fits));
-  // A product's vectors may run along its rows, and so must not be cut.
-  if (whole.form == Form::product && fits >= 16) slice.batch = std::min(round_up(slice.batch, 16), fits / 16 * 16);
-  slice.slices = ceil_div(whole.batch, slice.batch);
-  const int target = alignment_at(slice.batch * slice.target.n * slice.result_bytes);
-  const bool gradient = whole.form == Form::weight_gradient;
-  return with_alignments(slice, {alignment_at(slice.batch * slice.source.n * slice.bytes), gradient ? target : 16,
-                                 gradient ? 16 : target});
-}
-
 std::pair<bool, double> standing(const Outlook& outlook) { return {outlook.objection != nullptr, outlook.cycles}; }
 
 void sort_by_estimate(std::vector<Strategy>& strategies) {
@@ -51,8 +31,8 @@ Configuration configuration_of(const Strategy& strategy) {
 Product::Product(const Task& whole, const Device& device, std::vector<Key> keys, const PlanOptions& options)
     : Operation(device, std::move(keys), options.kernel, options.db),
       kernels_(kernels_of(device)),
-      batch_(whole.batch),
-      task_(sliced(analysed(whole))),
+      slices_(analysed(whole)),
+      task_(slices_.largest()),
       budget_{.machine = {cost_model(device), device.multiprocessors()},
               .workspace_limit = static_cast<int64>(std::min<std::size_t>(options.workspace_limit, Task::most_bytes)),
               .prepared_filter = options.prepared_filter},
@@ -65,11 +45,7 @@ Budget Product::fixing(Budget budget, int splits, int tile_rows) {
 }
 
 Task Product::task_for(const Kernel& kernel, const Task& slice) const {
-  Task task = slice;
-  if (!kernel.promise.wide) return task;
-  task.batch = batch_;
-  task.slices = 1;
-  return task;
+  return kernel.promise.wide ? slices_.whole(slice) : slice;
 }
 
 bool Product::serves(const Kernel& kernel) const {
@@ -79,11 +55,17 @@ bool Product::serves(const Kernel& kernel) const {
 
 Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const {
   if (slice.slices == 1) return kernel.propose(slice, budget);
-  Task task = task_for(kernel, slice);
+  const Task task = task_for(kernel, slice);
   const Outlook outlook = kernel.propose(task, budget);
-  task.batch = batch_ - (task.slices - 1) * task.batch;
-  const Outlook last = kernel.propose(task, fixing(budget, 0, 0));
-  return outlook.objection == nullptr && last.objection != nullptr ? last : outlook;
+  Task last = task;
+  for (int64 number = 0; number < task.slices && task.slices > 1 && outlook.objection == nullptr; ++number) {
+    const Task before = std::exchange(last, slices_.at(number, task).task);
+    if (have_one_shape(before, last)) continue;
+    const Outlook own = kernel.propose(last, fixing(budget, 0, 0));
+    if (own.objection != nullptr) return own;
+    if (own.cleared_bytes == 0 && outlook.cleared_bytes > 0) return {"Only some of its slices can be cleared at once."};
+  }
+  return outlook;
 }
 
 std::vector<Strategy> Product::ranked() const {

@@ -3,6 +3,7 @@
 
 #include "../catalogue/kernel.hpp"
 #include "../planner.hpp"
+#include "slices.hpp"
 
 namespace pleat::detail {
 
@@ -28,7 +29,7 @@ class Product : public Operation {
   [[nodiscard]] Strategy following(const Configuration& configuration) const {
     return following(configuration, key().specialized, budget_);
   }
-  // What a strategy's kernel is given: one slice of the batch, and the budget that leads to that very proposal.
+  // What a strategy's kernel is given: the largest slice, and the budget that leads to that very proposal.
   [[nodiscard]] Task task_for(const Kernel& kernel) const { return task_for(kernel, task_); }
   [[nodiscard]] Budget budget_for(const Strategy& strategy) const {
     return fixing(budget_, strategy.outlook.splits, strategy.outlook.tile_rows);
@@ -52,8 +53,8 @@ class Product : public Operation {
                                std::vector<Step>& preparation) const;
 
   const KernelList& kernels_;
-  int64 batch_;
-  Task task_;  // One slice. Slices keep the offsets of a big problem within 32 bits.
+  Slices slices_;
+  const Task& task_;  // The largest slice.
   Budget budget_;
   Fusion fusion_;
 };

@@ -34,12 +34,13 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
   const bool prepared = budget_.prepared_filter;
   Route route{outlook.needs};
   std::vector<Step> steps;
+  Slice own{task};
   for (int64 i = 0; i < task.slices; ++i) {
-    const int64 batch = std::min(task.batch, batch_ - i * task.batch);
-    if (i == 0 || batch < task.batch)
-      steps = strategy.kernel->steps(task, budget_for(strategy), batch, fusion_, compile);
+    const Task before = own.task;
+    if (task.slices > 1) own = slices_.at(i, task);
+    if (i == 0 || !have_one_shape(before, own.task))
+      steps = strategy.kernel->steps(task, budget_for(strategy), own.task, fusion_, compile);
     for (Step step : steps) {
-      if (prepared && step.duty == Duty::multiply) step.second = packed;
       step.place(outlook, packed);
       if (step.duty == Duty::pack_filter) {
         if (prepared) step.result.buffer = Place::result;
@@ -47,9 +48,11 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
       } else if (gradient && step.duty == Duty::add_splits) {
         if (i + 1 == task.slices) route.steps.push_back(step);
       } else {
-        step.source.offset = i * task.batch * task.source.n * task.bytes;
-        (gradient ? step.second : step.result).offset = i * task.batch * task.target.n * task.result_bytes;
-        if (gradient) step.partial_sums.offset = i * (outlook.partial_sums_bytes / task.slices);
+        for (Place* place : {&step.source, &step.second, &step.result}) {
+          if (place->buffer == Place::source) place->offset = own.source_offset;
+          if (place->buffer == (gradient ? Place::second : Place::result)) place->offset = own.target_offset;
+        }
+        if (gradient) step.partial_sums.offset += i * (outlook.partial_sums_bytes / task.slices);
         route.steps.push_back(step);
       }
     }
@@ -60,7 +63,7 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
 
 void Product::add_routes(Planned& planned, int64 filter_bytes) const {
   const bool prepared = budget_.prepared_filter;
-  Place packed{prepared ? Place::second : Place::workspace};
+  Place packed{prepared ? Place::second : Place::none};
   const Kernel* last = nullptr;
   // A prepared filter holds the form that each kernel reads.
   const auto add = [&](const Strategy& strategy, const Task& slice, const Compile& compile) {
@@ -82,7 +85,7 @@ void Product::add_routes(Planned& planned, int64 filter_bytes) const {
   planned.kernel = chosen.kernel->name;
   planned.workspace_bytes = chosen.outlook.workspace_bytes(prepared);
   Compile compile;
-  if (key().specialized && batch_ == 0) planned.provenance.why_not_specialized = "The problem is empty.";
+  if (key().specialized && task_.batch == 0) planned.provenance.why_not_specialized = "The problem is empty.";
   if (key().specialized) compile = [&](Source source) { return specialized(std::move(source), planned); };
   add(chosen, task_, compile);
 

@@ -187,6 +187,51 @@ TEST(Rewrite, PairMakesPixelsMoreChannels) {
   EXPECT_THAT(objection_to<Pair>(stem), HasSubstr("even stride"));
 }
 
+TEST(Fit, AStencilNeedsANarrowGroupAndAHaloThatFits) {
+  EXPECT_EQ(objection_of<Stencil<float16>>({.channels = 3, .filters = 512}), "none");
+  EXPECT_THAT(objection_of<Stencil<float16>>({.channels = 72, .filters = 72}), HasSubstr("up to 64"));
+  EXPECT_THAT(objection_of<Stencil<float16>>({.side = 64, .taps = 21}), HasSubstr("fits the shared memory"));
+  using OfVectors = Stencil<float16, ChannelVectors<>>;
+  EXPECT_EQ(outlook_of<OfVectors>({.nhwc = true}).workspace_bytes(false), 0);
+  EXPECT_THAT(objection_of<OfVectors>({}), HasSubstr("along their channels"));
+}
+
+TEST(Rewrite, RepackCopiesOnlyWhatLacksVectors) {
+  using Repacked = With<Repack, OnHopper<ChannelTma>>;
+  EXPECT_THAT(objection_of<Repacked>({.nhwc = true}), HasSubstr("already lie in rows"));
+  EXPECT_EQ(outlook_of<Repacked>({}).copies.source, 8 * 16 * 16 * 64 * 2);
+  EXPECT_THAT(objection_of<Repacked>({}, {}, {.workspace_limit = 1 << 17}), HasSubstr("copies would exceed"));
+  const Copies odd = outlook_of<Repacked>({.form = Form::weight_gradient, .nhwc = true, .filters = 20}).copies;
+  EXPECT_EQ(odd.source, 0);
+  EXPECT_EQ(odd.second, 8 * 16 * 16 * 24 * 2);
+}
+
+TEST(Rewrite, Im2colLeavesOneTap) {
+  const Task patches = Im2col::rewrite(task_of({.channels = 3, .stride = 2}));
+  EXPECT_EQ(patches.channels, 32);
+  EXPECT_EQ(patches.taps(), 1);
+  EXPECT_EQ(patches.axes[2].source, 8);
+  EXPECT_THAT(objection_to<Im2col>({.side = 64, .taps = 5}), HasSubstr("far larger"));
+  EXPECT_THAT(objection_to<Im2col>({.form = Form::backward, .stride = 2}), HasSubstr("one phase"));
+}
+
+TEST(Rewrite, Col2imGivesEachTapAColumnOverThePaddedImage) {
+  const Task terms = Col2im::rewrite(task_of({.filters = 3}));
+  EXPECT_EQ(terms.filters, 27);
+  EXPECT_EQ(terms.axes[1].target, 18);
+  EXPECT_EQ(Col2im::copies(task_of({.form = Form::backward, .filters = 3, .stride = 2})).result, 8 * 8 * 8 * 27 * 4);
+  EXPECT_THAT(objection_to<Col2im>({.filters = 17}), HasSubstr("too many filters"));
+}
+
+TEST(Rewrite, ShuffleMakesPhasesMoreFilters) {
+  Task task = task_of({.form = Form::backward, .filters = 3, .taps = 4, .stride = 4});
+  EXPECT_THAT(Shuffle::fit(task), HasSubstr("tile the image"));
+  task.axes[1].pad = task.axes[2].pad = 0;
+  EXPECT_EQ(Shuffle::fit(task), nullptr);
+  EXPECT_EQ(Shuffle::rewrite(task).filters, 48);
+  EXPECT_EQ(Shuffle::rewrite(task).phases(), 1);
+}
+
 TEST(Rewrite, OneFollowsAnother) {
   using Both = With<Fold, Bundle, OnHopper<Shifted<Runs>>>;
   const HopperConfig config{.n = 64};

@@ -181,6 +181,31 @@ TEST_F(Prepare, FoldsOverYourOwnDescriptors) {
       "shifts_folded");
 }
 
+template <class Algorithm, typename Algorithm::Config Config>
+Prepared over_blocks(const Operands& o) {
+  using L = FewFilters;
+  return prepare<Algorithm, Config>(L::views().forward(
+      reading(o.input, in_blocks_of_8(L::x())), reading(o.filter, L::w()), writing(o.result, L::y()),
+      fuse(ScaleAddRelu{2}, reading(o.bias, packed(dim<"c">(8_c))), reading(o.residual, in_blocks_of_8(L::y())))));
+}
+
+TEST_F(Prepare, CopiesYourOwnDescriptorsForTma) {
+  expect_exact(FewFilters::problem(), {.fusion = scale_add_relu},
+               over_blocks<With<Im2col, Hopper<float16, ChannelTma>>, HopperConfig{.n = 32, .split_k = true}>,
+               "im2col_tma");
+}
+
+TEST_F(Prepare, AddsTapsThroughYourOwnEpilogue) {
+  expect_exact(FewFilters::problem(), {.fusion = scale_add_relu},
+               over_blocks<With<Repack, Col2im, Hopper<float16, ChannelTma>>, HopperConfig{.n = 96}>,
+               "col2im_repacked");
+}
+
+TEST_F(Prepare, HasStencils) {
+  expect_exact(FewFilters::problem(), {.fusion = scale_add_relu}, over_blocks<Stencil<float16>, StencilConfig{16}>,
+               "stencil");
+}
+
 TEST_F(Prepare, SaysWhyItRefuses) {
   Operands operands = nowhere();
   EXPECT_THAT([&] { folded_over(operands, 2, 11); }, is_refused_with("The output's length must follow"));

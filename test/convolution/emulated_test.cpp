@@ -114,6 +114,29 @@ TEST_P(FarOffsets, AreRebasedOrWidened) {
   }
 }
 
+TEST_P(FarOffsets, OfOneImageAreRebasedInBands) {
+  if (!emulated()) GTEST_SKIP() << "suites/cliffs.csv does this on a GPU.";
+  int turn = 0;
+  for (const Axis& down : {Axis{.input = 45, .filter = 3, .pad_left = 1},
+                           Axis{.input = 51, .filter = 4, .stride = 2, .dilation = 3, .pad_left = 2}}) {
+    Convolution near = square(2, 8, 8, 3, 3);
+    near.axes[0] = down;
+    Convolution far = near;
+    far.input = far.output = Format(Shape{32, 1, 30'000'000, 8});
+    for (const Direction direction : gemm_directions) {
+      const PlanOptions options{.direction = direction};
+      const auto expected = result_of(near, Plan(near, device(), options), direction);
+      std::vector<Plan> plans = plans_of_each_kernel(far, options);
+      std::erase_if(plans, [](const Plan& plan) { return plan.kernel().ends_with("_wide"); });
+      EXPECT_FALSE(plans.empty());
+      for (const Plan& plan : plans) {
+        if (&plan != plans.data() && ++turn % 3 != 0) continue;
+        EXPECT_EQ(result_of(far, plan, direction), expected) << plan.kernel() << ": " << describe(far, options);
+      }
+    }
+  }
+}
+
 PLEAT_TEST_ON_EACH_DEVICE(FarOffsets);
 
 }  // namespace

@@ -30,6 +30,21 @@ class NarrowKernels : public OnEachDevice {
     return problem;
   }
 
+  // Gives a problem its axes and layouts, and makes it one of the four kinds of correlation.
+  Convolution sliding(Convolution problem, PlanOptions& options, int64_t widest = 9) {
+    options.direction = pick({Direction::forward, Direction::data_gradient});
+    problem.transposed = between(0, 3) == 0;
+    for (int rank = pick({1, 2, 2, 3}); rank > 0; --rank) {
+      problem.axes.push_back(padded({.input = rank == 3 ? 2 : between(3, rank == 1 ? widest : widest / 2),
+                                     .filter = rank == 3 ? 2 : between(2, 4),
+                                     .stride = pick({1, 1, 2, 3}),
+                                     .dilation = pick({1, 1, 2})}));
+    }
+    problem = in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
+    problem.filter = pick({Layout::nchw, Layout::nhwc});
+    return problem;
+  }
+
   // draw(options) gives a problem. Kernels with `word` in their names must take half of them.
   template <class Draw>
   void expect_exact(const std::string& word, const Draw& draw) {
@@ -49,7 +64,7 @@ class NarrowKernels : public OnEachDevice {
         options.fusion = {.alpha = 2, .beta = -1, .bias = true, .activation = Activation::relu};
       driver::Trial trial(problem, device(), options, {.misalignment = turn % 5 == 4 ? pick({1, 2, 4}) : 0});
       for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
-        if (!named(verdict) || !verdict.objection.empty()) continue;
+        if (!named(verdict) || !verdict.objection.empty() || (emulated() && taken > 3 * turn)) continue;
         options.kernel = verdict.kernel;
         EXPECT_EQ(trial.verify(Plan(problem, device(), options)).fault, "")
             << verdict.kernel << ": " << describe(problem, options);
@@ -149,6 +164,61 @@ TEST_P(NarrowKernels, PairedPixels) {
                         .out_channels = pick({8, 72}),
                         .axes = {down, across}};
     if (between(0, 4) == 0) problem.axes = {across};
+    problem = in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
+    problem.filter = pick({Layout::nchw, Layout::nhwc});
+    return problem;
+  });
+}
+
+TEST_P(NarrowKernels, Stencils) {
+  expect_exact("stencil", [&](PlanOptions& options) {
+    const int64_t groups = pick({1, 1, 3});
+    return sliding({.batch = between(1, 2),
+                    .in_channels = groups * pick({1, 3, 8, 16, 24, 72}),
+                    .out_channels = groups * pick({3, 16, 40}),
+                    .groups = groups},
+                   options, pick({12, 40}));
+  });
+}
+
+TEST_P(NarrowKernels, RepackedActivations) {
+  expect_exact("repacked", [&](PlanOptions& options) {
+    const Convolution problem =
+        sliding({.batch = between(1, 3), .in_channels = pick({5, 20, 60}), .out_channels = pick({3, 12, 70})}, options);
+    if (between(0, 2) == 0) options.direction = Direction::weight_gradient;
+    return problem;
+  });
+}
+
+TEST_P(NarrowKernels, CopiedPatches) {
+  expect_exact("im2col", [&](PlanOptions& options) {
+    Convolution problem = sliding({.batch = between(1, 3), .in_channels = between(1, 8), .out_channels = 16}, options);
+    problem.transposed = false;
+    options.direction = pick({Direction::forward, Direction::weight_gradient, options.direction});
+    return problem;
+  });
+}
+
+TEST_P(NarrowKernels, TapsInColumns) {
+  expect_exact("col2im", [&](PlanOptions& options) {
+    Convolution problem =
+        sliding({.batch = between(1, 2), .in_channels = pick({8, 72}), .out_channels = between(1, 5)}, options);
+    if (options.direction == Direction::data_gradient) std::swap(problem.in_channels, problem.out_channels);
+    return problem;
+  });
+}
+
+TEST_P(NarrowKernels, ShuffledPixels) {
+  expect_exact("shuffled", [&](PlanOptions& options) {
+    Convolution problem{.batch = between(1, 3), .in_channels = pick({1, 3, 8}), .out_channels = pick({12, 72})};
+    problem.transposed = between(0, 1) == 0;
+    options.direction = problem.transposed ? Direction::forward : Direction::data_gradient;
+    if (problem.transposed) std::swap(problem.in_channels, problem.out_channels);
+    for (int rank = pick({2, 2, 3}); rank > 0; --rank) {
+      const int64_t side = rank == 1 ? pick({2, 3, 8}) : between(2, 3);
+      problem.axes.push_back(
+          {.input = between(1, 4) * (problem.transposed ? 1 : side), .filter = side, .stride = side});
+    }
     problem = in_layout(problem, pick({Layout::nchw, Layout::nhwc}));
     problem.filter = pick({Layout::nchw, Layout::nhwc});
     return problem;

@@ -36,6 +36,10 @@ Convolution changed(Convolution problem, int64_t stride, int64_t groups = 1) {
 std::vector<Convolution> problems(DataType type) {
   const auto nchw = [&](auto... sizes) { return square(sizes..., type, Layout::nchw); };
   const auto nhwc = [&](auto... sizes) { return square(sizes..., type, Layout::nhwc); };
+  const auto in_patches = [](Convolution problem) {
+    for (Axis& axis : problem.axes) axis = {.input = axis.input, .filter = axis.filter, .stride = axis.filter};
+    return problem;
+  };
   return {nchw(2, 16, 8, 8, 3),
           nhwc(2, 16, 8, 5, 3),
           nchw(2, 16, 16, 8, 1),
@@ -43,6 +47,8 @@ std::vector<Convolution> problems(DataType type) {
           changed(nchw(1, 4, 8, 16, 3), 2),
           changed(nhwc(1, 3, 8, 8, 3), 2),
           changed(nchw(1, 8, 8, 8, 1), 2),
+          in_patches(nchw(1, 3, 8, 4, 2)),
+          in_patches(nhwc(1, 3, 8, 4, 2)),
           changed(nhwc(1, 64, 64, 4, 3), 1, 4),
           changed(nhwc(1, 8, 8, 6, 3), 1, 8),
           changed(nhwc(1, 8, 8, 6, 3), 1, 2)};
@@ -79,15 +85,16 @@ TEST_P(NonFinite, EveryKernelSpoilsOnlyWhatPlainLoopsDo) {
   for (const Precision& precision : precisions) {
     if (precision.type == DataType::int8) continue;
     for (const Direction direction : gemm_directions) {
-      checked_.clear();
+      // The data gradient has the forward pass's kernels, and is alone in reaching some.
+      if (direction != Direction::data_gradient) checked_.clear();
       Convolution last;
       for (Convolution problem : problems(precision.type)) {
         problem.math = precision.math;
         expect_as_plain_loops(last = problem, {.direction = direction});
       }
-      if (direction == Direction::data_gradient) continue;  // Its kernels are the forward pass's, and the spread ones.
+      if (direction == Direction::forward) continue;
       for (const std::string& kernel : own_kernels(last, {.direction = direction})) {
-        EXPECT_TRUE(checked_.contains(kernel) || kernel.ends_with("_spread")) << precision.name << " " << kernel;
+        EXPECT_TRUE(checked_.contains(kernel)) << precision.name << " " << kernel;
       }
     }
   }

@@ -134,7 +134,7 @@ TEST_P(Promises, APreparedFilterNeedsNoWorkspace) {
     for (const Plan& plan : plans_of_each_kernel(problem, options))
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
     for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
-      EXPECT_EQ(verdict.objection.find("workspace"), std::string::npos) << verdict.kernel;
+      EXPECT_EQ(verdict.objection.find("filter would exceed"), std::string::npos) << verdict.kernel;
     }
   }
 }

@@ -9,6 +9,17 @@
 
 namespace pleat::test {
 
+namespace {
+
+// Behind a copy, a kernel is the same instance as without. Those that store planes have no other use than with one.
+bool repeats_an_instance(const std::string& kernel) {
+  const auto has = [&](const char* word) { return kernel.find(word) != std::string::npos; };
+  const bool copies = has("_im2col") || (has("_repacked") && !has("_planar") && !has("_shuffled") && !has("_halo"));
+  return copies && !has("_128x128x");
+}
+
+}  // namespace
+
 std::vector<std::string> device_names() {
   std::vector<std::string> names{"gpu"};
   for (const Device& device : Device::all()) {
@@ -36,6 +47,7 @@ std::vector<std::string> OnEachDevice::own_kernels(const Convolution& problem, c
     covered = consider_kernels(problem, Device(GetParam() == "cpu:sm_90a" ? "cpu:sm_80" : "cpu"), options);
   std::vector<std::string> names;
   for (const KernelVerdict& verdict : consider_kernels(problem, device_, options)) {
+    if (emulated() && repeats_an_instance(verdict.kernel)) continue;
     if (std::ranges::count(covered, verdict.kernel, &KernelVerdict::kernel) == 0) names.push_back(verdict.kernel);
   }
   return names;

@@ -42,7 +42,8 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] bool emulated() const { return device_.kind() == Device::Kind::emulator; }
 
-  // Those of the problem's type and direction. On the emulator, it leaves out those that a simpler target has too.
+  // Those of the problem's type and direction. On the emulator, it leaves out those that a simpler target has too, and
+  // most of those that differ from another only by a copy.
   [[nodiscard]] std::vector<std::string> own_kernels(const Convolution& problem, const PlanOptions& options) const;
   // Those of them that can run the problem.
   [[nodiscard]] std::vector<Plan> plans_of_each_kernel(const Convolution& problem, PlanOptions options) const;

@@ -7,7 +7,7 @@ find_file(PLEAT_debian_hip hip/hip_runtime.h PATHS /usr/include NO_DEFAULT_PATH)
 set(for_emulator "arch/host/")
 set(for_nvidia "arch/nvidia/")
 set(for_amd "arch/amd/")
-set(nvidia_parts "mma_sync|wgmma|tma[._]|warpgroup|stage_ring|algorithm/(halo|hopper)|catalogue/nvidia")
+set(nvidia_parts "mma_sync|wgmma|tma[._]|warpgroup|stage_ring|algorithm/(halo|hopper|stencil)|catalogue/nvidia")
 set(amd_parts "atom/(dot|mfma|wmma)|pipeline/(deep|direct_loader)|catalogue/amd")
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.h*)

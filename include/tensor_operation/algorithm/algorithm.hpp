@@ -34,6 +34,10 @@ struct Machine : CostModel {
   [[nodiscard]] constexpr double cycles_to_copy(double bytes) const {
     return launch_cycles + cycles_to_stream(2 * bytes);
   }
+  // The same in scalars, `effort` times as slowly as a plain transposition.
+  [[nodiscard]] constexpr double cycles_to_repack(double bytes, double effort = 1) const {
+    return launch_cycles + effort * 1.5 * cycles_to_stream(2 * bytes);
+  }
 };
 
 // One kernel's, in cycles of one multiprocessor.
@@ -53,6 +57,15 @@ struct Budget {
   int tile_rows = 0;
 };
 
+// The bytes of the operands that the kernel finds in the workspace, and of a result that it leaves there.
+struct Copies {
+  int64 source = 0;
+  int64 second = 0;
+  int64 result = 0;
+
+  [[nodiscard]] constexpr int64 bytes() const { return source + second + result; }
+};
+
 // What a plan would take.
 struct Outlook {
   Objection objection = nullptr;
@@ -64,9 +77,10 @@ struct Outlook {
   int splits = 1;
   int tile_rows = 0;  // Those of the result that one tile takes, if that can vary.
   int most_tile_rows = 0;
+  Copies copies{};
 
   [[nodiscard]] constexpr int64 workspace_bytes(bool prepared_filter) const {
-    return (prepared_filter ? 0 : packed_filter_bytes) + partial_sums_bytes;
+    return copies.bytes() + (prepared_filter ? 0 : packed_filter_bytes) + partial_sums_bytes;
   }
 };
 
@@ -76,8 +90,9 @@ struct Proposal {
   Schedule schedule{};
 };
 
-// What a step does. A packed filter and partial sums lie in the workspace.
-enum class Duty { clear, pack_filter, multiply, add_splits };
+// What a step does. Copies, a packed filter and partial sums lie in the workspace. `finish` makes the result from its
+// copy.
+enum class Duty { clear, copy_source, copy_second, pack_filter, multiply, add_splits, finish };
 
 // The configuration of a kernel that has none.
 struct NoConfig {
@@ -110,6 +125,7 @@ struct Naming {
   Array<const char*, 4> rewrites{};
   const char* loaders = "";
   const char* engine = "";
+  const char* result = "";
 };
 
 // What a launch is given.
@@ -183,6 +199,9 @@ constexpr Task as_solved(const Task& task, const Outlook& outlook) {
 namespace detail {
 
 constexpr double real(int64 count) { return static_cast<double>(count); }
+
+// Of work beside a wait, which sets the pace where there is little work and otherwise adds little.
+constexpr double overlapping(double work, double wait) { return work + wait * wait / greater(work + wait, 1.0); }
 
 constexpr Objection objection_to_size(const Task& task, Promise promise, bool takes_an_empty_batch = false) {
   if (task.batch == 0 && !takes_an_empty_batch) return "The batch is empty.";

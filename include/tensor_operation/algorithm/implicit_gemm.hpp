@@ -91,17 +91,23 @@ class GemmScheduler {
  public:
   constexpr GemmScheduler(const GemmKernel& kernel, Pace pace, const Task& task, const Order& order,
                           const Budget& budget)
-      : kernel_(kernel), pace_(pace), task_(task), order_(order), budget_(budget), shape_(GemmShape::of(task, order)) {}
+      : kernel_(kernel),
+        pace_(pace),
+        task_(task),
+        order_(order),
+        budget_(budget),
+        shape_(GemmShape::of(task, order)),
+        streaming_(budget.machine.cycles_to_stream(task.bytes_moved())) {}
 
   [[nodiscard]] constexpr Proposal<GemmSchedule> propose() const {
     Proposal<GemmSchedule> proposal{{.needs = kernel_.needs}, {.order = order_}};
-    if (kernel_.reads_rows) proposal.outlook.objection = arrange_filter(proposal.outlook, proposal.schedule);
+    if (kernel_.reads_rows) arrange_filter(proposal.outlook, proposal.schedule);
     if (proposal.outlook.objection == nullptr) proposal.outlook.objection = split(proposal.outlook, proposal.schedule);
     return proposal;
   }
 
  private:
-  constexpr Objection arrange_filter(Outlook& outlook, GemmSchedule& schedule) const {
+  constexpr void arrange_filter(Outlook& outlook, GemmSchedule& schedule) const {
     const Task task = task_.unbundled();
     Order order = order_;
     order.block_size /= task_.bundle;
@@ -110,19 +116,9 @@ class GemmScheduler {
           FilterRows::in_place(task, order, task_.bundle == 1 ? kernel_.tma_depth : 0, kernel_.may_transpose);
       if (task_.bundle == 1 || own.part_pitch == own.pitch * task.filters) schedule.rows = own;
     }
-    if (schedule.rows.exist()) {
-      outlook.needs.second = 16;
-      return nullptr;
-    }
-    schedule.packs = true;
-    schedule.rows = FilterRows::packed(task, order);
-    if (schedule.rows.part_pitch > Task::most_bytes / task.bytes / task.parts())
-      return "The packed filter would need 64-bit indices.";
-    outlook.packed_filter_bytes = schedule.rows.part_pitch * task.parts() * task.bytes;
-    if (budget_.prepared_filter) return nullptr;
-    outlook.cycles = budget_.machine.cycles_to_copy(real(outlook.packed_filter_bytes));
-    return outlook.packed_filter_bytes > budget_.workspace_limit ? "The packed filter would exceed the workspace limit."
-                                                                 : nullptr;
+    schedule.packs = !schedule.rows.exist();
+    if (schedule.packs) schedule.rows = FilterRows::packed(task, order);
+    schedule.rows.add_to(outlook, schedule.packs, task, budget_);
   }
 
   constexpr Objection split(Outlook& outlook, GemmSchedule& schedule) const {
@@ -180,18 +176,45 @@ class GemmScheduler {
     const double resident = lesser<double>(greater(turns, 1.0), config.min_blocks);
 
     // Phases share the filter's taps out among them.
-    const double all_taps = real(task_.axes[0].taps * task_.axes[1].taps * task_.axes[2].taps);
+    const double all_taps = real(task_.all_taps());
     const double steps = real(ceil_div(ceil_div(shape_.k, config.tile.k), splits)) * all_taps / real(task_.taps()) /
                          real(task_.phases());
     const double step = greater(pace_(kernel_, task_, budget_, tile_rows),
                                 machine.memory_latency / greater(config.stages - 1, 1) / resident);
-    const bool scalars = config.vector_stores == VectorStores::none && kernel_.shifts;
-    const double store = scalars ? machine.scalar_store_cycles : machine.vector_store_cycles;
-    const double ends = (machine.tile_cycles + store * tile_rows * config.tile.n) / resident;
-    const double all = machine.launch_cycles + turns * (steps * step + ends);
+    const double store = splits > 1 ? machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
+    const double ends = (machine.tile_cycles + store * tile_rows) / resident;
+    const double busy = turns * (steps * step + ends);
+    const double all = machine.launch_cycles + overlapping(busy, streaming_);
     return splits == 1
                ? all
                : all + machine.cycles_to_copy(4.0 * splits * real(task_.parts()) * real(shape_.m) * real(shape_.n));
+  }
+
+  // Of a tile.
+  [[nodiscard]] constexpr double cycles_to_store_a_row() const {
+    const Machine& machine = budget_.machine;
+    const ActivationStrides& target = task_.target;
+    const VectorStores can = with_stores_for(kernel_.config, task_.role(), kernel_.reading).vector_stores;
+    const int columns = kernel_.config.tile.n;
+    const double in_vectors = machine.vector_store_cycles * columns;
+    const double in_scalars = machine.scalar_store_cycles * columns;
+    // A store that fills only part of a sector takes as long as one that fills it, and more if the rest comes late.
+    const auto apart = [&](int64 stride) {
+      return in_scalars * (1 + lesser(1.25 * real(stride), 20.0) * real(lesser<int64>(shape_.n, columns)) / columns);
+    };
+    if (task_.role() != Role::correlation) return in_vectors;
+    if (can == VectorStores::along_n || (can == VectorStores::any && target.c == 1)) {
+      const int width = 16 / task_.result_bytes;
+      // Along a row, a thread's scalars each lie in another row, which it must find.
+      return target.vectors.channels >= width && task_.filters % width == 0 ? in_vectors
+             : target.c > 1                                                 ? apart(target.c)
+                                                                            : 3 * in_scalars;
+    }
+    const int64 step = task_.form == Form::backward ? task_.axes[2].stride : 1;
+    const int64 stride = task_.inner > 1 ? target.i : task_.rank > 0 ? target.axes[2] * step : target.n;
+    if (stride > 1) return apart(stride);
+    const bool vectors = task_.spreads || greater(target.vectors.plane, target.vectors.inner) >= 4;
+    return can != VectorStores::none && vectors ? in_vectors : in_scalars;
   }
 
   GemmKernel kernel_;
@@ -200,6 +223,7 @@ class GemmScheduler {
   Order order_;
   const Budget& budget_;
   GemmShape shape_;
+  double streaming_;
 };
 
 template <class Source>
@@ -238,17 +262,12 @@ struct ImplicitGemm {
     return schedule.splits * static_cast<int>(task.form == Form::weight_gradient ? task.slices : 1);
   }
 
-  // Its threads read along the shorter stride.
   template <class Steps>
   static constexpr void pack(const Task& task, const Packing& packing, Steps& list) {
     if constexpr (requires { typename Source::Packing; }) {
       list.template add<Duty::pack_filter, PackFilter<Along::k, typename Source::Packing>>(task, packing);
     } else {
-      if constexpr (!Steps::rewritten) {
-        if (task.filter.k < task.filter.c)
-          return list.template add<Duty::pack_filter, PackFilter<Along::row>>(task, packing);
-      }
-      list.template add<Duty::pack_filter, PackFilter<Along::k>>(task, packing);
+      pack_filter(list, task, packing);
     }
   }
 };

@@ -40,8 +40,12 @@ constexpr auto common_shapes() {
 // Matrix units are worth kernels for odd channels too. Those are mostly few, and their addresses take more registers.
 template <class T, class Atom, GemmConfig Large, GemmConfig Small>
 constexpr auto all_shapes() {
+  using Channels = Tiled<Atom, ChannelVectors<>>;
+  const auto channels = entry<T, Channels, Large>(10 * sizeof(T)) +
+                        entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * sizeof(T));
   return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(200) +
-         only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120));
+         only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120) +
+                                 over_copies(channels));
 }
 
 // Two blocks of four waves share a compute unit's LDS and a SIMD's 512 registers.

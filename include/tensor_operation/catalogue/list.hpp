@@ -2,7 +2,7 @@
 // them.
 #pragma once
 
-#include "../algorithm/algorithm.hpp"
+#include "../rewrite/with.hpp"
 
 namespace pleat::catalogue {
 
@@ -37,6 +37,14 @@ struct List {
 template <class Operand, concepts::Algorithm A, typename A::Config Config, Promise P = Promise{}>
 constexpr List<Entry<Operand, A, Config, P>> entry(double loading_cycles = 0) {
   return {{{{.element = loading_cycles}}}};
+}
+
+// The same entries, each behind a rewrite.
+template <concepts::Rewrite R, class... Entries>
+constexpr auto behind(const List<Entries...>& list) {
+  return List<
+      Entry<typename Entries::Operand, With<R, typename Entries::Algorithm>, Entries::config, Entries::promise>...>{
+      list.costs};
 }
 
 template <bool Wanted, class AnyList>

@@ -3,9 +3,12 @@
 
 #include "../algorithm/halo/halo.hpp"
 #include "../algorithm/hopper/hopper.hpp"
+#include "../algorithm/stencil/stencil.hpp"
 #include "../rewrite/bundle.hpp"
+#include "../rewrite/col2im.hpp"
 #include "../rewrite/fold.hpp"
 #include "../rewrite/pair.hpp"
+#include "../rewrite/shuffle.hpp"
 #include "../rewrite/spread.hpp"
 #include "portable.hpp"
 
@@ -42,13 +45,26 @@ constexpr auto mma() {
                             .min_blocks = 2,
                             .vector_stores = VectorStores::none,
                             .split_k = true};
-  return (entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
+  const auto channels = entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes) +
+                        only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes));
+  return (channels + only_if<(bytes > 1)>(over_copies(channels)) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
           only_if<bytes == 2>(entry<T, Tiled<Atom, PixelVectors<>>, vectors>(10 * bytes) +
                               products<T, Atom, vectors>(5 * bytes)) +
           only_if<(bytes > 1)>(entry<T, Tiled<Atom, Runs>, runs, gradient()>(80) +
-                               entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120)) +
-          only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes)))
+                               entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120)))
       .multiplying_in(0.6 * bytes * (triple ? 3.5 : 1));
+}
+
+template <class T, int N>
+constexpr auto stencils() {
+  return entry<T, Stencil<T, ChannelVectors<>>, StencilConfig{N}>() + entry<T, Stencil<T>, StencilConfig{N}>();
+}
+
+// For narrow layers, on Hopper too.
+template <class T>
+constexpr auto mma_stencil() {
+  return (stencils<T, 16>() + only_if<bytes_of<T> == 2>(stencils<T, 32>()) + stencils<T, 64>())
+      .multiplying_in(0.5 * bytes_of<T>);
 }
 
 template <class T, class Algorithm, HopperConfig Config, Promise P = Promise{}>
@@ -69,13 +85,11 @@ constexpr auto wgmma_tma() {
   using Shifts = Hopper<T, Shifted<ChannelTma>>;
   using Pixels = Hopper<T, PixelTma>;
   constexpr Promise flat{.rank = 2};
-  return hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
-         hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .split_k = true}>() +
-         hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>() +
+  const auto plain = hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
+                     hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .split_k = true}>() +
+                     hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>();
+  return plain + over_copies(plain) +
          only_if<bytes_of<T> == 2>(
-             hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
-             hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
-             hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>() +
              hopper<T, Shifts, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}>() +
              hopper<T, Shifts, HopperConfig{.m = 256, .n = 32, .depth_bytes = 64, .kibibytes = 184}>() +
              hopper<T, Shifts, HopperConfig{.m = 256, .n = 16, .kibibytes = 180}>() +
@@ -84,6 +98,62 @@ constexpr auto wgmma_tma() {
              hopper<T, Pixels, HopperConfig{.m = 128, .n = 192}, flat>() +
              hopper<T, Pixels, HopperConfig{.m = 128, .n = 128}, flat>() +
              hopper<T, Pixels, HopperConfig{.m = 256, .n = 64}, flat>());
+}
+
+// For widths between those, and for small problems.
+template <class T>
+constexpr auto wgmma_tiles() {
+  using Channels = Hopper<T, ChannelTma>;
+  const auto plain = hopper<T, Channels, HopperConfig{.m = 128, .n = 192}>() +
+                     hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
+                     hopper<T, Channels, HopperConfig{.m = 128, .n = 96, .min_blocks = 2}>() +
+                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .split_k = true}>();
+  return only_if<bytes_of<T> == 2>(plain + over_copies(plain) +
+                                   hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
+                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>());
+}
+
+// With a result that lies in planes, whatever the source.
+constexpr HopperConfig planar(HopperConfig config) {
+  config.vector_stores = VectorStores::along_m;
+  return config;
+}
+
+// For NCHW and CHWN, by way of a copy.
+template <class T>
+constexpr auto wgmma_planar() {
+  using Channels = Hopper<T, ChannelTma>;
+  return over_copies(hopper<T, Channels, planar({.n = 256})>() + hopper<T, Channels, planar({.split_k = true})>() +
+                     only_if<bytes_of<T> == 2>(hopper<T, Channels, planar({.n = 192})>() +
+                                               hopper<T, Channels, planar({.n = 160})>() +
+                                               hopper<T, Channels, planar({.n = 96, .min_blocks = 2})>())) +
+         behind<Repack>(hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(30));
+}
+
+// For groups and narrow layers, whose channels are no whole boxes of TMA's. A step takes the next 128 bytes of a patch,
+// from tap to tap.
+template <class T>
+constexpr auto wgmma_vectors() {
+  using Vectors = Hopper<T, ChannelVectors<>>;
+  using Shifts = Hopper<T, Shifted<ChannelVectors<>>>;
+  return hopper<T, Vectors, gathering(256, 64, 198)>(30) +
+         only_if<bytes_of<T> == 2>(hopper<T, Vectors, gathering(256, 16, 180)>(30) +
+                                   hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(35) +
+                                   hopper<T, Shifts, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}>(35));
+}
+
+// In which the taps become filters.
+template <class T>
+constexpr auto wgmma_taps() {
+  constexpr bool half = bytes_of<T> == 2;
+  using Channels = Hopper<T, ChannelTma>;
+  using InRuns = Hopper<T, Runs>;
+  const auto shuffled = behind<Shuffle>(hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
+                                        only_if<half>(hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>()));
+  return shuffled + behind<Repack>(shuffled) +
+         behind<Col2im>(hopper<T, Channels, planar({.n = 96})>() + hopper<T, InRuns, gathering(128, 96, 150)>(90) +
+                        only_if<half>(hopper<T, Channels, planar({.m = 256, .n = 32})>() +
+                                      hopper<T, InRuns, gathering(256, 32, 150)>(90)));
 }
 
 // For activations that threads must gather. A tile of tf32 is half as many loads, so two are in flight.
@@ -129,16 +199,13 @@ constexpr auto wgmma_gradient() {
   constexpr Promise flat = gradient(2);
   using Planes = PixelVectors<>;
   using Pairs = ChannelVectors<4>;
-  using Channels = Hopper<T, ChannelTma>;
   return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(90) +
          hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(70) +
          hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(120) +
          hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
-         only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>()) +
+         only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() +
+                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(150)) +
          only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(60) +
-                       hopper<T, Channels, HopperConfig{.m = 128, .n = 256}, gradient()>() +
-                       hopper<T, Channels, HopperConfig{.m = 128, .n = 128}, gradient()>() +
-                       hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>() +
                        hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(40) +
                        hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(50) +
                        hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(120) +
@@ -147,13 +214,27 @@ constexpr auto wgmma_gradient() {
                        hopper<T, With<Pair, Hopper<T, Pairs, PixelVectors<8>>>, gathering(128, 256, 144), flat>(50));
 }
 
+// The weight gradients whose operands both have vectors of channels, or are copied so.
+template <class T>
+constexpr auto wgmma_gradient_rows() {
+  using Channels = Hopper<T, ChannelTma>;
+  const auto rows = hopper<T, Channels, HopperConfig{.m = 128, .n = 256}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 128, .n = 192}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 128, .n = 128}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>();
+  const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(30);
+  return only_if<bytes_of<T> == 2>(rows + over_copies(rows) + vectors + behind<Repack>(vectors));
+}
+
 // The weight gradients in which nine taps share each load.
 template <class T>
 constexpr auto wgmma_halo() {
+  const auto channels = entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(15) +
+                        entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(30);
   return only_if<bytes_of<T> == 2>(entry<T, With<Bundle, Halo<Runs>>, NoConfig{}, gradient()>(75) +
                                    entry<T, With<Bundle, Halo<PixelVectors<4>>>, NoConfig{}, gradient()>(45) +
-                                   entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(15) +
-                                   entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(30));
+                                   channels + behind<Repack>(channels))
+      .multiplying_in(0.6);
 }
 
 // For tf32x3. The loaders' threads split each number of both operands.
@@ -177,13 +258,16 @@ template <Gpu G, class T>
 constexpr auto own_to() {
   if constexpr (G == Gpu::sm_75 || detail::same<T, float>) {
     return fma<T>();
-  } else if constexpr (G == Gpu::sm_80 || detail::same<T, int8>) {
+  } else if constexpr (detail::same<T, int8> || (G == Gpu::sm_80 && detail::same<T, tfloat32x3>)) {
     return mma<T>();
   } else if constexpr (detail::same<T, tfloat32x3>) {
     return wgmma_triple<T>();
+  } else if constexpr (G == Gpu::sm_80) {
+    return mma<T>() + mma_stencil<T>();
   } else {
-    return wgmma_tma<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() + wgmma_halo<T>() +
-           wgmma_product<T>();
+    return mma_stencil<T>() + wgmma_tma<T>() + wgmma_tiles<T>() + wgmma_planar<T>() + wgmma_vectors<T>() +
+           wgmma_taps<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() + wgmma_gradient_rows<T>() +
+           wgmma_halo<T>() + wgmma_product<T>();
   }
 }
 

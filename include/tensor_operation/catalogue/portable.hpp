@@ -5,9 +5,16 @@
 #include "../algorithm/direct/direct.hpp"
 #include "../algorithm/tiled/tiled.hpp"
 #include "../atom/fma.hpp"
+#include "../rewrite/im2col.hpp"
 #include "list.hpp"
 
 namespace pleat::catalogue {
+
+// Kernels that read vectors of channels, for activations that have none. They need no further instance.
+template <class AnyList>
+constexpr auto over_copies(const AnyList& list) {
+  return behind<Repack>(list) + behind<Im2col>(list);
+}
 
 // GEMM's forms. The fourth is the second with A and B swapped.
 template <class T, class Atom, GemmConfig Config>

@@ -9,11 +9,11 @@
 namespace pleat::detail {
 
 // How a launch stores C. Choosing at run time lets one kernel serve every layout of its result.
-enum class StoreMode { vectors_along_n, vectors_along_m, half_vectors_along_m, scalars };
+enum class StoreMode { vectors_along_n, vectors_along_m, half_vectors_along_m, scalars, scalars_along_n };
 
 template <class T>
 PLEAT_HOST_DEVICE constexpr Access access_of(StoreMode mode) {
-  if (mode == StoreMode::scalars) return {0, 1};
+  if (mode >= StoreMode::scalars) return {int{mode == StoreMode::scalars_along_n}, 1};
   return {mode == StoreMode::vectors_along_n ? 1 : 0,
           widest_vector<T> / (mode == StoreMode::half_vectors_along_m ? 2 : 1)};
 }
@@ -23,7 +23,8 @@ template <class T>
 PLEAT_HOST_DEVICE constexpr StoreMode best_store_mode(const Analysis<2>& c, int most = widest_vector<T>) {
   if (c.vector_width(1, most) == widest_vector<T>) return StoreMode::vectors_along_n;
   if (c.vector_width(0, most) == widest_vector<T>) return StoreMode::vectors_along_m;
-  return sizeof(T) == 2 && c.vector_width(0, most) == 4 ? StoreMode::half_vectors_along_m : StoreMode::scalars;
+  if (sizeof(T) == 2 && c.vector_width(0, most) == 4) return StoreMode::half_vectors_along_m;
+  return c.dims[1].step.is(1) && !c.dims[0].step.is(1) ? StoreMode::scalars_along_n : StoreMode::scalars;
 }
 
 // The result, and any residual, start at a multiple of `alignment` bytes, and tiles at a multiple of `rows`.
@@ -56,6 +57,9 @@ PLEAT_DEVICE void in_store_mode([[maybe_unused]] StoreMode mode, const Store& st
     }
     if constexpr (Vectors != VectorStores::along_n && sizeof(T) == 2) {
       if (mode == StoreMode::half_vectors_along_m) return store.template operator()<0, widest / 2>();
+    }
+    if constexpr (Vectors == VectorStores::any) {
+      if (mode == StoreMode::scalars_along_n) return store.template operator()<1, 1>();
     }
     store.template operator()<int{Vectors == VectorStores::along_n}, 1>();
   }

@@ -19,7 +19,7 @@ constexpr Analysis<3> analysis_of_matrices(const Task& task, Side side, int byte
   return usable ? analyse((side.is_source() ? Matrices::a(task) : Matrices::b(task)).view<int64>()) : Analysis<3>{};
 }
 
-constexpr Objection objection_to_reading(const Task& task, Side side, Reading reading, int bytes, bool tma = false) {
+constexpr Objection objection_to_reading(const Task& task, Side side, Reading reading, int bytes) {
   const int width = bytes / task.bytes;
   if (task.form == Form::product) {
     if (!has_vectors(reading)) return nullptr;
@@ -32,12 +32,11 @@ constexpr Objection objection_to_reading(const Task& task, Side side, Reading re
     return strides.vectors.channels >= width && channels % width == 0 ? nullptr : no_channel_vectors;
   if (reading == Reading::pixels) {
     // A weight gradient's target has no taps, so its vectors may cross from line to line.
-    if (!side.is_source() && !tma)
-      return strides.strided && strides.vectors.plane >= width ? nullptr : no_pixel_vectors;
+    if (!side.is_source()) return strides.strided && strides.vectors.plane >= width ? nullptr : no_pixel_vectors;
     if (strides.vectors.inner < width) return no_pixel_vectors;
   }
-  const bool in_runs = reading != Reading::scalars && !tma;
-  return in_runs && channels % run_length != 0 ? "A group's channels are not a multiple of 8." : nullptr;
+  return reading != Reading::scalars && channels % run_length != 0 ? "A group's channels are not a multiple of 8."
+                                                                   : nullptr;
 }
 
 constexpr Order order_for(const Task& task, Reading reading) {

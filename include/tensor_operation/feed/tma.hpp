@@ -12,7 +12,12 @@ constexpr int64 tma_line_of(const Task& task) { return tma_line_bytes / task.byt
 constexpr Objection objection_to_boxes(const Task& task, Side side, Reading reading, int depth) {
   if (task.form == Form::product) return "It reads only activations.";
   if (!(task.*side.strides).strided) return "TMA reads only what strides describe.";
-  if (const Objection objection = objection_to_reading(task, side, reading, 16, true)) return objection;
+  const Vectors& vectors = (task.*side.strides).vectors;
+  const int width = task.widest_vector();
+  if (reading == Reading::pixels && vectors.inner < width) return no_pixel_vectors;
+  if (reading == Reading::channels &&
+      (vectors.pixel_starts < width || (task.groups > 1 && task.*side.channels % width != 0)))
+    return no_channel_vectors;
   return side.is_source() && task.groups > 1 && task.channels % depth != 0 ? "TMA would read into the next group."
                                                                            : nullptr;
 }
@@ -42,7 +47,7 @@ template <Reading Reads>
 struct TmaFeed : ThreadFeed<Reads, 16> {
   static constexpr bool tma = true;
   template <class T>
-  using Promised = detail::Promised<Reads, widest_vector<T>, Reads == Reading::channels ? widest_vector<T> : 1>;
+  using Promised = detail::Promised<Reads, widest_vector<T>>;
 
   static constexpr Order order(const Task& task, int depth) {
     Order order = Order::plain(task);

@@ -18,7 +18,7 @@ struct AtomRow {
 }  // namespace detail
 
 // WarpsM by WarpsN groups of Atom::lanes threads. Their atoms lie side by side, and that pattern repeats over M by N.
-template <class Atom, int M, int N, int WarpsM, int WarpsN>
+template <class Atom, int M, int N, int WarpsM, int WarpsN, int Chunk = 32>
 class BlockGemm {
   using AtomRow = detail::AtomRow;
   static constexpr int pattern_m = WarpsM * Atom::m;
@@ -32,7 +32,7 @@ class BlockGemm {
   static constexpr int repeats_m = M / pattern_m;
   static constexpr int repeats_n = N / pattern_n;
   // The sums are handed out in chunks of this many columns.
-  static constexpr int chunk_columns = detail::greater(pattern_n, detail::lesser(N, 32));
+  static constexpr int chunk_columns = detail::greater(pattern_n, detail::lesser(N, Chunk));
 
   PLEAT_DEVICE explicit BlockGemm(int thread) { seat(thread); }
 
@@ -46,6 +46,10 @@ class BlockGemm {
     n_ = place[1] * Atom::n;
     lane_ = place[2];
   }
+
+  // Where this warp's i-th atom down starts, and its j-th across.
+  [[nodiscard]] PLEAT_DEVICE int first_row(int i) const { return m_ + i * pattern_m; }
+  [[nodiscard]] PLEAT_DEVICE int first_column(int j) const { return n_ + j * pattern_n; }
 
   // This thread's fragment of its i-th atom down A's tile, or across B's. The tiles are as Atom::tile laid them out.
   template <Along Contiguous, class Tile>

@@ -51,11 +51,25 @@ struct Step {
   Place result{Place::result};
   Place partial_sums{Place::workspace};
 
-  // Partial sums follow the packed filter, if that is in the workspace.
-  void place(const Outlook& outlook, Place packed = {Place::workspace}) {
+  // The workspace holds the copies, then the packed filter unless that is `prepared` elsewhere, and then partial sums.
+  void place(const Outlook& outlook, Place prepared = {Place::none}) {
+    const Copies& copies = outlook.copies;
+    const Place of_source{Place::workspace};
+    const Place of_second{Place::workspace, copies.source};
+    const Place of_result{Place::workspace, copies.source + copies.second};
+    const bool packs_here = prepared.buffer == Place::none;
+    const Place packed = packs_here ? Place{Place::workspace, copies.bytes()} : prepared;
+    partial_sums.offset = copies.bytes() + (packs_here ? outlook.packed_filter_bytes : 0);
+
+    if (duty == Duty::copy_source) result = of_source;
+    if (duty == Duty::copy_second) *this = {launcher, duty, second, second, of_second};
     if (duty == Duty::pack_filter) result = packed;
-    if (duty == Duty::multiply && outlook.packed_filter_bytes > 0) second = packed;
-    if (packed.buffer == Place::workspace) partial_sums.offset = outlook.packed_filter_bytes;
+    if (duty == Duty::finish) source = of_result;
+    if (duty != Duty::multiply && duty != Duty::add_splits) return;
+    if (copies.source > 0) source = of_source;
+    if (copies.second > 0) second = of_second;
+    if (copies.result > 0) result = of_result;
+    if (outlook.packed_filter_bytes > 0 || !packs_here) second = packed;
   }
 };
 
@@ -69,7 +83,7 @@ inline void run(const std::vector<Step>& steps, const Pointers& given, void* str
     own.filter = at(step.second);
     own.result = at(step.result);
     own.partial_sums = at(step.partial_sums);
-    own.residual = advanced(given.residual, step.result.offset);
+    own.residual = step.result.buffer == Place::result ? advanced(given.residual, step.result.offset) : nullptr;
     step.launcher->launch(own, stream);
   }
 }
@@ -90,7 +104,7 @@ inline std::string kernel_name(const Naming& words, const GemmTile& tile, Promis
   if (promise.rank != 3) add("_", promise.rank, "d");
   name += words.taps;
   for (const char* rewrite : words.rewrites) name += rewrite == nullptr ? "" : rewrite;
-  return name.append(words.loaders).append(words.engine).append(promise.wide ? "_wide" : "");
+  return name.append(words.loaders).append(words.engine).append(words.result).append(promise.wide ? "_wide" : "");
 }
 
 template <class Algorithm>

@@ -25,6 +25,7 @@ struct TaskAxis {
   int64 dilation = 1;
   int64 pad = 0;
 
+  bool operator==(const TaskAxis&) const = default;
   [[nodiscard]] constexpr bool pointwise() const { return taps == 1 && stride == 1 && pad == 0 && source == target; }
 };
 
@@ -32,8 +33,9 @@ struct TaskAxis {
 struct Vectors {
   int channels = 1;  // Over all groups.
   int inner = 1;
-  int line = 1;   // Along the last axis.
-  int plane = 1;  // Along all of an image's pixels, from line to line.
+  int line = 1;          // Along the last axis.
+  int plane = 1;         // Along all of an image's pixels, from line to line.
+  int pixel_starts = 1;  // Along the channels, if they may end within a vector. That is all that TMA asks.
 };
 
 // A dimension of length 1 has stride 0.
@@ -100,7 +102,7 @@ struct Task {
   ActivationStrides target{};
   FilterStrides filter{};
 
-  int64 slices = 1;      // This is one of so many slices of a batch. Those of a weight gradient add up to one result.
+  int64 slices = 1;      // This is one of so many slices of a problem. Those of a weight gradient add up to one result.
   int bundle = 1;        // Each group is so many of the filter's, which meet only on the diagonal.
   bool spreads = false;  // Each sum is stored with zeros beside it.
 
@@ -116,6 +118,7 @@ struct Task {
     return form == Form::backward ? detail::ceil_div(axes[axis].taps, tap_step(axis)) : axes[axis].taps;
   }
   [[nodiscard]] constexpr int64 taps() const { return taps(0) * taps(1) * taps(2); }
+  [[nodiscard]] constexpr int64 all_taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
   [[nodiscard]] constexpr int64 positions(int axis) const {
     return form == Form::backward ? detail::ceil_div(axes[axis].target, axes[axis].stride) : axes[axis].target;
   }
@@ -132,6 +135,35 @@ struct Task {
   [[nodiscard]] constexpr bool has_sparse_phases() const {
     return form == Form::backward &&
            (phases(0) < axes[0].stride || phases(1) < axes[1].stride || phases(2) < axes[2].stride);
+  }
+
+  // The filter's stride along its taps merged with another of its dimensions, which lies `inside` them or outside. It
+  // is 0 if they are not evenly spaced.
+  [[nodiscard]] constexpr int64 step_of_taps_with(int64 length, int64 stride, bool inside) const {
+    int64 step = 0;
+    int64 count = 1;
+    bool even = filter.strided;
+    const auto join = [&](int64 more, int64 apart) {
+      if (count == 1) step = apart;
+      even = even && (more == 1 || apart == step * count);
+      count *= more;
+    };
+    if (inside) join(length, stride);
+    for (int a = 2; a >= 0; --a) join(axes[a].taps, filter.axes[a]);
+    if (!inside) join(length, stride);
+    return even ? step : 0;
+  }
+
+  // If each element that matters moves once.
+  [[nodiscard]] constexpr double bytes_moved() const {
+    const auto sources =
+        static_cast<double>(detail::lesser(axes[0].source, positions(0) * axes[0].taps)) *
+        static_cast<double>(detail::lesser(axes[1].source, positions(1) * axes[1].taps) * axes[2].source);
+    const auto targets = static_cast<double>(axes[0].target * axes[1].target * axes[2].target);
+    const auto width = static_cast<double>(groups * channels * bytes);
+    return static_cast<double>(batch * inner) *
+               (sources * width + targets * static_cast<double>(groups * filters * result_bytes)) +
+           width * static_cast<double>(filters * all_taps());
   }
 
   // With the filter's own groups.

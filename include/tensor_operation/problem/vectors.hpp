@@ -13,6 +13,13 @@ constexpr int unbroken_width(const View& view, int most) {
   return analysis.dims[position].linear_run == 0 ? analysis.vector_width(position, most) : 1;
 }
 
+// TMA pads by itself, so it needs a dimension to be contiguous and aligned, but of no length in particular.
+template <int Rank>
+constexpr bool suits_tma(Analysis<Rank> analysis, int position, int width) {
+  analysis.dims[position].length = {0, true};
+  return analysis.vector_width(position, width) == width;
+}
+
 // Of activations (n, c, d, h, w, i).
 template <Seeing Sees = Seeing::values, class View>
 constexpr Vectors vectors_of(const View& view, int most) {
@@ -20,14 +27,8 @@ constexpr Vectors vectors_of(const View& view, int most) {
   const auto along = [&](int position) { return all.vector_width(position, most); };
   return {along(View::template position<"c">()), along(View::template position<"i">()),
           along(View::template position<"w">()),
-          unbroken_width<"plane", Sees>(view.template merge<"plane", "d", "h", "w", "i">(), most)};
-}
-
-// TMA pads by itself, so it needs a dimension to be contiguous and aligned, but of no length in particular.
-template <int Rank>
-constexpr bool suits_tma(Analysis<Rank> analysis, int position, int width) {
-  analysis.dims[position].length = {0, true};
-  return analysis.vector_width(position, width) == width;
+          unbroken_width<"plane", Sees>(view.template merge<"plane", "d", "h", "w", "i">(), most),
+          suits_tma(all, View::template position<"c">(), most) ? most : 1};
 }
 
 constexpr FilterOrders orders_of_filter(const Task& task) {
@@ -45,7 +46,8 @@ constexpr Task with_alignments(Task task, const Alignments& bytes) {
   Alignments& own = task.alignments;
   own = {lesser(own.source, bytes.source), lesser(own.second, bytes.second), lesser(own.result, bytes.result)};
   const auto narrow = [](Vectors& vectors, int most) {
-    for (int* width : Array<int*, 4>{&vectors.channels, &vectors.inner, &vectors.line, &vectors.plane})
+    for (int* width :
+         Array<int*, 5>{&vectors.channels, &vectors.inner, &vectors.line, &vectors.plane, &vectors.pixel_starts})
       *width = lesser(*width, greater(most, 1));
   };
   narrow(task.source.vectors, own.source / task.bytes);

@@ -54,6 +54,7 @@ struct Fold {
     bool regular = task.role() == Role::correlation && task.rank == 2 && task.inner == 1 && task.bundle == 1;
     for (const TaskAxis& axis : task.axes)
       regular &= axis.dilation == 1 && axis.pad < axis.taps && axis.taps <= 32 && axis.stride <= axis.taps;
+    if (task.slices > 1 && task.batch == 1) return "Each band of an image would need a filter of its own.";
     if (!regular) return "It takes only small filters over two axes, which skip no pixel.";
     return task.filters * detail::greater<int64>(task.phases(), 2) <= columns ? nullptr
                                                                               : "There are too many filters to fold.";

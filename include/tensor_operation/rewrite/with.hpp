@@ -7,6 +7,11 @@ namespace pleat {
 namespace concepts {
 
 // A rewrite turns a problem into another with the same result. rewrite() takes a Task, for planning, and a Problem.
+//
+// One that works through the workspace also has copies(task) and cycles(task, machine), and adds its launches in
+// steps_before(task, list) or steps_after(). If it `leaves_strides` alone to describe the new problem, the compiled
+// library runs that on the instances that it has, and packing(task, inner) says how to pack the old problem's filter
+// for it.
 template <class R>
 concept Rewrite = requires(Task task, Role role) {
   R::fit(task);
@@ -16,6 +21,13 @@ concept Rewrite = requires(Task task, Role role) {
 };
 
 }  // namespace concepts
+
+namespace detail {
+
+template <class Rewrite>
+inline constexpr bool leaves_strides = requires { requires Rewrite::leaves_strides; };
+
+}  // namespace detail
 
 template <concepts::Rewrite First, class Next, class... More>
 struct With {
@@ -27,7 +39,6 @@ struct With {
   struct Last {
     using Type = Next;
   };
-  using Inner = typename detail::Choose<sizeof...(More) == 0, Last, Chain<More...>>::Type;
 
   template <class Steps>
   struct StepsWithin {
@@ -40,12 +51,19 @@ struct With {
 
     template <Duty Does, class Launch>
     constexpr void add(const Task& task, const typename Launch::Schedule& schedule) const {
-      outer.template add<Does, detail::Choose<First::changes_filter, With<First, Launch>, Launch>>(
-          First::changes_filter ? before : task, schedule);
+      if constexpr (detail::leaves_strides<First> && Does == Duty::pack_filter) {
+        outer.template add<Does, Launch>(before, First::packing(before, schedule));
+      } else if constexpr (detail::leaves_strides<First> || First::changes_filter) {
+        outer.template add<Does, With<First, Launch>>(before, schedule);
+      } else {
+        outer.template add<Does, Launch>(task, schedule);
+      }
     }
   };
 
  public:
+  using Rewrite = First;
+  using Inner = typename detail::Choose<sizeof...(More) == 0, Last, Chain<More...>>::Type;
   using Config = typename Inner::Config;
   using Schedule = typename Inner::Schedule;
   static constexpr int rank = Inner::rank;
@@ -56,6 +74,7 @@ struct With {
   }
 
   static constexpr Proposal<Schedule> propose(const Task& task, const Config& config, const Budget& budget) {
+    if constexpr (requires { First::copies(task); }) return propose_with_copies(task, config, budget);
     Proposal<Schedule> proposal = Inner::propose(First::rewrite(task), config, budget);
     int& source = proposal.outlook.needs.source;
     if constexpr (requires { First::source_vector; })
@@ -66,7 +85,9 @@ struct With {
   template <class Steps>
   static constexpr void steps(const Task& task, const Schedule& schedule, Steps& list) {
     StepsWithin<Steps> within{list, task};
+    if constexpr (requires { First::steps_before(task, list); }) First::steps_before(task, list);
     Inner::steps(First::rewrite(task), schedule, within);
+    if constexpr (requires { First::steps_after(task, list); }) First::steps_after(task, list);
   }
 
   template <Config Chosen, class AnyProblem>
@@ -81,7 +102,9 @@ struct With {
 
   static constexpr Naming naming(Role role, const Config& config) {
     Naming words = Inner::naming(role, config);
-    words.rewrites[sizeof...(More)] = First::name(role);
+    int place = 0;
+    while (words.rewrites[place] != nullptr) ++place;
+    words.rewrites[place] = First::name(role);
     return words;
   }
 
@@ -91,6 +114,45 @@ struct With {
   static constexpr void variations(const Task& task, const Config& config, const Offer& offer) {
     if (First::fit(task) == nullptr) Inner::variations(First::rewrite(task), config, offer);
   }
+
+ private:
+  static constexpr Proposal<Schedule> propose_with_copies(const Task& task, const Config& config, Budget budget) {
+    const Copies own = First::copies(task);
+    budget.workspace_limit -= own.bytes();
+    if (budget.workspace_limit < 0) return {{"Its copies would exceed the workspace limit."}};
+    Proposal<Schedule> proposal = Inner::propose(First::rewrite(task), config, budget);
+    Outlook& outlook = proposal.outlook;
+    const Copies& inner = outlook.copies;
+    if ((own.source > 0 && inner.source > 0) || (own.second > 0 && inner.second > 0) ||
+        (own.result > 0 && inner.result > 0))
+      return {{"Two of its rewrites would copy the same tensor."}};
+    outlook.copies = {own.source + inner.source, own.second + inner.second, own.result + inner.result};
+    outlook.cycles += First::cycles(task, budget.machine) * detail::real(task.slices);
+    // The steps that copy take any pointer.
+    if (own.source > 0) outlook.needs.source = 0;
+    if (own.second > 0) outlook.needs.second = 0;
+    if (own.result > 0) outlook.needs.result = 0;
+    return proposal;
+  }
 };
+
+namespace detail {
+
+// Over strided tensors, a launch has the same kernel as this one, which gets the task that its first rewrites leave.
+template <class Launch>
+struct Core {
+  using Type = Launch;
+  static constexpr Task task(const Task& own) { return own; }
+};
+template <class Launch>
+  requires leaves_strides<typename Launch::Rewrite>
+struct Core<Launch> {
+  using Type = typename Core<typename Launch::Inner>::Type;
+  static constexpr Task task(const Task& own) {
+    return Core<typename Launch::Inner>::task(Launch::Rewrite::rewrite(own));
+  }
+};
+
+}  // namespace detail
 
 }  // namespace pleat

@@ -28,7 +28,7 @@ struct FilterRows {
   // so many. wgmma may also be able to transpose what it reads.
   static constexpr FilterRows in_place(const Task& task, const Order& order, int depth, bool may_transpose) {
     const FilterStrides& filter = task.filter;
-    const int64 taps = task.axes[0].taps * task.axes[1].taps * task.axes[2].taps;
+    const int64 taps = task.all_taps();
     const bool whole = order.blocks * order.block_size == task.channels;
     const bool lies_so = taps == 1 || (whole && order.blocks == 1) ? filter.orders.channels_inside
                                                                    : order.block_size == 1 && filter.orders.taps_inside;
@@ -41,6 +41,21 @@ struct FilterRows {
                                                order.block_size == detail::round_up(task.channels, depth);
     if (!one_run_a_tap) return {};
     return {task.channels, filter.k, filter.g, taps, filter.orders.tap_step, filter.c, false};
+  }
+
+  // What it takes to have them, if they are `packed` or not.
+  constexpr void add_to(Outlook& outlook, bool packed, const Task& task, const Budget& budget) const {
+    if (!packed) {
+      outlook.needs.second = 16;
+    } else if (part_pitch > Task::most_bytes / task.bytes / task.parts()) {
+      outlook.objection = "The packed filter would need 64-bit indices.";
+    } else {
+      outlook.packed_filter_bytes = part_pitch * task.parts() * task.bytes;
+      if (budget.prepared_filter) return;
+      outlook.cycles += budget.machine.cycles_to_copy(detail::real(outlook.packed_filter_bytes));
+      if (outlook.packed_filter_bytes > budget.workspace_limit)
+        outlook.objection = "The packed filter would exceed the workspace limit.";
+    }
   }
 
   template <class T>
@@ -137,4 +152,17 @@ struct PackFilter {
   }
 };
 
+namespace detail {
+
+// Its threads read along the shorter stride.
+template <class Steps>
+constexpr void pack_filter(Steps& list, const Task& task, const Packing& packing) {
+  if constexpr (!Steps::rewritten) {
+    if (task.filter.k < task.filter.c)
+      return list.template add<Duty::pack_filter, PackFilter<Along::row>>(task, packing);
+  }
+  list.template add<Duty::pack_filter, PackFilter<Along::k>>(task, packing);
+}
+
+}  // namespace detail
 }  // namespace pleat

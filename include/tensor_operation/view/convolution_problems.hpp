@@ -96,7 +96,7 @@ struct Correlation {
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int parts() const { return count_parts(Iota<sizeof...(Axes)>{}); }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto part(int index) const {
-    const auto views = views_of(index, Iota<sizeof...(Axes)>{});
+    const auto views = views_of(index);
     const auto b = rows_of(views, index);
     if constexpr (requires { filter.real; }) {
       const auto whole = unshifted(views, Iota<sizeof...(Axes)>{});
@@ -114,12 +114,16 @@ struct Correlation {
   static constexpr bool shifted = (is_shifted<Axes> || ...);
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int longest_shift() const { return get<sizeof...(Axes) - 1>(axes).reach(); }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto shifts(int index) const {
-    return get<sizeof...(Axes) - 1>(views_of(index, Iota<sizeof...(Axes)>{}).axes).walk;
+    return get<sizeof...(Axes) - 1>(views_of(index).axes).walk;
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto views_of(int index) const {
+    return views_of(index, Iota<sizeof...(Axes)>{});
   }
 
   // B alone.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto filter_part(int index) const {
-    return views_of(index, Iota<sizeof...(Axes)>{}).filters(filter);
+    return views_of(index).filters(filter);
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int least_aligned_part() const {

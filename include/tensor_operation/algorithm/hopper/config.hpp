@@ -20,6 +20,8 @@ struct HopperConfig {
   // Each of two loader groups gathers whole tiles, in turn, so that two tiles are in flight.
   bool loaders_take_turns = false;
   GemmWarps warps{};  // The warpgroups that multiply, if not the usual ones.
+  // Along which dimension a correlation's result has its vectors, if it does not lie as its source does.
+  VectorStores vector_stores = VectorStores::any;
 
   bool operator==(const HopperConfig&) const = default;
 

@@ -18,7 +18,9 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double loading = budget.costs.element * kernel.scatter(task) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
-  return greater(budget.costs.product * tile.m * tile.n * tile.k / 1024, used * rows_read + rows + loading);
+  constexpr double finding_boxes = 400;  // One thread's work for each step.
+  return greater(greater(budget.costs.product * tile.m * tile.n * tile.k / 1024, used * rows_read + rows + loading),
+                 finding_boxes);
 }
 
 }  // namespace detail
@@ -35,6 +37,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
     if (promise.wide) return "It has 32-bit indices.";
+    if (config.vector_stores == VectorStores::along_m && task.target.c == 1)
+      return "The result does not lie in planes.";
     const bool diagonal = task.role() == Role::correlation && bytes == 2 && config.n == 64 &&
                           depth(task, config) == 64 && Source::reading != Reading::scalars;
     if (task.bundle > 1 && !diagonal) return "It bundles only a correlation of 16-bit elements, 64 wide and 64 deep.";
@@ -88,6 +92,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
   static constexpr Naming naming(Role role, const Config& config) {
     Naming words = detail::naming_of_feeds<Source, Partner>(role, Wgmma<Operand>::name);
     words.loaders = config.loaders_take_turns ? "_turns" : "";
+    if (Source::reading == Reading::channels && config.vector_stores == VectorStores::along_m) words.result = "_planar";
     return words;
   }
 
@@ -148,6 +153,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   static constexpr GemmConfig gemm_config(const Config& chosen, Role role, bool strided_source, bool fixed = false) {
     GemmConfig config = chosen.for_elements_of(bytes);
+    config.vector_stores = chosen.vector_stores;
     if (role == Role::weight_gradient) {
       config.split_k = true;
       config.vector_stores = VectorStores::none;
@@ -156,7 +162,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
       config.b_lanes = Source::reading == Reading::channels ? Along::row : Along::k;
     }
     // The room for shifts leaves no vector of pixels aligned.
-    if (Source::shifts && Source::reading == Reading::runs) config.vector_stores = VectorStores::none;
+    if (Source::shifts && (Source::reading == Reading::runs || chosen.vector_stores == VectorStores::along_m))
+      config.vector_stores = VectorStores::none;
     // With dynamic numbers, a whole row's addresses would not fit the registers.
     config.gathers_whole_rows = fixed && detail::same<Source, TapColumns>;
     return config;

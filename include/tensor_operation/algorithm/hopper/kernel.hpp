@@ -87,16 +87,20 @@ class HopperGemm {
     const Places places(shared);
     const Ring ring(places.ring());
     constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
-    if (thread_index() == 0) ring.initialize(fillers, multipliers * 4);
+    if (thread_index() == 0) {
+      if constexpr (LoaderA::delivery == Delivery::tma) prefetch_map(maps[0]);
+      if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(maps[1]);
+      ring.initialize(fillers, multipliers * 4);
+    }
     sync_block();
     release_next_kernel();
-    await_previous_kernel();
 
     if (group < loaders) {
       Registers::take_a_loaders();
       if (stores || copies || thread_index() == 0) load(places, ring, maps, group);
     } else {
       Registers::take_a_multipliers();
+      await_previous_kernel();
       multiply(places, ring, group - loaders);
     }
   }
@@ -129,6 +133,8 @@ class HopperGemm {
                                                             thread);
       typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(LoaderB::delivery),
                                                             thread);
+      // The first tile's addresses take as long as a small problem's products, so they are found before the wait.
+      if (tile == block_index()) await_previous_kernel();
       const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
         ring.await_empty();
         if (uses(Delivery::tma) && thread == 0) mbarrier_arrive_expecting(ring.full(), tma_bytes);

@@ -72,7 +72,6 @@ struct Tiled : detail::ImplicitGemm<Source> {
   // Each warp keeps its share of the tile, so the atom still divides it.
   template <class Offer>
   static constexpr void variations(const Task& /*task*/, const Config& own, const Offer& offer) {
-    if (Source::any_filter) return;
     for (const int down : Array<int, 3>{1, 2, 4}) {
       for (const int across : Array<int, 3>{1, 2, 4}) {
         for (const int k : Array<int, 2>{own.tile.k, own.tile.k * 2}) {
@@ -80,7 +79,7 @@ struct Tiled : detail::ImplicitGemm<Source> {
           config.warps = {down, across};
           config.tile = {own.tile.m / own.warps.m * down, own.tile.n / own.warps.n * across, k};
           config.min_blocks = detail::greater(own.min_blocks * own.warps.m * own.warps.n / (down * across), 1);
-          if (down * across >= 2 && down * across <= 8 && config != own) offer(config);
+          if (!Source::any_filter && down * across >= 2 && down * across <= 8 && config != own) offer(config);
         }
       }
     }

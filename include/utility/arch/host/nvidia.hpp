@@ -45,6 +45,8 @@ void mma_sync(Array<Accumulator<T>, 4>& c, Vector<T, 16 / sizeof(T)> a, Vector<T
   emulation::mma_sync(emulation::operand_of<T>, {&c, &a, &b});
 }
 
+inline void prefetch_map(const TensorMap& /*map*/) {}
+
 template <int Rank = 4>
 void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, Rank> at) {
   emulation::tma_load(shared, map, barrier, at.size, at.items, nullptr);

@@ -7,6 +7,11 @@
 
 namespace pleat::detail {
 
+// A hint: the map is about to be used.
+PLEAT_DEVICE void prefetch_map(const TensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
 // The box's bytes count towards the barrier's phase.
 template <int Rank = 4>
 PLEAT_DEVICE void tma_load(void* shared, const TensorMap& map, uint64* barrier, Array<int, Rank> at) {

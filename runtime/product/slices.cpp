@@ -1,0 +1,129 @@
+#include "slices.hpp"
+
+#include <algorithm>
+#include <pleat/tensor_operation/problem/vectors.hpp>
+
+namespace pleat::detail {
+namespace {
+
+// The largest count below `too_many` that fits, or 0.
+template <class Fits>
+int64 most_that(const Fits& fits, int64 too_many) {
+  int64 most = 0;
+  while (too_many - most > 1) {
+    const int64 count = (most + too_many) / 2;
+    (fits(count) ? most : too_many) = count;
+  }
+  return most;
+}
+
+// The axis for `count` targets from `first` on, and where its source starts. That may have no length.
+std::pair<TaskAxis, int64> band_of(const TaskAxis& whole, Form form, int64 first, int64 count) {
+  const int64 reach = (whole.taps - 1) * whole.dilation;
+  TaskAxis band = whole;
+  band.target = count;
+  if (form == Form::backward) {
+    const int64 place = first + whole.pad;
+    const int64 start = std::min(ceil_div(std::max<int64>(place - reach, 0), whole.stride), place / whole.stride);
+    band.pad = place - start * whole.stride;
+    band.source = std::min((place + count - 1) / whole.stride + 1, whole.source) - start;
+    return {band, start};
+  }
+  const int64 place = first * whole.stride - whole.pad;
+  const int64 start = std::max<int64>(place, 0);
+  band.pad = start - place;
+  band.source = std::min(place + (count - 1) * whole.stride + reach + 1, whole.source) - start;
+  return {band, start};
+}
+
+Task aligned_to(const Task& task, int64 source_step, int64 target_step) {
+  const int target = alignment_at(target_step * task.result_bytes);
+  const bool gradient = task.form == Form::weight_gradient;
+  return with_alignments(task,
+                         {alignment_at(source_step * task.bytes), gradient ? target : 16, gradient ? 16 : target});
+}
+
+}  // namespace
+
+Slices::Slices(const Task& whole)
+    : batch_(whole.batch), axis_(std::min(3 - whole.rank, 2)), along_(whole.axes[axis_]), largest_(whole) {
+  if (whole.narrow()) return;
+  cut_batch();
+  // Along the last axis, a kernel's schedule depends on the padding.
+  if (largest_.slices == 1 && whole.rank >= 2 && whole.batch > 0) cut_bands();
+}
+
+void Slices::cut_batch() {
+  Task slice = largest_;
+  const int64 most = most_that([&](int64 images) { return slice.batch = images, slice.narrow(); }, batch_);
+  if (most == 0) return;
+  slice.batch = ceil_div(batch_, ceil_div(batch_, most));
+  // A product's vectors may run along its rows, and so must not be cut.
+  if (slice.form == Form::product && most >= 16) slice.batch = std::min(round_up(slice.batch, 16), most / 16 * 16);
+  slice.slices = ceil_div(batch_, slice.batch);
+  largest_ = aligned_to(slice, slice.batch * slice.source.n, slice.batch * slice.target.n);
+}
+
+void Slices::cut_bands() {
+  constexpr int64 most_slices = 1 << 12;
+  const Task whole = largest_;
+  const bool backward = whole.form == Form::backward;
+  const int64 reach = (along_.taps - 1) * along_.dilation;
+  const int64 grain = backward ? along_.stride : 1;
+  const auto with_grains = [&](int64 count) {
+    Task slice = whole;
+    slice.batch = 1;
+    slice.axes[axis_].target = count * grain;
+    slice.axes[axis_].source =
+        std::min(along_.source, backward ? count + reach / along_.stride + 2 : (count - 1) * along_.stride + reach + 1);
+    return slice;
+  };
+  // At half of what would fit, the workspace has room for a band's copies. A band of one line would lack an axis.
+  const int64 grains = ceil_div(along_.target, grain);
+  const int64 most = most_that([&](int64 count) { return with_grains(count).narrow(); }, grains) / 2;
+  if (most < 4 || ceil_div(grains, most) > most_slices / batch_) return;
+
+  bands_ = ceil_div(grains, most);
+  Task band = with_grains(ceil_div(grains, bands_));
+  band.slices = batch_ * bands_;
+  for (Vectors* vectors : {&band.source.vectors, &band.target.vectors}) vectors->plane = 1;
+  largest_ = aligned_to(band, whole.source.n | whole.source.axes[axis_], whole.target.n | whole.target.axes[axis_]);
+  for (int64 number = 0; number < bands_; ++number) {
+    const Task own = at(number, largest_).task;
+    if (own.axes[axis_].source > 0 && own.narrow()) continue;
+    bands_ = 1;  // One meets only padding.
+    largest_ = whole;
+  }
+}
+
+Slice Slices::at(int64 number, const Task& like) const {
+  Slice slice{like};
+  const int64 image = number / bands_ * like.batch;
+  slice.task.batch = std::min(like.batch, batch_ - image);
+  int64 source = image * like.source.n;
+  int64 target = image * like.target.n;
+  if (bands_ > 1) {
+    const int64 grain = like.form == Form::backward ? along_.stride : 1;
+    const auto edge = [&](int64 band) {
+      return std::min(ceil_div(along_.target, grain) * band / bands_ * grain, along_.target);
+    };
+    const int64 first = edge(number % bands_);
+    const auto [band, start] = band_of(along_, like.form, first, edge(number % bands_ + 1) - first);
+    slice.task.axes[axis_] = band;
+    source += start * like.source.axes[axis_];
+    target += first * like.target.axes[axis_];
+  }
+  slice.source_offset = source * like.bytes;
+  slice.target_offset = target * like.result_bytes;
+  return slice;
+}
+
+Task Slices::whole(const Task& like) const {
+  Task task = like;
+  task.batch = batch_;
+  task.axes[axis_] = along_;
+  task.slices = 1;
+  return task;
+}
+
+}  // namespace pleat::detail
