@@ -64,6 +64,10 @@ PLEAT_HOST_DEVICE constexpr void analyse_link(const AnyLink& link, const Array<K
   Profiles<ids.size> found;
   if constexpr (requires { link.transform.template analyse<Sees>(AnyLink::lowers(all), AnyLink::uppers(lengths)); }) {
     found = link.transform.template analyse<Sees>(AnyLink::lowers(all), AnyLink::uppers(lengths));
+  } else if constexpr (requires { AnyLink::Transform::moves_runs_of; }) {
+    static_assert(AnyLink::lower_count == 1 && ids.size == 1, "Only a transform of one dimension can move runs.");
+    found = moved_in_runs(AnyLink::lowers(all)[0], AnyLink::Transform::moves_runs_of,
+                          makes_padding<typename AnyLink::Transform>);
   } else {
     found = assume_the_worst<ids.size>(AnyLink::lowers(all), makes_padding<typename AnyLink::Transform>);
   }

@@ -6,7 +6,8 @@
 //                      .merge<"gemm_k", "c", "x">()
 //                      .merge<"gemm_n", "n", "wo">();
 //
-// This header is the whole algebra, for the host and the device. Printing is in print.hpp.
+// This header is the whole algebra, for the host and the device. Transforms as values are in chain.hpp, and printing
+// is in print.hpp.
 #pragma once
 
 #include "analysis.hpp"

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "naming.hpp"
+#include "remap.hpp"
 
 namespace pleat {
 
@@ -86,6 +87,35 @@ class Descriptor {
     constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
     return transform<+N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
                          dim<+N>(detail::sum(left, length<+N>(), right)));
+  }
+
+  // Padding that is not zeros: the elements mirrored about the first and the last, those two repeated, or the other
+  // end.
+  template <Name N, detail::Number Left, detail::Number Right>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_reflect(Left left, Right right) const {
+    return bordered<+N, detail::Border::reflect>(left, right, length<+N>() - 1_c);
+  }
+  template <Name N, detail::Number Left, detail::Number Right>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_replicate(Left left, Right right) const {
+    return bordered<+N, detail::Border::replicate>(left, right, detail::larger(left, right));
+  }
+  template <Name N, detail::Number Left, detail::Number Right>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_circular(Left left, Right right) const {
+    return bordered<+N, detail::Border::circular>(left, right, length<+N>());
+  }
+
+  // The dimension over and over, up to a new length.
+  template <Name N, detail::Number Length>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto modulo(Length repeated) const {
+    require_elements<+N>();
+    using Modulo = detail::Modulo<decltype(detail::divisor(length<+N>()))>;
+    return transform<+N>(Modulo{detail::tuple(detail::divisor(length<+N>()))}, dim<+N>(repeated));
+  }
+
+  // Old index = table[new index]. An entry outside the old length is padding.
+  template <Name N, int Count>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto lookup(const Array<int, Count>& table) const {
+    return transform<+N>(detail::Lookup<Count>{table}, dim<+N>(Constant<Count>{}));
   }
 
   // One dimension whose digits are the Parts, outermost first.
@@ -185,12 +215,13 @@ class Descriptor {
   //   struct Wrap {                                  // trivially copyable and default-constructible
   //     static constexpr const char* name = "wrap";
   //     static constexpr bool pads = false;          // optional; if true, a lower index out of range is padding
+  //     static constexpr int moves_runs_of = 1;      // optional, from one dimension to one: docs/tutorial.md
   //     int length;
   //     template <class Index>
   //     PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(Array<Index, 1> upper) const { return {upper[0] % length}; }
   //   };
   //
-  // `lower` is also called on indices that are out of range, and may then return anything.
+  // `lower` is also called on indices that are negative or past the new lengths, and may then return anything.
   template <Name... Lower, class Transform, class... Uppers>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto transform([[maybe_unused]] const Transform& map,
                                                            [[maybe_unused]] Uppers... uppers) const {
@@ -254,6 +285,27 @@ class Descriptor {
   PLEAT_HOST_DEVICE static constexpr auto place_values(const Done& done, First /*length*/, Rest... rest) {
     return place_values<Made>(detail::append(done, detail::Sequence<Done::size>{}, detail::product(widened(rest)...)),
                               rest...);
+  }
+
+  template <Name N, detail::Border Mode, class Left, class Right, class Most>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto bordered(Left left, Right right, [[maybe_unused]] Most most) const {
+    require_elements<+N>();
+    if constexpr (has<N>) {
+      PLEAT_REQUIRE(detail::at_most(0_c, detail::smaller(left, right)), "Padding must not be negative", text<N>(),
+                    detail::smaller(left, right), 0);
+      PLEAT_REQUIRE(detail::at_most(detail::larger(left, right), most),
+                    "Padding must be no longer than what it repeats", text<N>(), detail::larger(left, right), most);
+    }
+    using Own = decltype(length<+N>());
+    return transform<+N>(detail::Bordered<Mode, detail::Stored<Left>, Own>{detail::tuple(
+                             static_cast<detail::Stored<Left>>(left), length<+N>())},
+                         dim<+N>(detail::sum(left, length<+N>(), right)));
+  }
+
+  template <Name N>
+  PLEAT_HOST_DEVICE constexpr auto require_elements() const {
+    PLEAT_REQUIRE(detail::at_most(1_c, length<+N>()), "A dimension that is repeated must not be empty", text<N>(),
+                  length<+N>(), 1);
   }
 
   template <Name N, class First, class Count>

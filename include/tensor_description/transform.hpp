@@ -1,4 +1,4 @@
-// The three kinds of index map from which all built-in transforms are made. Each takes the indices of the dimensions
+// The three kinds of index map from which most built-in transforms are made. Each takes the indices of the dimensions
 // that it creates (upper) to those of the dimensions that it replaces (lower).
 #pragma once
 

@@ -231,5 +231,21 @@ TEST(Copy, TakesAnyRank) {
   for (int i = 0; i < 30; ++i) EXPECT_EQ(to.memory[i % 5 * 6 + i / 5], from.memory[i]) << i;
 }
 
+TEST(Window, ReadsPaddingAndItsOverhangAsAFill) {
+  const auto from = counting<float16>(packed(dim<"row">(10_c), dim<"column">(16_c)).pad<"column">(4_c, 0_c));
+  auto to = blank<float16>(packed(dim<"row">(16_c), dim<"column">(32_c)));
+  const auto source = from.source();
+  const auto target = to.target();
+  run_threads<Shape::threads>([=](int* /*shared*/, int thread) {
+    const auto values =
+        Window<Shape, detail::Plain<decltype(source)>>(source, {0, 0}, thread).load_or(convert<float16>(-7.F));
+    Window<Shape, detail::Plain<decltype(target)>>(target, {0, 0}, thread).store(values);
+  });
+  for (int row = 0; row < 16; ++row) {
+    for (int column = 0; column < 32; ++column)
+      EXPECT_EQ(to.at(row, column), from.view.valid({row, column}) ? from.at(row, column) : -7) << row << " " << column;
+  }
+}
+
 }  // namespace
 }  // namespace pleat::test

@@ -1,4 +1,6 @@
-pleat_test(descriptor_test SOURCES algebra_test.cpp divisor_test.cpp misuse_test.cpp print_test.cpp nvrtc_test.cpp)
+pleat_test(descriptor_test SOURCES algebra_test.cpp divisor_test.cpp misuse_test.cpp print_test.cpp remap_test.cpp
+                                   nvrtc_test.cpp
+           LIBRARIES GTest::gmock)
 find_package(CUDAToolkit 12.5 QUIET)
 if(TARGET CUDA::nvrtc)
   # Not CUDA::nvrtc, which would also link the GPU's driver.

@@ -46,6 +46,19 @@ class Window {
 
   [[nodiscard]] PLEAT_DEVICE Values load() const { return load_from(tensor_.data); }
 
+  // With `fill` where load() gives zeros for padding.
+  [[nodiscard]] PLEAT_DEVICE Values load_or(Element fill) const {
+    Values values = load();
+    PLEAT_UNROLL
+    for (int element = 0; element < Shape::elements; ++element) {
+      if (!valid(element)) values.set(element, fill);
+    }
+    return values;
+  }
+
+  // False if the thread's element with this number is padding, or overhangs the tensor.
+  [[nodiscard]] PLEAT_DEVICE bool valid(int element) const { return locate(element).valid; }
+
   // From other memory that the same view describes.
   [[nodiscard]] PLEAT_DEVICE Values load_from(const Element* data) const {
     Values values;
