@@ -73,13 +73,14 @@ void name_matrices(GemmOutline& gemm, Direction direction, bool transposed) {
   gemm.c.title = forward ? "the output" : weights ? "the filter's gradient" : "the input's gradient";
 }
 
-std::optional<GemmOutline> outline_gemm(const Product& product, const Strategy& strategy) {
+GemmOutline outline_gemm(const Product& product, const Strategy& strategy) {
   const Kernel& kernel = *strategy.kernel;
   GemmSchedule schedule;
-  if (!kernel.describe(product.task_for(kernel), product.budget_for(strategy), schedule)) return {};
+  const bool gemm_kernel = kernel.describe(product.task_for(kernel), product.budget_for(strategy), schedule);
   const Task task = as_solved(product.task_for(kernel), strategy.outlook);
-  // A rewritten task has no memory of its own to show.
-  if (kernel.words.rewrites[0] != nullptr) schedule = {.order = Order::plain(task), .splits = schedule.splits};
+  // A rewritten task has no memory of its own to show, and the other kernels never build these matrices.
+  if (!gemm_kernel || kernel.words.rewrites[0] != nullptr)
+    schedule = {.order = Order::plain(task), .splits = strategy.outlook.splits};
   schedule.order.inner = task.inner;  // Without the padding to TMA's boxes.
   GemmOutline gemm = task.rank <= 1   ? outline_views<1>(task, schedule)
                      : task.rank == 2 ? outline_views<2>(task, schedule)
@@ -87,7 +88,7 @@ std::optional<GemmOutline> outline_gemm(const Product& product, const Strategy& 
   for (Figure* matrix : {&gemm.a, &gemm.b, &gemm.c}) drop_identities(matrix->view);
   gemm.splits = schedule.splits;
   gemm.batch_slices = task.slices;
-  gemm.packs_filter = strategy.outlook.packed_filter_bytes > 0;
+  gemm.packs_filter = schedule.packs;
   return gemm;
 }
 

@@ -99,7 +99,10 @@ TEST_P(DefaultKernels, UseTheirAtomWithoutBankConflicts) {
         // With no matrix instruction, the portable kernels' tiles are the small ones.
         const char* start = side == 4 && target.instruction == nullptr ? "fma_" : target.kernel;
         EXPECT_TRUE(plan.kernel().starts_with(start)) << plan.kernel();
-        kernels.emplace(plan.kernel(), layout, direction);
+        // Over a copy, it is the kernel for NHWC.
+        const std::size_t copied = std::min(plan.kernel().find("_repacked"), plan.kernel().find("_im2col"));
+        kernels.emplace(plan.kernel().substr(0, copied), copied == std::string::npos ? layout : Layout::nhwc,
+                        direction);
       }
     }
   }

@@ -36,6 +36,8 @@ class CompilerTest(DriverCase):
             f"convfp16 {image} -y 1 -x 1 -F 4 --kernel wgmma_128x128x64_pixels_2d_tma",
             f"convfp16 {image} -y 1 -x 1 -u 2 -v 2 -F 2 --kernel wgmma_128x256x64_pixels8b_0d_spread",
             f"convfp16 {image} -F 4 --kernel wgmma_halo_576x64x64_pixels4b",
+            f"convfp16 {image} -F 2 --kernel mma_256x16x16_scalars_stencil",
+            "convfp16 -n 2 -c 16 -k 3 -H 16 -W 16 -F 1 --kernel wgmma_256x32x64_runs_col2im",
             f"conv {image} --math tf32x3 -F 1",
         ]
         self.assert_compiles("sm_90a", commands)
