@@ -33,7 +33,7 @@ std::string gemm_text(const GemmOutline& gemm) {
   if (gemm.parts > 1) lines += text("  The first of {}, one for each group and phase of the stride.\n", gemm.parts);
   if (gemm.splits > 1) lines += text("  Each sum is split {} ways.\n", gemm.splits);
   if (gemm.batch_slices > 1)
-    lines += text("  The batch runs in {} slices, to keep indices in 32 bits.\n", gemm.batch_slices);
+    lines += text("  The problem runs in {} slices, to keep indices in 32 bits.\n", gemm.batch_slices);
   for (const auto& [title, view] : matrices_of(gemm)) {
     lines += text("\n{}: {}\n", title, to_string(view));
     for (const Outline::Axis& axis : view.axes) {
