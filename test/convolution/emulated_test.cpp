@@ -128,7 +128,7 @@ TEST_P(FarOffsets, OfOneImageAreRebasedInBands) {
       const auto expected = result_of(near, Plan(near, device(), options), direction);
       std::vector<Plan> plans = plans_of_each_kernel(far, options);
       std::erase_if(plans, [](const Plan& plan) { return plan.kernel().ends_with("_wide"); });
-      EXPECT_FALSE(plans.empty());
+      EXPECT_TRUE(!plans.empty() || may_lack_kernels(device()));
       for (const Plan& plan : plans) {
         if (&plan != plans.data() && ++turn % 3 != 0) continue;
         EXPECT_EQ(result_of(far, plan, direction), expected) << plan.kernel() << ": " << describe(far, options);
