@@ -293,6 +293,15 @@ TEST(Catalogue, SuitsItsTilesToLayersOnInstinct) {
   expect_tiles_to_suit_layers<Gpu::gfx950>();
 }
 
+TEST(Catalogue, DoesNotRepackWhereALargeGradientWouldBeScattered) {
+  const auto chosen = [](int64 side) {
+    const Layer layer{.form = Form::weight_gradient, .channels = 2560, .filters = 1280, .side = side, .batch = 1};
+    return quickest_of(catalogue::own_to<Gpu::sm_90a, float16>(), task_of(layer), {});
+  };
+  EXPECT_THAT(chosen(12), testing::Not(HasSubstr("_repacked")));
+  EXPECT_THAT(chosen(129), HasSubstr("_repacked"));
+}
+
 // Users' tuning records hold these names.
 TEST(Catalogue, KeepsEachReleasedName) {
   std::set<std::string> names;

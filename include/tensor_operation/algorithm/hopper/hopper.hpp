@@ -51,8 +51,17 @@ struct Hopper : detail::ImplicitGemm<Source> {
     kernel.persistent = true;
     kernel.tma_depth = maps_filter ? config.tile.k : 0;
     kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
-    return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
-        .propose();
+    Proposal<GemmSchedule> proposal =
+        detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
+            .propose();
+    // These sums run over (taps, c), so a gradient that lies the other way gets each in a sector of its own.
+    if (task.form == Form::weight_gradient && Source::reading == Reading::channels && task.filter.strided &&
+        task.filter.c > 1 && task.taps() > 1) {
+      constexpr double cycles_each = 2.3;
+      proposal.outlook.cycles += cycles_each * detail::real(task.groups * task.filters) *
+                                 detail::real(task.channels * task.taps()) / budget.machine.multiprocessors;
+    }
+    return proposal;
   }
 
   template <Config Chosen, class AnyProblem>
