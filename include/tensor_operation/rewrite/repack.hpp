@@ -67,7 +67,7 @@ struct ChannelRows {
     return task.form == Form::weight_gradient && lacks_rows(task, Side::target());
   }
 
-  // A row that straddles lines of the cache costs TMA twice, so rows grow to whole lines where that adds little.
+  // So that TMA's boxes straddle no lines of the cache, rows grow to whole lines where that adds little.
   static constexpr int64 pitch_of(const Task& task, int64 channels) {
     const int64 lines = round_up(channels, tma_line_bytes / task.bytes);
     return 8 * lines <= 9 * channels ? lines : round_up(channels, task.widest_vector());
