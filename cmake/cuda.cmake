@@ -49,6 +49,7 @@ function(pleat_gpu_sources)
       endif()
     endforeach()
   endif()
+  list(APPEND options -Xfatbin=-compress-all) # By default only PTX is compressed.
   # CMake 3.25.1 does not know that nvcc has C++20.
   set_source_files_properties(${arg_UNPARSED_ARGUMENTS} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS "-std=c++20;${options}")
 endfunction()

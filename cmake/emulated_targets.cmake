@@ -3,11 +3,11 @@ set(PLEAT_EMULATED_TARGETS all CACHE STRING "The GPUs whose own kernels the emul
 
 # How the names of each target's families start, in the calls to pleat_kernels().
 set(pleat_families_of_sm_80 "fma|mma")
-set(pleat_families_of_sm_90a "fma|mma|wgmma")
+set(pleat_families_of_sm_90a "fma|mma|ada|wgmma")
 set(pleat_families_of_gfx906 "dots")
 set(pleat_families_of_gfx90a "cdna1?_")
-set(pleat_families_of_gfx942 "cdna_")
-set(pleat_families_of_gfx950 "cdna4")
+set(pleat_families_of_gfx942 "cdna3?_")
+set(pleat_families_of_gfx950 "cdna4|mfma")
 set(pleat_families_of_gfx1100 "rdna3|dots_float$")
 set(pleat_families_of_gfx1201 "rdna4|dots_float$")
 

@@ -56,7 +56,8 @@ TrialData load_data(const Job& job, const Geometry& geometry) {
       .input = load("--in_data", job.files.input, geometry.input, problem.input.layout, operand),
       .filter = load("--weights", job.files.filter, geometry.filter, problem.filter.layout, operand),
       .output_gradient = load("--dout_data", job.files.output_gradient, geometry.output, problem.output.layout, output),
-      .bias = load("--in_bias", job.files.bias, {{problem.out_channels}, {1}}, Layout::nchw, output)};
+      .bias = load("--in_bias", job.files.bias, {{problem.out_channels}, {1}}, Layout::nchw,
+                   reference::bias_number(problem.type, problem.result_type))};
 }
 
 void save_result(const Job& job, const Geometry& geometry, Direction direction, std::span<const double> values) {

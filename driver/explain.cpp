@@ -34,6 +34,7 @@ std::string gemm_text(const GemmOutline& gemm) {
   if (gemm.splits > 1) lines += text("  Each sum is split {} ways.\n", gemm.splits);
   if (gemm.batch_slices > 1)
     lines += text("  The problem runs in {} slices, to keep indices in 32 bits.\n", gemm.batch_slices);
+  if (gemm.rearranged) lines += "  These are the plain problem's views. The kernel rearranges them.\n";
   for (const auto& [title, view] : matrices_of(gemm)) {
     lines += text("\n{}: {}\n", title, to_string(view));
     for (const Outline::Axis& axis : view.axes) {

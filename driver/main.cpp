@@ -90,7 +90,8 @@ ExitStatus dispatch(Words words) {
   if (command == "tune") return tune(words.subspan(1));
   if (is_operation_word(command)) return run_operation(words);
   refuse(
-      "{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, run, tune, explain, gemm, gemv, elementwise "
+      "{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, convfp8, run, tune, explain, gemm, gemv, "
+      "elementwise "
       "and devices.",
       quote(command));
 }

@@ -19,8 +19,9 @@ std::optional<double> ratio(std::optional<double> amount, std::optional<double> 
 }  // namespace
 
 double operations(const Convolution& problem, const Geometry& geometry) {
-  const Shape& features = (problem.transposed ? geometry.input : geometry.output).lengths;
-  return 2 * volume(features, 0) * volume(geometry.filter.lengths, 1);
+  double features = volume((problem.transposed ? geometry.input : geometry.output).lengths, 0);
+  for (const Axis& axis : problem.axes) features *= problem.transposed ? static_cast<double>(axis.upsample) : 1;
+  return 2 * features * volume(geometry.filter.lengths, 1);
 }
 
 std::optional<double> Outcome::tflops() const { return ratio(operations(job.problem, geometry) / 1e6, microseconds); }

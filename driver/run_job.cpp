@@ -103,7 +103,7 @@ void run_job(const Job& job, const Device& device, Direction direction, bool tim
   }
 
   const TrialData data = load_data(job, geometry);
-  const bool checks_bias = job.verify && job.bias && direction == Direction::weight_gradient;
+  const bool checks_bias = job.verify && job.fused.fusion.bias && direction == Direction::weight_gradient;
   const std::string bias_fault = checks_bias ? bias_gradient_fault(job, device, data) : "";
   Trial trial(job.problem, device, options, data);
   if (searches(job, device)) plans = {fastest(plans, trial)};

@@ -20,7 +20,8 @@ endfunction()
 
 add_example(descriptors descriptors.cpp pleat::pleat)
 
-set(device_examples nchw chwn fused_epilogue nchw8c pooling)
+set(device_examples nchw chwn fused_epilogue nchw8c transpose pooling softmax gemm norm_convolution
+                    two_convolutions)
 if(TARGET pleat::runtime)
   list(APPEND device_examples library)
   set(library_needs pleat::runtime)

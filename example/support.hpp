@@ -2,8 +2,10 @@
 // emulator.
 #pragma once
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <pleat/utility/arch/launch.hpp>
 #include <pleat/utility/convert.hpp>
 
 #if defined(PLEAT_CUDA)
@@ -49,6 +51,13 @@ inline void wait_for(void* /*stream*/ = nullptr) {}
 inline void* new_stream() { return nullptr; }
 #endif
 
+// Launches a kernel that is a template over the types of its members, and waits for it.
+template <template <class...> class Kernel, class... Members>
+void run(int blocks, const Members&... members) {
+  pleat::launch(Kernel<Members...>{members...}, blocks);
+  wait_for();
+}
+
 // The host and the device both see it. It starts with small whole numbers, so that sums are exact.
 template <class T>
 class Memory {
@@ -81,16 +90,27 @@ float convolution_at(int channels, int size, int ho, int wo, const Product& prod
   return sum;
 }
 
-// The exit status of asking is_right(n, k, h, w) of every output.
+inline bool close(double found, double expected, double tolerance) {
+  return std::abs(found - expected) <= tolerance * std::abs(expected);
+}
+
+// The exit status of asking is_right(row, column) of every output.
+template <class Test>
+int check(int rows, int columns, const Test& is_right) {
+  int wrong = 0;
+  for (int i = 0; i < rows * columns; ++i) {
+    if (!is_right(i / columns, i % columns)) ++wrong;
+  }
+  std::printf("%d of %d outputs are wrong.\n", wrong, rows * columns);
+  return wrong == 0 ? 0 : 1;
+}
+
+// The same for is_right(n, k, h, w).
 template <class Test>
 int check(int images, int channels, int size, const Test& is_right) {
-  const int count = images * channels * size * size;
-  int wrong = 0;
-  for (int i = 0; i < count; ++i) {
-    if (!is_right(i / (size * size) / channels, i / (size * size) % channels, i / size % size, i % size)) ++wrong;
-  }
-  std::printf("%d of %d outputs are wrong.\n", wrong, count);
-  return wrong == 0 ? 0 : 1;
+  return check(images * channels, size * size, [&](int plane, int pixel) {
+    return is_right(plane / channels, plane % channels, pixel / size, pixel % size);
+  });
 }
 
 }  // namespace example

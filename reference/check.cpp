@@ -63,15 +63,16 @@ Check::Check(const Computation& computation, int64_t budget) {
   }
 
   const Tolerance tolerance(computation);
-  const Number number = output_number(computation.type);
+  const Number number = output_number(computation.type, computation.result_type);
+  const auto stored = [&](double value) { return round_to(number, value * computation.result_scale); };
   std::atomic<int64_t> too_wide = 0;
   expected_.resize(indices_.size());
   parallel_for(std::ssize(indices_), cost, [&](int64_t i) {
     const Element element = computation.element(indices_[i]);
-    const double value = activate(computation.activation, element.value());
+    const double value = activate(computation.fusion, element.value());
     const double margin = std::isfinite(element.value()) ? tolerance.of_element(element) : 0;
     // Rounding keeps order, so rounding both ends allows for it exactly.
-    expected_[i] = {round_to(number, value), round_to(number, value - margin), round_to(number, value + margin)};
+    expected_[i] = {stored(value), stored(value - margin), stored(value + margin)};
 
     const Sum& sum = element.sum;
     if (tolerance.of_sum(sum) * std::sqrt(sum.terms) > std::sqrt(8 * sum.squares)) ++too_wide;

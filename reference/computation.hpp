@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <pleat/runtime/convolution.hpp>
+#include <vector>
 
 #include "source.hpp"
 
@@ -28,11 +29,13 @@ struct Element {
   double scale = 1;
   double residual = 0;
   double bias = 0;
+  // Of a gradient whose element was repeated: the sum's share from each repeat. Each may be rounded before it is added.
+  std::vector<Sum> shares{};
 
   [[nodiscard]] double value() const { return scale * sum.value + residual + bias; }
 };
 
-double activate(Activation activation, double x);
+double activate(const Fusion& fusion, double x);
 
 // All that a check needs to know of an operation. Indices count in logical order.
 struct Computation {
@@ -40,9 +43,13 @@ struct Computation {
   std::int64_t reduction_length;  // No element sums more terms than this.
   DataType type;
   Math math;
-  Activation activation;
+  Fusion fusion;  // For its activation.
   Sources sources;
   std::function<Element(std::int64_t index)> element;
+  std::optional<DataType> result_type{};
+  double result_scale = 1;               // It follows the activation, and is positive.
+  bool adds_taps = false;                // Taps that meet the same element may be added up, and rounded to the type.
+  std::optional<Activation> prologue{};  // If the input was mapped in fp32 and rounded: the activation in that.
 };
 
 }  // namespace pleat::reference

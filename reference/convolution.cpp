@@ -30,11 +30,34 @@ std::array<int64_t, 5> coordinates(int64_t index, int64_t channels, int64_t dept
 
 }  // namespace
 
-double activate(Activation activation, double x) {
-  if (activation == Activation::relu) return x < 0 ? 0 : x;
-  if (activation == Activation::relu6) return x < 0 ? 0 : x > 6 ? 6 : x;
-  if (activation == Activation::gelu) return x * std::erfc(-x / std::numbers::sqrt2) / 2;
-  if (activation == Activation::silu) return x / (1 + std::exp(-x));
+double activate(const Fusion& fusion, double x) {
+  const auto clamped = [](double y, double lowest, double highest) {
+    return y < lowest ? lowest : y > highest ? highest : y;
+  };
+  switch (fusion.activation) {
+    case Activation::none:
+      return x;
+    case Activation::relu:
+      return x < 0 ? 0 : x;
+    case Activation::relu6:
+      return clamped(x, 0, 6);
+    case Activation::clamp:
+      return clamped(x, fusion.lowest, fusion.highest);
+    case Activation::leaky_relu:
+      return x < 0 ? x * fusion.slope : x;
+    case Activation::hardswish:
+      return x * clamped(x + 3, 0, 6) / 6;
+    case Activation::gelu:
+      return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+    case Activation::tanh_gelu:
+      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
+    case Activation::sigmoid:
+      return 1 / (1 + std::exp(-x));
+    case Activation::silu:
+      return x / (1 + std::exp(-x));
+    case Activation::mish:
+      return x * std::tanh(std::log1p(std::exp(x)));
+  }
   return x;
 }
 
@@ -95,16 +118,17 @@ Element Operation::element(int64_t index) const {
     return {problem_.transposed ? filter_sum(index, gradient, input) : filter_sum(index, input, gradient)};
   }
   const Source& operand = direction_ == Direction::forward ? input : gradient;
+  const int64_t channel = index / output_volume_ % problem_.out_channels;
   return {.sum = writes_features() ? feature_sum(index, operand) : image_sum(index, operand),
-          .scale = fusion_.alpha,
+          .scale = fusion_.alpha * sources_.scale_of_sum(fusion_.scales, channel),
           .residual = fusion_.beta != 0 ? fusion_.beta * sources_.residual[index] : 0,
-          .bias = fusion_.bias ? sources_.bias[index / output_volume_ % problem_.out_channels] : 0};
+          .bias = fusion_.bias ? sources_.bias[channel] : 0};
 }
 
 std::vector<double> Operation::result() const {
   std::vector<double> values(size());
   parallel_for(size(), reduction_length() + 1,
-               [&](int64_t index) { values[index] = activate(activation(), element(index).value()); });
+               [&](int64_t index) { values[index] = activate(fusion_, element(index).value()); });
   return values;
 }
 

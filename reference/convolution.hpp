@@ -17,7 +17,6 @@ class Operation {
 
   [[nodiscard]] const Convolution& problem() const { return problem_; }
   [[nodiscard]] const Sources& sources() const { return sources_; }
-  [[nodiscard]] Activation activation() const { return fusion_.activation; }
 
   // Of the result.
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -31,7 +30,15 @@ class Operation {
 
   [[nodiscard]] Computation computation() const {
     const auto of = [*this](std::int64_t index) { return element(index); };
-    return {shape_, reduction_length(), problem_.type, problem_.math, fusion_.activation, sources_, of};
+    return {shape_,
+            reduction_length(),
+            problem_.type,
+            problem_.math,
+            fusion_,
+            sources_,
+            of,
+            problem_.result_type,
+            sources_.scale_of_result(fusion_.scales)};
   }
 
  private:

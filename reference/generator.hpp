@@ -43,8 +43,16 @@ struct Generator {
     const auto bits = static_cast<int32>(scramble((uint64{seed} << 40) + static_cast<uint64>(index)) >> 32);
     const float value = static_cast<float>(bits >> 7 | 1) * 0x1p-24F;
     if (number == Number::int8 || number == Number::int32) return static_cast<float>(static_cast<int>(value * 128));
+    if (number >= Number::e4m3) return cut_to_fp8(value);
     const uint32 kept = number == Number::fp16 ? ~0U << 13 : number == Number::bf16 ? ~0U << 16 : ~0U;
     return detail::bit_cast<float>(detail::bit_cast<uint32>(value) & kept);
+  }
+
+  // Multiples of 2^-9 are within every format's range.
+  [[nodiscard]] PLEAT_HOST_DEVICE float cut_to_fp8(float value) const {
+    const float multiple = static_cast<float>(static_cast<int>(value * 0x1p9F)) * 0x1p-9F;
+    const uint32 kept = number == Number::e4m3 || number == Number::e4m3fnuz ? ~0U << 20 : ~0U << 21;
+    return detail::bit_cast<float>(detail::bit_cast<uint32>(multiple) & kept);
   }
 };
 

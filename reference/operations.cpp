@@ -42,10 +42,18 @@ Computation define(const MatrixProduct& product, const Sources& sources) {
     for (int64_t i = 0; i < product.k; ++i) {
       sum.add(sources.input[a + row * product.k + i] * sources.filter[b + i * product.n + column]);
     }
-    return Element{sum, product.alpha, product.beta == 0 ? 0 : product.beta * sources.residual[index]};
+    return Element{sum, product.alpha * sources.scale_of_sum(product.scales, column),
+                   product.beta == 0 ? 0 : product.beta * sources.residual[index]};
   };
-  return {
-      {product.batch, product.m, product.n}, product.k, product.type, product.math, Activation::none, sources, element};
+  return {{product.batch, product.m, product.n},
+          product.k,
+          product.type,
+          product.math,
+          {},
+          sources,
+          element,
+          product.result_type,
+          sources.scale_of_result(product.scales)};
 }
 
 Computation define(const MatrixVectorProduct& product, const Sources& sources) {
@@ -73,7 +81,7 @@ Computation define(const Elementwise& problem, const Sources& sources) {
                                 : function == Function::gelu ? Activation::gelu
                                 : function == Function::silu ? Activation::silu
                                                              : Activation::none;
-  return {problem.result.lengths, 0, problem.type, Math::fp32, activation, sources, element};
+  return {problem.result.lengths, 0, problem.type, Math::fp32, {.activation = activation}, sources, element};
 }
 
 }  // namespace pleat::reference

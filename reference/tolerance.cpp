@@ -14,7 +14,9 @@ bool fits_fp32(double value) { return round_to(Number::fp32, value) == value; }
 }  // namespace
 
 Tolerance::Tolerance(const Computation& computation)
-    : integer_(computation.type == DataType::int8), activation_(computation.activation) {
+    : integer_(computation.type == DataType::int8),
+      fusion_(computation.fusion),
+      result_(output_number(computation.type, computation.result_type)) {
   const Sources& sources = computation.sources;
   const auto all_follow = [&](Pattern pattern) {
     return std::ranges::all_of(std::array{&sources.input, &sources.filter, &sources.output_gradient},
@@ -23,7 +25,13 @@ Tolerance::Tolerance(const Computation& computation)
   if (all_follow(Pattern::exact)) terms_ = Terms::exact;
   if (all_follow(Pattern::random)) terms_ = Terms::random;
 
-  if (computation.type != DataType::fp32) {
+  if (detail::is_fp8(computation.type)) {
+    // NVIDIA's tensor cores cut each term of a run of 128 to 2^-13 of the run's partial sum. At worst that is 2^-6 of
+    // the run's magnitudes. Random terms' cuts cancel, and leave a deviation of about 2^-13 of the root of their
+    // squares. Runs are added in fp32, so neither grows with the length of the sum.
+    truncating_passes_ = 1;
+    product_error_ = terms_ == Terms::random ? 0x1p-9 : 0x1.1p-6;
+  } else if (computation.type != DataType::fp32) {
     truncating_passes_ = 1;
   } else if (computation.math == Math::tf32) {
     truncating_passes_ = 1;
@@ -32,6 +40,15 @@ Tolerance::Tolerance(const Computation& computation)
     truncating_passes_ = 3;
     product_error_ = 0x3p-20;  // Both low parts are cut, and their product is left out.
   }
+  const double last_place = result_ == Number::fp16 ? 0x1p-10 : result_ == Number::bf16 ? 0x1p-7 : 0x1p-22;
+  if (computation.adds_taps) product_error_ += last_place;
+  if (!computation.prologue) return;
+  // A mapped element may be rounded the other way. Only these activations keep small integers as they are.
+  product_error_ += last_place;
+  const Activation activation = *computation.prologue;
+  if (activation == Activation::none || activation == Activation::relu || activation == Activation::relu6) return;
+  if (terms_ == Terms::exact) terms_ = Terms::unknown;
+  operand_error_ = 12 * 0x1p-20;  // See of_element(). The patterns' mapped elements are at most 6, and the others 2.
 }
 
 double Tolerance::of_sum(const Sum& sum) const {
@@ -41,13 +58,14 @@ double Tolerance::of_sum(const Sum& sum) const {
   // A user's data may be constant or sorted, so that errors add up. Only the worst case holds for it.
   if (terms_ == Terms::unknown) {
     const double magnitudes = std::sqrt(terms * sum.squares);
-    return (product_error_ + terms * roundoff * (1 + truncating_passes_)) * magnitudes + terms * 0x1p-126;
+    return (product_error_ + terms * roundoff * (1 + truncating_passes_)) * magnitudes + terms * 0x1p-126 +
+           std::sqrt(terms) * operand_error_;
   }
 
   // Random terms make the partial sums a random walk that ends at the sum, in any order. Each part below is about six
   // standard deviations of its error.
   const double walk = std::abs(sum.value) + 2 * std::sqrt(sum.squares);
-  const double operands = product_error_ * 0.75 * walk;
+  const double operands = product_error_ * 0.75 * walk + std::sqrt(terms) * operand_error_;
   const double rounding = 2 * roundoff * std::sqrt(terms) * walk * (1 + truncating_passes_);
   // A tensor core cuts its accumulator towards zero at each step, so these errors add up instead of cancelling. A step
   // takes at least eight terms, except in short sums, which kernels pad with zeros.
@@ -66,11 +84,25 @@ double Tolerance::of_element(const Element& element) const {
   if (!epilogue_is_exact) {
     error += 3 * roundoff * (std::abs(scaled) + std::abs(element.residual) + std::abs(element.bias));
   }
-  if (activation_ == Activation::gelu || activation_ == Activation::silu) {
-    // Both are x times a factor in 0..1, which a GPU's fast exponential gives to 2^-20. Neither's slope exceeds 1.13.
-    error = 1.13 * error + 0x1p-20 * std::abs(element.value());
+  for (const Sum& share : element.shares) {
+    const double margin = of_sum(share);
+    error += std::max(round_to(result_, share.value + margin) - share.value,
+                      share.value - round_to(result_, share.value - margin));
   }
-  return error;
+
+  const Activation activation = fusion_.activation;
+  const double size = std::abs(element.value());
+  if (activation == Activation::leaky_relu) {
+    const bool exact = error == 0 && fits_fp32(activate(fusion_, element.value()));
+    return exact ? 0 : std::max(std::abs(fusion_.slope), 1.F) * (error + roundoff * size);
+  }
+  if (activation == Activation::none || activation == Activation::relu || activation == Activation::relu6 ||
+      activation == Activation::clamp)
+    return error;
+  // The others are a factor in 0..1, which a GPU's fast exponential gives to 2^-20, and all but the sigmoid multiply x
+  // by it.
+  const double slope = activation == Activation::hardswish ? 1.5 : 1.13;
+  return slope * error + 0x1p-20 * (activation == Activation::sigmoid ? 1 : size);
 }
 
 }  // namespace pleat::reference

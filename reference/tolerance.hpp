@@ -19,8 +19,10 @@ class Tolerance {
 
   Terms terms_ = Terms::unknown;
   bool integer_;
-  Activation activation_;
-  double product_error_ = 0;   // The worst relative error of one product, from rounding its operands.
+  Fusion fusion_;
+  Number result_;
+  double product_error_ = 0;   // The worst relative error of one product, from cutting it or its operands.
+  double operand_error_ = 0;   // Of one term, whatever its size.
   int truncating_passes_ = 0;  // How often tensor cores go over the terms.
 };
 

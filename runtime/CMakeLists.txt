@@ -3,8 +3,8 @@ add_subdirectory(reduction)
 
 add_library(pleat_runtime STATIC operand_rules.cpp planned.cpp planner.cpp catalogue/catalogue.cpp product/arguments.cpp
                                  product/choice.cpp product/convolution.cpp product/convolution_task.cpp
-                                 product/explain.cpp product/gemm.cpp product/gemm_task.cpp product/geometry.cpp
-                                 product/routes.cpp product/slices.cpp)
+                                 product/explain.cpp product/fp8_rules.cpp product/gemm.cpp product/gemm_task.cpp
+                                 product/geometry.cpp product/routes.cpp product/slices.cpp product/staging.cpp)
 add_library(pleat::runtime ALIAS pleat_runtime)
 target_include_directories(pleat_runtime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pleat_runtime PUBLIC pleat::pleat pleat_device PRIVATE pleat_reduction pleat_gpu)
@@ -34,10 +34,14 @@ pleat_kernels(wgmma_halo TYPES float16 bfloat16 NEEDS 90a)
 pleat_kernels(wgmma_triple TYPES tfloat32x3 NEEDS 90a)
 pleat_kernels(wgmma_product TYPES float16 bfloat16 tfloat32 NEEDS 90a)
 include(catalogue/amd.cmake)
+include(catalogue/fp8.cmake)
 pleat_kernels(direct TYPES float float16 bfloat16)
 pleat_write_catalogue()
 
 include(jit/sources.cmake)
 include(operations/sources.cmake)
+include(resampling/sources.cmake)
+include(moments/sources.cmake)
+pleat_write_instances()
 include(tuning/sources.cmake)
 add_subdirectory(c_api)

@@ -87,6 +87,11 @@ void OperandRules::check(const void* result, std::initializer_list<const void*> 
   const Region scratch = region_of(workspace_, workspace);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     check_disjoint(result_.name, written, inputs_[i], inputs.begin()[i], inputs_[i].may_be_result);
+    if (!inputs_[i].is_written) continue;
+    const Region second = region_of(inputs_[i], inputs.begin()[i]);
+    for (std::size_t other = 0; other < inputs_.size(); ++other) {
+      if (other != i) check_disjoint(inputs_[i].name, second, inputs_[other], inputs.begin()[other]);
+    }
   }
   if (workspace_bytes_ == 0) return;
   check_disjoint(result_.name, written, workspace_, workspace);

@@ -16,6 +16,7 @@ struct Placement {
   int element_bytes = 1;
   int alignment = element_bytes;
   bool may_be_result = false;  // It has the result's strides, and each element is read just before it is written.
+  bool is_written = false;     // It is among the inputs, but is a second result.
   OffsetSet offsets{.empty = true};
 };
 

@@ -13,6 +13,7 @@ namespace pleat::detail {
 struct Route {
   Alignments needs;
   std::vector<Step> steps{};
+  TallyLayout tallies{};  // Those that its kernel takes.
 };
 
 struct Planned {

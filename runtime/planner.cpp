@@ -25,7 +25,9 @@ Configuration Operation::choose(Provenance& provenance) const {
            names.empty() ? "" : ".");
   const bool cuda = device_.kind() == Device::Kind::cuda;
   reject("This build has no kernels of this type for the device ", device_.spelling(), ".",
-         cuda ? " Build with " + device_.architecture() + "'s number in PLEAT_CUDA_ARCHITECTURES." : "");
+         cuda ? " Build with " + device_.architecture() +
+                    "'s number in PLEAT_CUDA_ARCHITECTURES, and the type in PLEAT_GPU_TYPES."
+              : "");
 }
 
 std::shared_ptr<Planned> Operation::laid_out(Configuration configuration, Provenance provenance) const {

@@ -12,6 +12,7 @@ using reference::Number;
 
 // Every byte of memory that should not be read holds this. It makes NaNs, or integers that no test sums to.
 PLEAT_HOST_DEVICE constexpr uint8 poison_byte(Number number) {
+  if (number == Number::e4m3fnuz || number == Number::e5m2fnuz) return 0x80;
   return number == Number::int8 || number == Number::int32 ? 0x7f : 0xff;
 }
 
@@ -50,6 +51,10 @@ struct Elements {
   [[nodiscard]] PLEAT_HOST_DEVICE double load(int64 offset) const {
     if (number == Number::fp16) return convert<float>(at<float16>(offset));
     if (number == Number::bf16) return convert<float>(at<bfloat16>(offset));
+    if (number == Number::e4m3) return convert<float>(at<float8_e4m3>(offset));
+    if (number == Number::e5m2) return convert<float>(at<float8_e5m2>(offset));
+    if (number == Number::e4m3fnuz) return convert<float>(at<float8_e4m3fnuz>(offset));
+    if (number == Number::e5m2fnuz) return convert<float>(at<float8_e5m2fnuz>(offset));
     if (number == Number::int8) return at<int8>(offset);
     if (number == Number::int32) return at<int32>(offset);
     return at<float>(offset);
@@ -65,6 +70,18 @@ struct Elements {
         break;
       case Number::bf16:
         at<bfloat16>(offset) = convert<bfloat16>(value);
+        break;
+      case Number::e4m3:
+        at<float8_e4m3>(offset) = convert<float8_e4m3>(value);
+        break;
+      case Number::e5m2:
+        at<float8_e5m2>(offset) = convert<float8_e5m2>(value);
+        break;
+      case Number::e4m3fnuz:
+        at<float8_e4m3fnuz>(offset) = convert<float8_e4m3fnuz>(value);
+        break;
+      case Number::e5m2fnuz:
+        at<float8_e5m2fnuz>(offset) = convert<float8_e5m2fnuz>(value);
         break;
       case Number::int8:
         at<int8>(offset) = static_cast<int8>(value);

@@ -19,7 +19,7 @@ constexpr double longest_usual_replay_us = 5000;
 
 GpuTimer::GpuTimer(const Operands& operands, const OperandBytes& bytes) : sets_{operands} {
   const std::size_t sets = std::min(detail::ceil_div(rotated_bytes, bytes.total() + 1), most_sets);
-  const std::size_t slack = 2 * Memory::alignment * 6;  // To align each of the six operands.
+  const std::size_t slack = 2 * Memory::alignment * 7;  // To align each of the seven operands.
   std::byte* next = copies_.emplace(true, (sets - 1) * (bytes.total() + slack)).data();
 
   // A copy keeps its original's misalignment.
@@ -32,12 +32,14 @@ GpuTimer::GpuTimer(const Operands& operands, const OperandBytes& bytes) : sets_{
     return copy;
   };
   while (sets_.size() < sets) {
-    sets_.push_back({.input = duplicate(operands.input, bytes.input),
-                     .filter = duplicate(operands.filter, bytes.filter),
-                     .output_gradient = duplicate(operands.output_gradient, bytes.output_gradient),
-                     .bias = duplicate(operands.bias, bytes.bias),
-                     .residual = duplicate(operands.residual, bytes.residual),
-                     .result = duplicate(operands.result, bytes.result)});
+    Operands& set = sets_.emplace_back(operands);
+    set.input = duplicate(operands.input, bytes.input);
+    set.filter = duplicate(operands.filter, bytes.filter);
+    set.output_gradient = duplicate(operands.output_gradient, bytes.output_gradient);
+    set.bias = duplicate(operands.bias, bytes.bias);
+    set.residual = duplicate(operands.residual, bytes.residual);
+    set.result = duplicate(operands.result, bytes.result);
+    set.joined_input = duplicate(operands.joined_input, bytes.joined_input);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "convolution_setup.hpp"
 #include "guarded_tensor.hpp"
+#include "moment_check.hpp"
 #include "reference/check.hpp"
 #include "runtime/device/scope.hpp"
 #include "text.hpp"
@@ -22,9 +23,9 @@ using reference::Sources;
 // A tensor that the direction reads, and its name in each of the structs that list operands.
 struct Input {
   const char* name;
-  const void* Operands::* pointer;
+  std::function<void(Operands&, const void*)> point;
   Source Sources::* source;
-  std::size_t OperandBytes::* bytes;
+  std::size_t OperandBytes::* bytes;  // Null if it is small, so that timing needs no copies.
   GuardedTensor tensor;
 };
 
@@ -63,16 +64,23 @@ class Trial::State {
       : setup_(std::move(setup)),
         device_(device),
         misalignment_(data.misalignment),
-        result_(allocate(setup_.result, reference::output_number(setup_.type))),
-        own_{reference::generated(data.pattern, setup_.type), {}},
-        exact_{reference::generated(Pattern::exact, setup_.type), {}} {
+        result_(allocate(setup_.result, reference::output_number(setup_.type, setup_.result_type))),
+        own_{reference::generated(data.pattern, setup_.type, setup_.result_type), {}},
+        exact_{reference::generated(Pattern::exact, setup_.type, setup_.result_type), {}} {
     // Everything is allocated before anything is filled, so that a problem that does not fit fails at once.
     allocate_inputs();
+    for (int i = 0; i < 2 && setup_.moments.per != Per::none; ++i) {
+      const TensorGeometry geometry = moments_geometry(setup_.result.geometry.lengths, setup_.moments);
+      moments_.push_back(allocate({"moments", geometry}, reference::Number::fp32));
+    }
     use_stored(&Sources::input, std::move(data.input));
     use_stored(&Sources::filter, std::move(data.filter));
     use_stored(&Sources::output_gradient, std::move(data.output_gradient));
     use_stored(&Sources::bias, std::move(data.bias));
     load(own_);
+    scales_ = {load_scale(setup_.scales.input, own_.sources.input_scale),
+               load_scale(setup_.scales.filter, own_.sources.filter_scale),
+               load_scale(setup_.scales.result, own_.sources.result_scale)};
   }
 
   [[nodiscard]] const Device& device() const { return device_; }
@@ -111,6 +119,7 @@ class Trial::State {
   GuardedTensor run(const Candidate& candidate) {
     GuardedTensor workspace = scratch(is_gpu(device_), candidate.workspace_bytes, misalignment_ != 0);
     setup_.reads_result ? result_.fill(loaded_->sources.residual) : result_.poison();
+    for (GuardedTensor& each : moments_) each.poison();
     Operands all = operands();
     all.workspace = workspace.data();
     all.workspace_bytes = candidate.workspace_bytes;
@@ -123,7 +132,9 @@ class Trial::State {
 
   [[nodiscard]] OperandBytes bytes() const {
     OperandBytes all{.result = static_cast<std::size_t>(result_.span_bytes())};
-    for (const Input& input : inputs_) all.*input.bytes = input.tensor.span_bytes();
+    for (const Input& input : inputs_) {
+      if (input.bytes != nullptr) all.*input.bytes = input.tensor.span_bytes();
+    }
     if (setup_.reads_result) all.residual = all.result;
     return all;
   }
@@ -141,17 +152,33 @@ class Trial::State {
   }
 
   void allocate_inputs() {
-    const auto add = [&](const auto& tensor, auto pointer, auto source, auto bytes, reference::Number number) {
-      if (tensor) inputs_.push_back({tensor->name, pointer, source, bytes, allocate(*tensor, number)});
+    const auto add = [&]<class T>(const auto& tensor, const T* Operands::* pointer, auto source, auto bytes,
+                                  reference::Number number) {
+      const auto point = [pointer](Operands& all, const void* data) { all.*pointer = static_cast<const T*>(data); };
+      if (tensor) inputs_.push_back({tensor->name, point, source, bytes, allocate(*tensor, number)});
     };
     const auto operand = reference::operand_number(setup_.type);
-    const auto output = reference::output_number(setup_.type);
+    const auto output = reference::output_number(setup_.type, setup_.result_type);
     add(setup_.input, &Operands::input, &Sources::input, &OperandBytes::input, operand);
     add(setup_.filter, &Operands::filter, &Sources::filter, &OperandBytes::filter, operand);
     add(setup_.output_gradient, &Operands::output_gradient, &Sources::output_gradient, &OperandBytes::output_gradient,
         output);
-    add(setup_.bias, &Operands::bias, &Sources::bias, &OperandBytes::bias, output);
+    add(setup_.bias, &Operands::bias, &Sources::bias, &OperandBytes::bias,
+        reference::bias_number(setup_.type, setup_.result_type));
     add(setup_.residual, &Operands::residual, &Sources::residual, &OperandBytes::residual, output);
+    add(setup_.joined_input, &Operands::joined_input, &Sources::joined_input, &OperandBytes::joined_input, operand);
+    add(setup_.prologue_norm, &Operands::prologue_scale, &Sources::prologue_scale, nullptr, reference::Number::fp32);
+    add(setup_.prologue_norm, &Operands::prologue_shift, &Sources::prologue_shift, nullptr, reference::Number::fp32);
+  }
+
+  // Every pattern has the same scales.
+  const float* load_scale(Scale scale, const Source& source) {
+    if (scale == Scale::none) return nullptr;
+    const std::int64_t count = scale == Scale::channel ? setup_.channels : 1;
+    GuardedTensor& tensor =
+        scale_tensors_.emplace_back(allocate({"scale", {{count}, {1}, count, 4}}, reference::Number::fp32));
+    tensor.fill(source);
+    return static_cast<const float*>(tensor.data());
   }
 
   void use_stored(Source Sources::* source, std::vector<double> values) {
@@ -175,8 +202,12 @@ class Trial::State {
   }
 
   [[nodiscard]] Operands operands() const {
-    Operands all{.residual = setup_.reads_result ? result_.data() : nullptr, .result = result_.data()};
-    for (const Input& input : inputs_) all.*input.pointer = input.tensor.data();
+    Operands all{
+        .residual = setup_.reads_result ? result_.data() : nullptr, .result = result_.data(), .scales = scales_};
+    for (const Input& input : inputs_) input.point(all, input.tensor.data());
+    if (moments_.empty()) return all;
+    all.means = static_cast<float*>(moments_[0].data());
+    all.variances = static_cast<float*>(moments_[1].data());
     return all;
   }
 
@@ -195,6 +226,8 @@ class Trial::State {
     const GuardedTensor workspace = run(candidate);
     const reference::Check& check = check_of(data);
     std::string fault = find_wrong_element(check);
+    if (fault.empty() && !moments_.empty())
+      fault = find_wrong_moment(result_, setup_.result.geometry.lengths, setup_.moments, moments_[0], moments_[1]);
     if (fault.empty()) fault = find_stray_write(workspace);
     return {fault, std::ssize(check.indices()), result_.size()};
   }
@@ -219,6 +252,9 @@ class Trial::State {
       if (const auto byte = input.tensor.find_write_outside())
         return describe_stray_write(input.name, input.tensor, byte);
     }
+    for (const GuardedTensor& each : moments_) {
+      if (const auto byte = each.find_write_outside()) return describe_stray_write("moments", each, byte);
+    }
     if (const auto byte = workspace.find_write_outside()) return describe_stray_write("workspace", workspace, byte);
     const auto outside = result_.find_write_outside();
     return describe_stray_write("result", result_, outside ? outside : result_.find_write_between_elements());
@@ -230,6 +266,9 @@ class Trial::State {
   bool nan_is_possible_ = false;
   GuardedTensor result_;
   std::vector<Input> inputs_;
+  std::vector<GuardedTensor> scale_tensors_;
+  std::vector<GuardedTensor> moments_;  // The means and the variances, if there are any.
+  ScaleOperands scales_;
   DataSet own_;
   DataSet exact_;
   const DataSet* loaded_ = nullptr;

@@ -35,7 +35,12 @@ struct TrialSetup {
   };
 
   DataType type = DataType::fp32;
+  std::optional<DataType> result_type{};
+  Scales scales{};
+  std::int64_t channels = 1;  // For a filter that has a scale for each.
   std::optional<Tensor> input{}, filter{}, output_gradient{}, bias{}, residual{};
+  std::optional<Tensor> joined_input{}, prologue_norm{};  // The second is the scale, and the shift.
+  MomentOptions moments{};
   Tensor result;
   bool reads_result = false;  // It then starts as the residual, and else as NaNs.
   bool prepared_filter = false;
@@ -62,7 +67,7 @@ struct Verdict {
 // The buffers and the reference's result serve any number of kernels. Faults of the device are thrown.
 class Trial {
  public:
-  // Of the options, it reads the direction, the fusion and prepared_filter.
+  // Of the options, it reads those that say what to compute, and prepared_filter.
   Trial(const Convolution& problem, const Device& device, const PlanOptions& options, TrialData data = {});
   Trial(TrialSetup setup, const Device& device, TrialData data = {});
   ~Trial();

@@ -16,8 +16,10 @@ struct Aliases {
 };
 
 constexpr Aliases aliases[] = {
-    {"", "trans transpose transposed istransposed deconv padmode paddingmode convmode upsample",
+    {"", "trans transpose transposed istransposed deconv convmode",
      "outputpad outputpadding outpad outpadding transoutputpad"},
+    {"padding_mode", "padmode paddingmode", ""},
+    {"upsample", "upsampling upscale scalefactor", "upsample"},
     {"n", "n b bs mb images", "batch"},
     {"k", "k oc co cout outc kout filters numfilters nfilters", "outchannel outputchannel channelsout outch"},
     {"c", "c ic ci cin inc", "channel inputchannel inch"},

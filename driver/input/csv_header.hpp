@@ -20,7 +20,7 @@ struct Column {
 };
 
 // `input` sets the rank, so it comes before the other sizes.
-inline constexpr std::array<Column, 15> columns{{{"name", Column::Holds::name, ""},
+inline constexpr std::array<Column, 17> columns{{{"name", Column::Holds::name, ""},
                                                  {"n", Column::Holds::count, "batchsize", true},
                                                  {"c", Column::Holds::count, "in_channels", true},
                                                  {"k", Column::Holds::count, "out_channels", true},
@@ -31,6 +31,8 @@ inline constexpr std::array<Column, 15> columns{{{"name", Column::Holds::name, "
                                                  {"pad", Column::Holds::sizes, "pad_?"},
                                                  {"dilation", Column::Holds::sizes, "dilation_?"},
                                                  {"pad_right", Column::Holds::sizes, "pad_?_right"},
+                                                 {"upsample", Column::Holds::count, "upsample"},
+                                                 {"padding_mode", Column::Holds::word, "padding_mode"},
                                                  {"dtype", Column::Holds::word, "dtype"},
                                                  {"math", Column::Holds::word, "math"},
                                                  {"layout", Column::Holds::word, "layout"},

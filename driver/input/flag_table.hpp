@@ -16,6 +16,11 @@ struct Flag {
 
 inline constexpr std::string_view layouts = "NCHW|NHWC|CHWN|NCDHW|NDHWC";
 
+inline constexpr Flag out_dtype_flag{0, "out_dtype", "fp16|bf16|fp8|e4m3|e5m2|e4m3fnuz|e5m2fnuz",
+                                     "with fp8: the result's type (fp16)"};
+inline constexpr Flag scales_flag{0, "scales", "none|tensor|channel",
+                                  "with fp8: scale each tensor, or the filter by channel (none)"};
+
 inline constexpr Flag problem_flags[] = {
     {'n', "batchsize", "N", "images (100)"},
     {'c', "in_channels", "N", "input channels, over all groups (3)"},
@@ -38,6 +43,8 @@ inline constexpr Flag problem_flags[] = {
     {0, "pad_h_right", "N"},
     {0, "pad_w_right", "N"},
     {'z', "pad_mode", "default|same|valid", "derive the padding as MIOpen does"},
+    {0, "padding_mode", "zeros|reflect|replicate|circular", "what the padding holds, as in PyTorch (zeros)"},
+    {0, "upsample", "N", "repeat each input pixel along height and width, before padding (1)"},
     {'^', "dilation_d", "N", "dilations (1)"},
     {'l', "dilation_h", "N"},
     {'j', "dilation_w", "N"},
@@ -51,9 +58,26 @@ inline constexpr Flag problem_flags[] = {
     {'f', "fil_layout", layouts},
     {'O', "out_layout", layouts},
     {0, "layout", layouts, "the layout of all three"},
-    {0, "dtype", "fp32|fp16|bf16|int8", "the type of a list's problems (fp32)"},
+    {0, "dtype", "fp32|fp16|bf16|int8|fp8|e4m3|e5m2|e4m3fnuz|e5m2fnuz",
+     "the type of a list's problems; fp8 is e4m3 (fp32)"},
+    out_dtype_flag,
+    scales_flag,
     {0, "math", "fp32|tf32|tf32x3", "how fp32 is multiplied (fp32)"},
     {'M', "math_type", "-1|0|1", "0 is --math tf32, 1 is --math fp32, and -1 leaves --math as it is"},
+};
+
+// In the order of their enums.
+inline constexpr std::string_view activations = "none|relu|gelu|silu|relu6|leaky_relu|hardswish|sigmoid|mish|tanh_gelu";
+inline constexpr std::string_view pers = "none|batch|image";
+
+inline constexpr Flag fusion_flags[] = {
+    {0, "joined_channels", "N", "so many of the input's last channels come from a second tensor (0)"},
+    {0, "in_norm", pers, "scale and shift the input's channels, for the batch or for each image (none)"},
+    {0, "in_activation", activations, "apply this to the input, after that (none)"},
+    {0, "residual", "0|1", "add a tensor to the forward pass's result (0)"},
+    {0, "activation", activations, "apply this to that result (none)"},
+    {0, "moments", pers, "also find that result's means and variances, for the batch or for each image (none)"},
+    {0, "moment_sets", "N", "sets of neighbouring channels that share their moments (one for each channel)"},
 };
 
 inline constexpr Flag running_flags[] = {

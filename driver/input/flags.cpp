@@ -11,7 +11,8 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::span<const Flag> convolution_tables[] = {problem_flags, running_flags, file_flags, miopen_flags};
+constexpr std::span<const Flag> convolution_tables[] = {problem_flags, fusion_flags, running_flags, file_flags,
+                                                        miopen_flags};
 
 const Flag* flag_spelled(std::string_view word, FlagTables tables) {
   const bool is_long = word.starts_with("--");
@@ -150,8 +151,10 @@ Flags convolution_command(std::span<const std::string> words) {
                      : base == "convfp16"  ? "fp16"
                      : base == "convbfp16" ? "bf16"
                      : base == "convint8"  ? "int8"
+                     : base == "convfp8"   ? "fp8"
                                            : nullptr;
-  if (type == nullptr) refuse("{} is not supported: Pleat has conv, convfp16, convbfp16 and convint8.", quote(base));
+  if (type == nullptr)
+    refuse("{} is not supported: Pleat has conv, convfp16, convbfp16, convint8 and convfp8.", quote(base));
   Flags flags(words.subspan(1));
   if (!flags.has("dtype")) flags.set("dtype", {type, base});
   return flags;

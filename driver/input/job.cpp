@@ -13,13 +13,16 @@ using std::int64_t;
 
 // In the order of their enums.
 constexpr std::array direction_names{"fwd", "dgrad", "wgrad", "bgrad"};
-constexpr std::array type_names{"fp32", "fp16", "bf16", "int8"};
+constexpr std::array type_names{"fp32", "fp16", "bf16", "int8", "fp8", "e5m2", "e4m3fnuz", "e5m2fnuz"};
+constexpr std::array padding_names{"zeros", "reflect", "replicate", "circular"};
 constexpr std::array math_names{"fp32", "tf32", "tf32x3"};
 
 template <class Enum, std::size_t N>
 Enum enum_named(const std::array<const char*, N>& names, std::string_view name) {
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
+
+DataType type_named(std::string_view name) { return enum_named<DataType>(type_names, name == "e4m3" ? "fp8" : name); }
 
 void refuse_unsupported(const Flags& flags) {
   struct Feature {
@@ -59,7 +62,8 @@ Axis axis_from(const Flags& flags, char letter, bool transposed) {
             .stride = number("conv_stride_", 1, 1),
             .dilation = number("dilation_", 1, 1),
             .pad_left = number("pad_", 0, 0),
-            .output_pad = transposed ? number("trans_output_pad_", 0, 0) : 0};
+            .output_pad = transposed ? number("trans_output_pad_", 0, 0) : 0,
+            .upsample = letter == 'd' ? 1 : flags.number("upsample", 1, 1)};
   axis.pad_right = flags.number(text("pad_{}_right", letter), axis.pad_left);
   if (axis.output_pad >= std::max(axis.stride, axis.dilation)) {
     refuse("{} is {}, but must be less than the stride ({}) or the dilation ({}).",
@@ -74,7 +78,8 @@ void apply_pad_mode(std::string_view mode, Convolution& problem) {
   const bool pointwise = std::ranges::all_of(problem.axes, [](const Axis& axis) { return axis.filter == 1; });
   if (mode == "default" || problem.transposed || !(undilated || pointwise)) return;
   for (Axis& axis : problem.axes) {
-    const int64_t last_step = axis.input % axis.stride != 0 ? axis.input % axis.stride : axis.stride;
+    const auto rest = static_cast<int64_t>(static_cast<std::uint64_t>(axis.input) * axis.upsample % axis.stride);
+    const int64_t last_step = rest != 0 ? rest : axis.stride;
     axis.pad_left = axis.pad_right = mode == "same" ? std::max<int64_t>(axis.filter - last_step, 0) / 2 : 0;
   }
 }
@@ -85,7 +90,12 @@ Convolution problem_from(const Flags& flags) {
                       .out_channels = flags.number("out_channels", 32, 1),
                       .groups = std::max<int64_t>(flags.number("group_count", 1), 1),  // As MIOpen has it.
                       .transposed = flags.word("mode") == "trans",
-                      .type = enum_named<DataType>(type_names, flags.word("dtype", "fp32"))};
+                      .type = type_from(flags),
+                      .result_type = result_type_from(flags),
+                      .padding_mode = enum_named<PaddingMode>(padding_names, flags.word("padding_mode", "zeros"))};
+  if (problem.transposed && problem.padding_mode != PaddingMode::zeros)
+    refuse("{} is {}, but a transposed problem has only zeros.", flags.origin("padding_mode"),
+           flags.word("padding_mode"));
   for (const auto& [flag, channels] :
        {std::pair{"in_channels", problem.in_channels}, {"out_channels", problem.out_channels}}) {
     if (channels % problem.groups == 0) continue;
@@ -106,9 +116,10 @@ Convolution problem_from(const Flags& flags) {
 }
 
 std::vector<Direction> directions_from(const Flags& flags, DataType type) {
-  const int64_t all = type == DataType::int8 ? 1 : 7;
+  const int64_t all = type == DataType::int8 || detail::is_fp8(type) ? 1 : 7;
   const int64_t mask = flags.number("forw", 0, 0, 7);
-  if (mask > all) refuse("{} is {}, but int8 has no gradient: it must be 0 or 1.", flags.origin("forw"), mask);
+  if (mask > all)
+    refuse("{} is {}, but {} has no gradient: it must be 0 or 1.", flags.origin("forw"), mask, name_of(type));
   std::vector<Direction> directions;
   for (const Direction direction : {Direction::forward, Direction::data_gradient, Direction::weight_gradient}) {
     if (((mask == 0 ? all : mask) >> static_cast<int>(direction) & 1) != 0) directions.push_back(direction);
@@ -128,10 +139,14 @@ std::string describe(const Convolution& problem) {
     if (std::ranges::count(values, values[0]) != std::ssize(values)) return label + joined(values, "x");
     return values[0] == usual ? "" : label + std::to_string(values[0]);
   };
-  return text("n{}_c{}_k{}_{}_{}{}{}{}{}{}", problem.batch, problem.in_channels, problem.out_channels,
+  return text("n{}_c{}_k{}_{}_{}{}{}{}{}{}{}{}", problem.batch, problem.in_channels, problem.out_channels,
               joined(of_each_axis(&Axis::input), "x"), joined(of_each_axis(&Axis::filter), "x"),
               unless(1, "_s", &Axis::stride), unless(0, "_p", &Axis::pad_left), unless(1, "_d", &Axis::dilation),
-              problem.groups == 1 ? "" : text("_g{}", problem.groups), problem.transposed ? "_trans" : "");
+              problem.groups == 1 ? "" : text("_g{}", problem.groups), problem.transposed ? "_trans" : "",
+              unless(1, "_up", &Axis::upsample),
+              problem.padding_mode == PaddingMode::zeros
+                  ? ""
+                  : text("_{}", padding_names.at(static_cast<std::size_t>(problem.padding_mode))));
 }
 
 std::string path_from(const Flags& flags, const char* flag) {
@@ -141,6 +156,19 @@ std::string path_from(const Flags& flags, const char* flag) {
 
 }  // namespace
 
+DataType type_from(const Flags& flags) {
+  const DataType type = type_named(flags.word("dtype", "fp32"));
+  for (const char* flag : {"out_dtype", "scales"}) {
+    if (flags.has(flag) && !detail::is_fp8(type))
+      refuse("{} is only for fp8, but the type is {}.", flags.origin(flag), name_of(type));
+  }
+  return type;
+}
+
+std::optional<DataType> result_type_from(const Flags& flags) {
+  return flags.has("out_dtype") ? std::optional(type_named(flags.word("out_dtype"))) : std::nullopt;
+}
+
 Job job_from(const Flags& flags) {
   refuse_unsupported(flags);
   const Convolution problem = problem_from(flags);
@@ -148,7 +176,7 @@ Job job_from(const Flags& flags) {
       .name = describe(problem),
       .problem = problem,
       .directions = directions_from(flags, problem.type),
-      .bias = flags.word("bias") == "1",
+      .fused = fused_from(flags, problem),
       .device = std::string(flags.word("device", "auto")),
       .kernel = std::string(flags.word("kernel")),
       .workspace_limit =
@@ -167,7 +195,8 @@ Job job_from(const Flags& flags) {
                 path_from(flags, "in_bias"), path_from(flags, "save")},
   };
   if (flags.has("db") && job.db.empty()) refuse("--db is empty, but must name a folder.");
-  if (!job.files.bias.empty() && !job.bias) refuse("{} gives a bias, so it needs -b 1.", flags.origin("in_bias"));
+  if (!job.files.bias.empty() && !job.fused.fusion.bias)
+    refuse("{} gives a bias, so it needs -b 1.", flags.origin("in_bias"));
   if (!job.files.result.empty() && job.directions.size() != 1) {
     refuse("--save writes one direction's result, so -F must be 1, 2 or 4, not {}.", flags.word("forw", "0"));
   }

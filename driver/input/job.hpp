@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "flags.hpp"
+#include "fusion_flags.hpp"
 #include "reference/generator.hpp"
 
 namespace pleat::driver {
@@ -15,7 +15,7 @@ struct Job {
   std::string name;
   Convolution problem;
   std::vector<Direction> directions;
-  bool bias = false;
+  Fused fused;
 
   std::string device;
   std::string kernel;  // A name, "all", "untuned", or empty.
@@ -37,13 +37,20 @@ struct Job {
 
   // With no kernel named.
   [[nodiscard]] PlanOptions plan_options(Direction direction) const {
+    const bool forward = direction == Direction::forward;
     return {.direction = direction,
-            .fusion = {.bias = bias && direction == Direction::forward},
+            .fusion = forward ? fused.fusion : Fusion{},
             .workspace_limit = workspace_limit,
             .specialize = specialize,
-            .db = db};
+            .db = db,
+            .prologue = forward || direction == Direction::weight_gradient ? fused.prologue : Prologue{},
+            .moments = forward ? fused.moments : MomentOptions{}};
   }
 };
+
+// A GEMM has these flags too.
+DataType type_from(const Flags& flags);
+std::optional<DataType> result_type_from(const Flags& flags);
 
 // Refuses what a flag can be blamed for. The library has the last word on the problem.
 Job job_from(const Flags& flags);

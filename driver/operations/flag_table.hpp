@@ -21,6 +21,9 @@ inline constexpr Flag gemm_flags[] = {
     {0, "offset_b", "N"},
     {0, "offset_c", "N"},
     {0, "math", "fp32|tf32|tf32x3", "how fp32 is multiplied (fp32)"},
+    {0, "dtype", "fp32|fp16|bf16|fp8|e4m3|e5m2|e4m3fnuz|e5m2fnuz", "a GEMM's type may be fp8, which is e4m3 (fp32)"},
+    out_dtype_flag,
+    scales_flag,
 };
 
 inline constexpr Flag gemv_flags[] = {

@@ -6,6 +6,7 @@
 
 #include "driver/batch.hpp"
 #include "driver/harness/text.hpp"
+#include "driver/input/job.hpp"
 #include "driver/input/strings.hpp"
 #include "flag_table.hpp"
 #include "runtime/operations/work.hpp"
@@ -30,11 +31,6 @@ float factor_from(const Flags& flags, const char* name, float fallback) {
     refuse("{} is {}, but must be a finite number that fits in fp32.", flags.origin(name), quote(word));
   }
   return value;
-}
-
-DataType type_from(const Flags& flags) {
-  const std::string_view word = flags.word("dtype");
-  return word == "fp16" ? DataType::fp16 : word == "bf16" ? DataType::bf16 : DataType::fp32;
 }
 
 // Of the matrix that is multiplied as rows by columns.
@@ -63,7 +59,9 @@ MatrixProduct gemm_from(const Flags& flags) {
           .b = matrix_from(flags, "b", form[1], k, n),
           .c = matrix_from(flags, "c", 'n', m, n),
           .alpha = factor_from(flags, "alpha", 1),
-          .beta = factor_from(flags, "beta", 0)};
+          .beta = factor_from(flags, "beta", 0),
+          .result_type = result_type_from(flags),
+          .scales = scales_from(flags)};
 }
 
 MatrixVectorProduct gemv_from(const Flags& flags) {

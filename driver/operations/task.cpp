@@ -70,7 +70,9 @@ class TaskOf final : public Task {
       const void* first = backed_up(operands.input, *tensors.input);
       const void* second = tensors.filter ? backed_up(operands.filter, *tensors.filter) : nullptr;
       void* result = backed_up(operands.result, tensors.result);
-      if constexpr (is_product) {
+      if constexpr (std::is_same_v<Plan, GemmPlan>) {
+        made.run({first, second, result, operands.workspace, operands.workspace_bytes, operands.scales}, stream);
+      } else if constexpr (is_product) {
         made.run({first, second, result, operands.workspace, operands.workspace_bytes}, stream);
       } else {
         made.run({first, second, result}, stream);
@@ -115,11 +117,12 @@ char letter_of(const MatrixLayout& layout) { return layout.transposed ? 'T' : 'N
 double Task::bytes() const {
   const double inputs = elements_of(setup.input->geometry) + (setup.filter ? elements_of(setup.filter->geometry) : 0);
   const TensorGeometry& result = setup.result.geometry;
-  return (inputs + elements_of(result) * (setup.reads_result ? 2 : 1)) * result.element_bytes;
+  return inputs * setup.input->geometry.element_bytes +
+         elements_of(result) * (setup.reads_result ? 2 : 1) * result.element_bytes;
 }
 
 std::unique_ptr<Task> task_of(const MatrixProduct& product, const Device& device, const TaskOptions& options) {
-  const auto& [m, n, k, batch, type, math, a, b, c, alpha, beta] = product;
+  const auto& [m, n, k, batch, type, math, a, b, c, alpha, beta, result_type, scales] = product;
   auto task = std::make_unique<TaskOf<MatrixProduct, GemmPlan, GemmOptions>>(product, device, options);
   std::ignore = task->kernels();  // It validates the product.
   task->name = text("m{}_n{}_k{}{}", m, n, k, batch == 1 ? "" : text("_b{}", batch));
@@ -129,6 +132,10 @@ std::unique_ptr<Task> task_of(const MatrixProduct& product, const Device& device
   task->setup.filter = matrix("matrix B", product, b, k, n);
   task->setup.result = matrix("matrix C", product, c, m, n);
   task->setup.result.geometry.lengths[0] = batch;
+  task->setup.result.geometry.element_bytes = reference::bytes_of(reference::output_number(type, result_type));
+  task->setup.result_type = result_type;
+  task->setup.scales = scales;
+  task->setup.channels = n;
   task->operations = 2 * elements_of(task->setup.result.geometry) * static_cast<double>(k);
   return task;
 }

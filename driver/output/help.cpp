@@ -13,6 +13,7 @@ constexpr const char* usage = R"(Runs, verifies and times Pleat's kernels. A con
 
 Usage:
   pleat conv|convfp16|convbfp16|convint8 [flags]   one problem, in fp32, fp16, bf16 or int8
+  pleat convfp8 [flags]                            the same with e4m3 operands and an fp16 result
   pleat run FILE [flags]                           each problem of a CSV list or a MIOpen log; - is standard input
   pleat gemm|gemv|elementwise [flags]              one problem of these, whose flags come last here
   pleat explain PROBLEM [flags]                    the views, the chosen kernel, and why each other was passed over
@@ -71,8 +72,9 @@ std::string help_section(const char* title, std::span<const Flag> flags) {
 
 std::string help() {
   return usage + help_section("The problem, with defaults in brackets", problem_flags) +
-         help_section("Running", running_flags) + help_section("Tuning", tuning_flags) +
-         help_section("Files", file_flags) + help_section("MIOpenDriver's other flags", miopen_flags);
+         help_section("What is fused to it", fusion_flags) + help_section("Running", running_flags) +
+         help_section("Tuning", tuning_flags) + help_section("Files", file_flags) +
+         help_section("MIOpenDriver's other flags", miopen_flags);
 }
 
 }  // namespace pleat::driver

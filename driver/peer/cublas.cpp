@@ -79,6 +79,8 @@ std::string cublas_version() {
 
 std::vector<Candidate> cublas_calls(const MatrixProduct& product) {
   const auto run = [product](const Operands& operands, void* stream) {
+    if (detail::is_fp8(product.type))
+      refuse("cuBLAS multiplies fp8 only through cuBLASLt, which the driver does not call.");
     const Stored a = stored(product.a, product.m, product.k);
     const Stored b = stored(product.b, product.k, product.n);
     const Stored c = stored(product.c, product.m, product.n);

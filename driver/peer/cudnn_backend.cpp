@@ -43,10 +43,14 @@ Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
   raw_.reset(raw, CUDNN(BackendDestroyDescriptor));
 }
 
-Descriptor& Descriptor::set(cudnnBackendAttributeName_t name, const Descriptor& part) {
-  parts_.insert(parts_.end(), part.parts_.begin(), part.parts_.end());
-  parts_.push_back(part.raw_);
-  return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, part.raw_.get());
+Descriptor& Descriptor::set(cudnnBackendAttributeName_t name, std::span<const Descriptor> parts) {
+  std::vector<cudnnBackendDescriptor_t> raw;
+  for (const Descriptor& part : parts) {
+    parts_.insert(parts_.end(), part.parts_.begin(), part.parts_.end());
+    parts_.push_back(part.raw_);
+    raw.push_back(part.raw_.get());
+  }
+  return set_array(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(raw), static_cast<const void*>(raw.data()));
 }
 
 Descriptor& Descriptor::set_array(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,

@@ -26,8 +26,9 @@ class Descriptor {
   Descriptor& set(cudnnBackendAttributeName_t name, std::span<const std::int64_t> values) {
     return set_array(name, CUDNN_TYPE_INT64, std::ssize(values), values.data());
   }
-  // Keeps the part alive.
-  Descriptor& set(cudnnBackendAttributeName_t name, const Descriptor& part);
+  // These keep the parts alive.
+  Descriptor& set(cudnnBackendAttributeName_t name, const Descriptor& part) { return set(name, std::span(&part, 1)); }
+  Descriptor& set(cudnnBackendAttributeName_t name, std::span<const Descriptor> parts);
   Descriptor& set_array(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::int64_t count,
                         const void* values);
 

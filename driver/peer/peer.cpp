@@ -46,7 +46,19 @@ PeerTime time_cudnn(Trial& trial, Convolution problem, const Device& device, con
                     std::optional<int> launches) {
   const detail::DeviceScope scope(device);
   PeerTime peer{cudnn_version(), std::nullopt, replace_chwn(problem)};
+  if (problem.padding_mode != PaddingMode::zeros ||
+      std::ranges::any_of(problem.axes, [](const Axis& axis) { return axis.upsample > 1; })) {
+    peer.note = "cuDNN has no padding modes and no upsampling.";
+    return peer;
+  }
+  if (options.fusion.beta != 0 || options.fusion.activation != Activation::none || options.prologue.exists() ||
+      options.moments.per != Per::none) {
+    peer.note = "cuDNN is timed only on a convolution with nothing but a bias fused to it.";
+    return peer;
+  }
   if (options.fusion.bias) peer.note += peer.note.empty() ? "cuDNN added no bias." : " It added no bias.";
+  if (options.fusion.scales != Scales{})
+    peer.note += peer.note.empty() ? "cuDNN applied no scale." : " It applied no scale.";
   try {
     peer.microseconds = best_time(trial, cudnn_engines(problem, options.direction), launches);
     if (!peer.microseconds) peer.note = "cuDNN has no engine for this problem.";

@@ -70,6 +70,12 @@ void refuse_what_tuning_decides(const Flags& flags) {
 }
 
 void add_subjects(const Job& job, Subjects& subjects) {
+  const auto& [fusion, prologue, moments] = job.fused;
+  if (prologue.exists() || moments.per != Per::none) {
+    refuse(
+        "A prologue and moments have no records of their own, so `pleat tune` does not take --moments, "
+        "--joined_channels, --in_norm or --in_activation.");
+  }
   const Device device = device_spelled(job.device);
   for (const Direction direction : job.directions) subjects.push_back(subject_of(job, device, direction));
 }

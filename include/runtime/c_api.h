@@ -24,7 +24,17 @@ typedef enum pleat_status {
   PLEAT_INTERNAL_ERROR = 5
 } pleat_status;
 
-enum { PLEAT_TYPE_FP32, PLEAT_TYPE_FP16, PLEAT_TYPE_BF16, PLEAT_TYPE_INT8 };
+enum {
+  PLEAT_TYPE_FP32,
+  PLEAT_TYPE_FP16,
+  PLEAT_TYPE_BF16,
+  PLEAT_TYPE_INT8,
+  PLEAT_TYPE_E4M3,
+  PLEAT_TYPE_E5M2,
+  PLEAT_TYPE_E4M3FNUZ,
+  PLEAT_TYPE_E5M2FNUZ
+};
+enum { PLEAT_SCALE_NONE, PLEAT_SCALE_TENSOR, PLEAT_SCALE_CHANNEL };
 enum { PLEAT_MATH_FP32, PLEAT_MATH_TF32, PLEAT_MATH_TF32X3 };
 enum { PLEAT_FORWARD, PLEAT_DATA_GRADIENT, PLEAT_WEIGHT_GRADIENT, PLEAT_BIAS_GRADIENT };
 enum {
@@ -32,8 +42,16 @@ enum {
   PLEAT_ACTIVATION_RELU,
   PLEAT_ACTIVATION_GELU,
   PLEAT_ACTIVATION_SILU,
-  PLEAT_ACTIVATION_RELU6
+  PLEAT_ACTIVATION_RELU6,
+  PLEAT_ACTIVATION_LEAKY_RELU,
+  PLEAT_ACTIVATION_HARDSWISH,
+  PLEAT_ACTIVATION_SIGMOID,
+  PLEAT_ACTIVATION_MISH,
+  PLEAT_ACTIVATION_TANH_GELU,
+  PLEAT_ACTIVATION_CLAMP
 };
+enum { PLEAT_PER_NONE, PLEAT_PER_BATCH, PLEAT_PER_IMAGE };
+enum { PLEAT_PADDING_ZEROS, PLEAT_PADDING_REFLECT, PLEAT_PADDING_REPLICATE, PLEAT_PADDING_CIRCULAR };
 
 /* The one struct that never grows. */
 typedef struct pleat_axis {
@@ -52,8 +70,11 @@ typedef struct pleat_convolution {
   const int64_t* input_strides;
   const int64_t* filter_strides;
   const int64_t* output_strides;
+  int32_t result_type;     /* PLEAT_TYPE_, for fp8. With 0, it is the usual one for `type`. */
+  int32_t padding_mode;    /* PLEAT_PADDING_ */
+  const int64_t* upsample; /* A factor for each axis. Null means 1. */
 } pleat_convolution;
-#define PLEAT_CONVOLUTION_INIT {sizeof(pleat_convolution), 1, 1, 1, 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL}
+#define PLEAT_CONVOLUTION_INIT {sizeof(pleat_convolution), 1, 1, 1, 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL, 0, 0, NULL}
 
 typedef struct pleat_plan_options {
   size_t size;
@@ -70,9 +91,23 @@ typedef struct pleat_plan_options {
   const char* db;     /* Null means the usual folder. */
   /* The forward pass writes activation(scale * alpha * convolution + shift + beta * residual + bias). */
   int32_t scale_and_shift;
-  int32_t reserved_too; /* Zero. */
+  int32_t reserved_too;                            /* Zero. */
+  int32_t input_scale, filter_scale, result_scale; /* PLEAT_SCALE_, for fp8. */
+  float slope;                                     /* Of PLEAT_ACTIVATION_LEAKY_RELU. These three start as 0. */
+  float lowest, highest;                           /* Of PLEAT_ACTIVATION_CLAMP. */
+  int64_t joined_channels;
+  const int64_t* joined_strides;    /* As input_strides. */
+  int32_t prologue_scale_and_shift; /* PLEAT_PER_ */
+  int32_t prologue_activation;      /* PLEAT_ACTIVATION_ */
+  float prologue_slope;
+  int32_t moments; /* PLEAT_PER_ */
+  int64_t moment_sets;
 } pleat_plan_options;
-#define PLEAT_PLAN_OPTIONS_INIT {sizeof(pleat_plan_options), 0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0}
+/* clang-format off */
+#define PLEAT_PLAN_OPTIONS_INIT \
+  {sizeof(pleat_plan_options), \
+   0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0}
+/* clang-format on */
 
 typedef struct pleat_operands {
   size_t size;
@@ -86,8 +121,20 @@ typedef struct pleat_operands {
   size_t workspace_bytes;
   const float* scale;
   const float* shift;
+  const float* input_scale;
+  const float* filter_scale;
+  const float* result_scale;
+  const void* joined_input;
+  const float* prologue_scale;
+  const float* prologue_shift;
+  float* means;
+  float* variances;
 } pleat_operands;
-#define PLEAT_OPERANDS_INIT {sizeof(pleat_operands), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL}
+/* clang-format off */
+#define PLEAT_OPERANDS_INIT \
+  {sizeof(pleat_operands), \
+   NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
+/* clang-format on */
 
 typedef struct pleat_plan pleat_plan;
 

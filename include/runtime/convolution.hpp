@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct Format {
   Shape strides;  // If there are any, `layout` is ignored.
 };
 
+// What the padding holds: zeros, the input mirrored about its ends, those ends repeated, or the input's other end.
+enum class PaddingMode { zeros, reflect, replicate, circular };
+
 struct Axis {
   std::int64_t input = 1;
   std::int64_t filter = 1;
@@ -34,6 +38,7 @@ struct Axis {
   std::int64_t pad_left = 0;
   std::int64_t pad_right = pad_left;
   std::int64_t output_pad = 0;  // Transposed only; less than the stride or the dilation.
+  std::int64_t upsample = 1;    // Each element of the input is repeated so many times, before it is padded.
 };
 
 // Cross-correlation, as in every deep-learning library. The filter's shape is (out_channels, in_channels / groups,
@@ -50,6 +55,10 @@ struct Convolution {
   Format input{};
   Format filter{};
   Format output{};
+  // Only fp8 has a choice: fp16, which is the default, bf16, or an fp8 type that saturates. The residual has this type
+  // too. So has the bias, but beside an fp8 result it is fp16.
+  std::optional<DataType> result_type{};
+  PaddingMode padding_mode = PaddingMode::zeros;  // A transposed convolution has only zeros.
 };
 
 // One tensor of a problem. A gradient lies as the tensor that it is the gradient of.

@@ -18,7 +18,7 @@ struct TensorLayout {
 // Inputs are broadcast to the result as in NumPy: their lengths line up with its last ones, and a length of 1 repeats.
 struct Elementwise {
   Function function = Function::copy;
-  DataType type = DataType::fp32;  // Not int8.
+  DataType type = DataType::fp32;  // Not int8 or fp8.
   TensorLayout a{};
   TensorLayout b{};  // Ignored by a function of a alone.
   TensorLayout result{};

@@ -13,6 +13,7 @@ struct GemmOutline {
   std::int64_t splits = 1;        // The blocks that share one tile's sum.
   std::int64_t batch_slices = 1;  // Launches, each on as many images as 32-bit indices reach.
   bool packs_filter = false;      // B is then the packed copy.
+  bool rearranged = false;        // The views say what the kernel computes, but it loads them in a way of its own.
 };
 
 struct Alternative {

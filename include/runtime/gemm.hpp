@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ struct MatrixProduct {
   MatrixLayout c{};
   float alpha = 1;  // With 0, A and B are not read.
   float beta = 0;   // With 0, the old C is not read.
+  // These are for fp8, and as those of a convolution.
+  std::optional<DataType> result_type{};
+  Scales scales{};
 };
 
 // As those of PlanOptions.
@@ -48,6 +52,7 @@ struct GemmOperands {
   void* c = nullptr;
   void* workspace = nullptr;  // Aligned to 16 bytes.
   std::size_t workspace_bytes = 0;
+  ScaleOperands scales{};
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.

@@ -20,7 +20,7 @@ struct VectorLayout {
 struct MatrixVectorProduct {
   std::int64_t m = 1;
   std::int64_t k = 1;
-  DataType type = DataType::fp32;  // Not int8.
+  DataType type = DataType::fp32;  // Not int8 or fp8.
   MatrixLayout a{};                // Its batch stride is ignored.
   VectorLayout x{};
   VectorLayout y{};

@@ -33,6 +33,29 @@ class AnyPlan {
 
 enum class Direction { forward, data_gradient, weight_gradient, bias_gradient };
 
+// Whether there is one set of numbers for the whole batch, or one for each image.
+enum class Per { none, batch, image };
+
+// What the input goes through before it is upsampled and padded, in this order. Padding stays zero.
+struct Prologue {
+  // So many of the input's last channels come from `joined_input`, which lies as `joined` says. The problem's `input`
+  // then says how the others lie.
+  std::int64_t joined_channels = 0;
+  Format joined{};
+  Per scale_and_shift = Per::none;           // An fp32 factor and an addend for each channel.
+  Activation activation = Activation::none;  // Not clamp.
+  float slope = Fusion{}.slope;
+
+  [[nodiscard]] bool maps() const { return scale_and_shift != Per::none || activation != Activation::none; }
+  [[nodiscard]] bool exists() const { return maps() || joined_channels != 0; }
+};
+
+// The means and the variances of the forward pass's result, as that is stored.
+struct MomentOptions {
+  Per per = Per::none;
+  std::int64_t sets = 0;  // Of neighbouring channels, as a group norm's groups. 0 gives each channel its own.
+};
+
 struct PlanOptions {
   Direction direction = Direction::forward;
   Fusion fusion{};
@@ -45,6 +68,8 @@ struct PlanOptions {
   bool specialize = false;
   // The folder of your tuning records and compiled kernels. Empty means PLEAT_DB, or else the XDG cache folder.
   std::string db{};
+  Prologue prologue{};  // For the forward pass and the weight gradient.
+  MomentOptions moments{};
 };
 
 // Device pointers, each aligned at least to its element. The result and the workspace overlap no other operand.
@@ -65,6 +90,12 @@ struct Operands {
   std::size_t workspace_bytes = 0;
   const float* scale = nullptr;  // These two have one for each output channel.
   const float* shift = nullptr;
+  ScaleOperands scales{};
+  const void* joined_input = nullptr;
+  const float* prologue_scale = nullptr;  // These two are (channel) or (image, channel).
+  const float* prologue_shift = nullptr;
+  float* means = nullptr;  // These two are (set) or (image, set).
+  float* variances = nullptr;
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.
@@ -81,6 +112,9 @@ class Plan : public detail::AnyPlan {
   [[nodiscard]] std::size_t prepared_filter_bytes() const;
   void prepare_filter(const void* filter, void* prepared, void* stream = nullptr) const;
 };
+
+// Of `input` and `joined_input`. With no joined channels, the second is empty.
+std::pair<TensorGeometry, TensorGeometry> input_parts(const Convolution& problem, const Prologue& prologue);
 
 struct KernelVerdict {
   std::string kernel;

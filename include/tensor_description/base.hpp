@@ -25,10 +25,11 @@ PLEAT_HOST_DEVICE constexpr auto strided(Terms... terms) {
   const auto span = times(full, sum(1_c, times(widen_to<Index>(terms.dim.length) - 1_c, terms.coefficient)...));
   const auto memory = make_graph<Sequence<0>>(tuple(dim<"offset">(span)), tuple());
   using Made = LabelList<typename decltype(terms.dim)::Label...>;
-  if constexpr (names_hold<Graph<Sequence<>, Tuple<Dim<Label<>, int>>, Tuple<>>>(LabelList<>{}, Made{})) {
-    return describe(extend<0>(memory, affine<AffineKind::strided>(0_c, terms.coefficient...), terms.dim...));
+  using Wrong = decltype(fault_in_names<Graph<Sequence<>, Tuple<Dim<Label<>, int>>, Tuple<>>>(LabelList<>{}, Made{}));
+  if constexpr (is_fault<Wrong>) {
+    return reported<Descriptor<Mistaken>>(Wrong{});
   } else {
-    return Descriptor<Mistaken>{};
+    return describe(extend<0>(memory, affine<AffineKind::strided>(0_c, terms.coefficient...), terms.dim...));
   }
 }
 

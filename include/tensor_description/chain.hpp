@@ -16,6 +16,13 @@ struct NoTransform {
   }
 };
 
+}  // namespace detail
+
+template <class First = detail::NoTransform, class Next = detail::NoTransform>
+struct Chain;
+
+namespace detail {
+
 // A call of one of Descriptor's members, which lacks only the descriptor.
 template <class Member, class Labels, class Arguments>
 struct PendingCall;
@@ -35,16 +42,52 @@ struct PendingCall<Member, LabelList<Labels...>, Tuple<Arguments...>> {
   }
 };
 
+// A function of the user's own reports for itself.
+template <class View, class Step>
+PLEAT_HOST_DEVICE NoFault fault_in_step(const Step& step);
+template <class View, class Member, class Labels, class Arguments>
+PLEAT_HOST_DEVICE constexpr auto fault_in_step(const PendingCall<Member, Labels, Arguments>& /*step*/) {
+  return fault_in_names<typename View::Graph>(Member::used(Labels{}));
+}
+template <class View, class First, class Next>
+PLEAT_HOST_DEVICE constexpr auto fault_in_step(const Chain<First, Next>& /*step*/) {
+  using Earlier = decltype(fault_in_step<View>(some<First>()));
+  if constexpr (is_fault<Earlier>) {
+    return Earlier{};
+  } else {
+    return decltype(fault_in_step<decltype(some<First>()(some<View>()))>(some<Next>())){};
+  }
+}
+
+// Which of a call's names are those of old dimensions.
+template <class... All>
+PLEAT_HOST_DEVICE constexpr LabelList<All...> all_names(LabelList<All...>) {
+  return {};
+}
+template <class First, class... Rest>
+PLEAT_HOST_DEVICE constexpr LabelList<First> first_name(LabelList<First, Rest...>) {
+  return {};
+}
+template <class First, class... Rest>
+PLEAT_HOST_DEVICE constexpr LabelList<Rest...> later_names(LabelList<First, Rest...>) {
+  return {};
+}
+
 }  // namespace detail
 
-template <class First = detail::NoTransform, class Next = detail::NoTransform>
+template <class First, class Next>
 struct Chain {
   First first{};
   Next next{};
 
   template <class View>
   PLEAT_HOST_DEVICE constexpr auto operator()(const View& view) const {
-    return next(first(view));
+    using Wrong = decltype(detail::fault_in_step<View>(*this));
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Descriptor<detail::Mistaken>>(Wrong{});
+    } else {
+      return next(first(view));
+    }
   }
 
   // Another chain, or any function of a descriptor.
@@ -54,8 +97,12 @@ struct Chain {
   }
 
   // NOLINTBEGIN(bugprone-macro-parentheses)
-#define PLEAT_CHAINED(member)                                                                                 \
+#define PLEAT_CHAINED(member, old_names)                                                                      \
   struct Call_##member {                                                                                      \
+    template <class Labels>                                                                                   \
+    PLEAT_HOST_DEVICE static constexpr auto used(Labels labels) {                                             \
+      return detail::old_names(labels);                                                                       \
+    }                                                                                                         \
     template <class... Labels, class View, class... Arguments>                                                \
     PLEAT_HOST_DEVICE static constexpr auto call(const View& view, const Arguments&... arguments) {           \
       return view.template member<Labels::name...>(arguments...);                                             \
@@ -67,22 +114,22 @@ struct Chain {
     using Call = typename Chain<>::Call_##member;                                                             \
     return then(detail::PendingCall<Call, Labels, detail::Tuple<Arguments...>>{detail::tuple(arguments...)}); \
   }
-  PLEAT_CHAINED(rename)
-  PLEAT_CHAINED(reorder)
-  PLEAT_CHAINED(pad)
-  PLEAT_CHAINED(pad_reflect)
-  PLEAT_CHAINED(pad_replicate)
-  PLEAT_CHAINED(pad_circular)
-  PLEAT_CHAINED(slice)
-  PLEAT_CHAINED(freeze)
-  PLEAT_CHAINED(broadcast)
-  PLEAT_CHAINED(merge)
-  PLEAT_CHAINED(unmerge)
-  PLEAT_CHAINED(embed)
-  PLEAT_CHAINED(swizzle)
-  PLEAT_CHAINED(modulo)
-  PLEAT_CHAINED(lookup)
-  PLEAT_CHAINED(transform)
+  PLEAT_CHAINED(rename, first_name)
+  PLEAT_CHAINED(reorder, all_names)
+  PLEAT_CHAINED(pad, all_names)
+  PLEAT_CHAINED(pad_reflect, all_names)
+  PLEAT_CHAINED(pad_replicate, all_names)
+  PLEAT_CHAINED(pad_circular, all_names)
+  PLEAT_CHAINED(slice, all_names)
+  PLEAT_CHAINED(freeze, all_names)
+  PLEAT_CHAINED(broadcast, later_names)
+  PLEAT_CHAINED(merge, later_names)
+  PLEAT_CHAINED(unmerge, all_names)
+  PLEAT_CHAINED(embed, all_names)
+  PLEAT_CHAINED(swizzle, all_names)
+  PLEAT_CHAINED(modulo, all_names)
+  PLEAT_CHAINED(lookup, all_names)
+  PLEAT_CHAINED(transform, all_names)
   // NOLINTEND(bugprone-macro-parentheses)
 #undef PLEAT_CHAINED
 };

@@ -21,12 +21,30 @@ PLEAT_HOST_DEVICE constexpr Descriptor<AnyGraph> describe(const AnyGraph& graph)
 template <class T>
 inline constexpr bool is_term = requires { typename T::Coefficient; };
 
+// Of an embed's terms, which may follow a constant.
+template <class... Dims, class... Coefficients>
+PLEAT_HOST_DEVICE LabelList<typename Dims::Label...> labels_of(Term<Dims, Coefficients>... terms);
+template <Number First, class... Dims, class... Coefficients>
+PLEAT_HOST_DEVICE LabelList<typename Dims::Label...> labels_of(First constant, Term<Dims, Coefficients>... terms);
+
+template <class Graph, bool Empty = __is_empty(Graph)>
+struct HasGraph {
+  Graph graph;
+};
+template <class Graph>
+struct HasGraph<Graph, true> {
+  PLEAT_NO_STORAGE Graph graph;
+};
+
 }  // namespace detail
 
 template <class AnyGraph>
-class Descriptor {
+class Descriptor : public detail::HasGraph<AnyGraph> {
   template <Name... Ns>
   using Labels = detail::LabelList<detail::LabelOf<Ns>...>;
+  template <class Used, class Made = detail::LabelList<>>
+  using FaultIn = decltype(detail::fault_in_names<AnyGraph>(Used{}, Made{}));
+  using Mistake = Descriptor<detail::Mistaken>;
 
  public:
   using Graph = AnyGraph;
@@ -35,18 +53,28 @@ class Descriptor {
   static constexpr int rank = Graph::rank;
   using Indices = Array<Index, rank>;
 
-  PLEAT_NO_STORAGE Graph graph;  // For the library's own analyses.
+  using detail::HasGraph<AnyGraph>::graph;  // For the library's own analyses.
 
   // Where a dimension stands among the indices.
   template <Name N>
-  PLEAT_HOST_DEVICE static constexpr int position() {
-    return detail::names_hold<Graph>(Labels<N>{}) ? Graph::template position<detail::LabelOf<N>>() : 0;
+  PLEAT_HOST_DEVICE static constexpr auto position() {
+    using Wrong = FaultIn<Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<int>(Wrong{});
+    } else {
+      return Graph::template position<detail::LabelOf<N>>();
+    }
   }
 
   // As it was given: a Constant if it is static.
   template <Name N>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto length() const {
-    return graph.template length<id<+N>>();
+    using Wrong = FaultIn<Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Constant<1>>(Wrong{});
+    } else {
+      return graph.template length<id<+N>>();
+    }
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Indices lengths() const { return lengths(typename Graph::VisibleIds{}); }
@@ -77,85 +105,125 @@ class Descriptor {
   // The pass-through transform: the same dimension under another name.
   template <Name Old, Name New>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto rename() const {
-    return transform<+Old>(detail::affine<Kind::pass_through>(0_c, 1_c), dim<+New>(length<+Old>()));
+    using Wrong = FaultIn<Labels<Old>, Labels<New>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return transform<+Old>(detail::affine<Kind::pass_through>(0_c, 1_c), dim<+New>(length<+Old>()));
+    }
   }
 
   template <Name N, detail::Number Left, detail::Number Right>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad(Left left, Right right) const {
-    PLEAT_REQUIRE(detail::at_most(0_c, left), "Padding must not be negative", text<N>(), left, 0);
-    PLEAT_REQUIRE(detail::at_most(0_c, right), "Padding must not be negative", text<N>(), right, 0);
-    constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
-    return transform<+N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
-                         dim<+N>(detail::sum(left, length<+N>(), right)));
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      PLEAT_REQUIRE(detail::at_most(0_c, left), "Padding must not be negative", text<N>(), left, 0);
+      PLEAT_REQUIRE(detail::at_most(0_c, right), "Padding must not be negative", text<N>(), right, 0);
+      constexpr bool pads = !detail::is_constant<Left, 0> || !detail::is_constant<Right, 0>;
+      return transform<+N>(detail::affine<Kind::pad, pads>(0_c - left, 1_c),
+                           dim<+N>(detail::sum(left, length<+N>(), right)));
+    }
   }
 
   // Padding that is not zeros: the elements mirrored about the first and the last, those two repeated, or the other
   // end.
   template <Name N, detail::Number Left, detail::Number Right>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_reflect(Left left, Right right) const {
-    return bordered<+N, detail::Border::reflect>(left, right, length<+N>() - 1_c);
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return bordered<+N, detail::Border::reflect>(left, right, length<+N>() - 1_c);
+    }
   }
   template <Name N, detail::Number Left, detail::Number Right>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_replicate(Left left, Right right) const {
-    return bordered<+N, detail::Border::replicate>(left, right, detail::larger(left, right));
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return bordered<+N, detail::Border::replicate>(left, right, detail::larger(left, right));
+    }
   }
   template <Name N, detail::Number Left, detail::Number Right>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto pad_circular(Left left, Right right) const {
-    return bordered<+N, detail::Border::circular>(left, right, length<+N>());
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return bordered<+N, detail::Border::circular>(left, right, length<+N>());
+    }
   }
 
   // The dimension over and over, up to a new length.
   template <Name N, detail::Number Length>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto modulo(Length repeated) const {
-    require_elements<+N>();
-    using Modulo = detail::Modulo<decltype(detail::divisor(length<+N>()))>;
-    return transform<+N>(Modulo{detail::tuple(detail::divisor(length<+N>()))}, dim<+N>(repeated));
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      require_elements<+N>();
+      using Modulo = detail::Modulo<decltype(detail::divisor(length<+N>()))>;
+      return transform<+N>(Modulo{detail::tuple(detail::divisor(length<+N>()))}, dim<+N>(repeated));
+    }
   }
 
   // Old index = table[new index]. An entry outside the old length is padding.
   template <Name N, int Count>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto lookup(const Array<int, Count>& table) const {
-    return transform<+N>(detail::Lookup<Count>{table}, dim<+N>(Constant<Count>{}));
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return transform<+N>(detail::Lookup<Count>{table}, dim<+N>(Constant<Count>{}));
+    }
   }
 
   // One dimension whose digits are the Parts, outermost first.
   template <Name Whole, Name... Parts>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto merge() const {
     static_assert(sizeof...(Parts) > 0, "A merge names the new dimension and then at least one old one.");
-    if constexpr (detail::names_hold<Graph>(Labels<Parts...>{})) {
+    using Wrong = FaultIn<Labels<Parts...>, Labels<Whole>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
       using Merge = detail::Merge<decltype(detail::divisor(length<+Parts>()))...>;
       return transform<+Parts...>(Merge{detail::tuple(detail::divisor(length<+Parts>())...)},
                                   dim<+Whole>(detail::product(widened(length<+Parts>())...)));
-    } else {
-      return Descriptor<detail::Mistaken>{};
     }
   }
 
   // The inverse of merge: unmerge<"c">(dim<"group">(4_c), dim<"c">(16_c)).
   template <Name Whole, class... Parts>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto unmerge(Parts... parts) const {
-    if constexpr (has<Whole>) {
+    using Wrong = FaultIn<Labels<Whole>, detail::LabelList<typename Parts::Label...>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
       PLEAT_REQUIRE(detail::equal(detail::product(widened(parts.length)...), length<+Whole>()),
                     "The lengths of an unmerge must multiply out to the length that they replace", text<Whole>(),
                     detail::product(widened(parts.length)...), length<+Whole>());
+      return transform<+Whole>(place_values<Kind::unmerge>(detail::tuple(), parts.length...), parts...);
     }
-    return transform<+Whole>(place_values<Kind::unmerge>(detail::tuple(), parts.length...), parts...);
   }
 
   // Old index = constant + the sum of coefficient * new index. The constant may be left out.
   template <Name N, class First, class... Terms>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto embed(First constant, Terms... terms) const {
-    if constexpr (detail::is_term<First>) {
+    using Wrong = FaultIn<Labels<N>, decltype(detail::labels_of(constant, terms...))>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else if constexpr (detail::is_term<First>) {
       return embed<+N>(0_c, constant, terms...);
     } else {
-      if constexpr (has<N>) {
-        PLEAT_REQUIRE(detail::at_most(0_c, lowest_of(constant, terms...)),
-                      "An embed must not reach below index 0, so pad the dimension first", text<N>(),
-                      lowest_of(constant, terms...), 0);
-        PLEAT_REQUIRE(detail::at_most(end_of(constant, terms...), length<+N>()),
-                      "An embed must not reach past the length of its dimension, so pad that first", text<N>(),
-                      end_of(constant, terms...), length<+N>());
-      }
+      PLEAT_REQUIRE(detail::at_most(0_c, lowest_of(constant, terms...)),
+                    "An embed must not reach below index 0, so pad the dimension first", text<N>(),
+                    lowest_of(constant, terms...), 0);
+      PLEAT_REQUIRE(detail::at_most(end_of(constant, terms...), length<+N>()),
+                    "An embed must not reach past the length of its dimension, so pad that first", text<N>(),
+                    end_of(constant, terms...), length<+N>());
       return transform<+N>(detail::affine<Kind::embed>(constant, terms.coefficient...), terms.dim...);
     }
   }
@@ -163,30 +231,46 @@ class Descriptor {
   // `count` indices from `first` on.
   template <Name N, detail::Number First, detail::Number Count>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto slice(First first, Count count) const {
-    require_range<N>(first, count);
-    return transform<+N>(detail::affine<Kind::slice>(first, 1_c), dim<+N>(count));
+    using Wrong = FaultIn<Labels<N>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      require_range<N>(first, count);
+      return transform<+N>(detail::affine<Kind::slice>(first, 1_c), dim<+N>(count));
+    }
   }
 
   // Fixes a dimension's index, and so removes the dimension.
   template <Name N, detail::Number At>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto freeze(At index) const {
-    require_range<N>(index, 1_c);
-    return transform<+N>(detail::affine<Kind::freeze>(index));
+    using Wrong = FaultIn<Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      require_range<N>(index, 1_c);
+      return transform<+N>(detail::affine<Kind::freeze>(index));
+    }
   }
 
   // A new last dimension, along which every element repeats.
   template <Name N, detail::Number Length>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto broadcast(Length length) const {
-    return transform<>(detail::Broadcast{}, dim<+N>(length));
+    using Wrong = FaultIn<Labels<>, Labels<N>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
+      return transform<>(detail::Broadcast{}, dim<+N>(length));
+    }
   }
 
   template <Name... Order>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto reorder() const {
-    if constexpr (!detail::names_hold<Graph>(Labels<Order...>{})) {
-      return Descriptor<detail::Mistaken>{};
+    using Wrong = FaultIn<Labels<Order...>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
     } else if constexpr (sizeof...(Order) != rank) {
       static_assert(sizeof...(Order) == rank, "A reorder must name every dimension.");
-      return Descriptor<detail::Mistaken>{};
+      return Mistake{};
     } else {
       return detail::describe(detail::make_graph<detail::Sequence<id<+Order>...>>(graph.dims, graph.links));
     }
@@ -199,14 +283,15 @@ class Descriptor {
                                                          Constant<Rows> /*rows*/ = {}) const {
     static_assert(Chunk > 0 && Period > 0 && Rows > 0 && ((Chunk * Period) & (Chunk * Period - 1)) == 0,
                   "A swizzle's chunk and period must be powers of two, and its rows positive.");
-    if constexpr (detail::names_hold<Graph>(Labels<Row, Column>{})) {
+    using Wrong = FaultIn<Labels<Row, Column>, Labels<Row, Column>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
+    } else {
       PLEAT_REQUIRE(detail::divides(chunk * period, length<+Column>()),
                     "A swizzled length must be a multiple of the chunk times the period", text<Column>(),
                     length<+Column>(), chunk * period);
       return transform<+Row, +Column>(detail::Swizzle<Chunk, Period, Rows>{}, dim<+Row>(length<+Row>()),
                                       dim<+Column>(length<+Column>()));
-    } else {
-      return Descriptor<detail::Mistaken>{};
     }
   }
 
@@ -225,13 +310,11 @@ class Descriptor {
   template <Name... Lower, class Transform, class... Uppers>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto transform([[maybe_unused]] const Transform& map,
                                                            [[maybe_unused]] Uppers... uppers) const {
-    if constexpr (!(has<Lower> && ...)) {
-      return Descriptor<detail::Mistaken>{};
-    } else if constexpr (detail::names_hold<Graph>(Labels<Lower...>{},
-                                                   detail::LabelList<typename Uppers::Label...>{})) {
-      return detail::describe(detail::extend<id<+Lower>...>(graph, map, uppers...));
+    using Wrong = FaultIn<Labels<Lower...>, detail::LabelList<typename Uppers::Label...>>;
+    if constexpr (detail::is_fault<Wrong>) {
+      return detail::reported<Mistake>(Wrong{});
     } else {
-      return Descriptor<detail::Mistaken>{};
+      return detail::describe(detail::extend<id<+Lower>...>(graph, map, uppers...));
     }
   }
 
@@ -239,10 +322,7 @@ class Descriptor {
   using Kind = detail::AffineKind;
 
   template <Name N>
-  static constexpr bool has = detail::names_hold<Graph>(Labels<N>{});
-  template <Name N>
-  static constexpr int id =
-      detail::names_hold<Graph>(Labels<N>{}) ? Graph::visible()[Graph::template position<detail::LabelOf<N>>()] : 0;
+  static constexpr int id = Graph::visible()[Graph::template position<detail::LabelOf<N>>()];
 
   template <Name N>
   PLEAT_HOST_DEVICE static constexpr const char* text() {
@@ -290,12 +370,10 @@ class Descriptor {
   template <Name N, detail::Border Mode, class Left, class Right, class Most>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto bordered(Left left, Right right, [[maybe_unused]] Most most) const {
     require_elements<+N>();
-    if constexpr (has<N>) {
-      PLEAT_REQUIRE(detail::at_most(0_c, detail::smaller(left, right)), "Padding must not be negative", text<N>(),
-                    detail::smaller(left, right), 0);
-      PLEAT_REQUIRE(detail::at_most(detail::larger(left, right), most),
-                    "Padding must be no longer than what it repeats", text<N>(), detail::larger(left, right), most);
-    }
+    PLEAT_REQUIRE(detail::at_most(0_c, detail::smaller(left, right)), "Padding must not be negative", text<N>(),
+                  detail::smaller(left, right), 0);
+    PLEAT_REQUIRE(detail::at_most(detail::larger(left, right), most), "Padding must be no longer than what it repeats",
+                  text<N>(), detail::larger(left, right), most);
     using Own = decltype(length<+N>());
     return transform<+N>(detail::Bordered<Mode, detail::Stored<Left>, Own>{detail::tuple(
                              static_cast<detail::Stored<Left>>(left), length<+N>())},
@@ -310,13 +388,10 @@ class Descriptor {
 
   template <Name N, class First, class Count>
   PLEAT_HOST_DEVICE constexpr auto require_range([[maybe_unused]] First first, [[maybe_unused]] Count count) const {
-    if constexpr (has<N>) {
-      PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first,
-                    0);
-      PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<+N>()),
-                    "A slice or a frozen index must end within the length of its dimension", text<N>(),
-                    detail::plus(first, count), length<+N>());
-    }
+    PLEAT_REQUIRE(detail::at_most(0_c, first), "A slice or a frozen index must not start below 0", text<N>(), first, 0);
+    PLEAT_REQUIRE(detail::at_most(detail::plus(first, count), length<+N>()),
+                  "A slice or a frozen index must end within the length of its dimension", text<N>(),
+                  detail::plus(first, count), length<+N>());
   }
 };
 

@@ -50,6 +50,7 @@ struct Dim {
   using Label = DimLabel;
   using Length = DimLength;
   PLEAT_NO_STORAGE Length length;
+  char : 0;  // Without it, nvcc gives an empty one no byte on the device.
 };
 
 template <class AnyDim, class TermCoefficient>

@@ -7,16 +7,23 @@
 
 namespace pleat::detail {
 
+template <class Transform, bool Empty = __is_empty(Transform)>
+struct HasTransform {
+  Transform transform;
+};
+template <class Transform>
+struct HasTransform<Transform, true> {
+  PLEAT_NO_STORAGE Transform transform;
+};
+
 template <class LinkTransform, class Lower, class Upper>
 struct Link;
 
 template <class LinkTransform, int... Lower, int... Upper>
-struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> {
+struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> : HasTransform<LinkTransform> {
   using Transform = LinkTransform;
   static constexpr int lower_count = sizeof...(Lower);
   static constexpr int upper_count = sizeof...(Upper);
-
-  PLEAT_NO_STORAGE Transform transform;
 
   PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Lower)> lower_ids() { return {Lower...}; }
   PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Upper)> upper_ids() { return {Upper...}; }
@@ -39,7 +46,7 @@ struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> {
   // Works out the lower indices from the upper ones. Through a pointer, one instance serves every graph with this link.
   template <bool Signed, class Index>
   PLEAT_HOST_DEVICE constexpr void descend([[maybe_unused]] Index* all) const {
-    const Transform map = transform;  // Read in place, it makes some kernels spill.
+    const Transform map = this->transform;  // Read in place, it makes some kernels spill.
     [[maybe_unused]] Array<Index, lower_count> lower{};
     if constexpr (is_merge<Transform>) {
       lower = map.template lower<Index, Signed>({all[Upper]...});

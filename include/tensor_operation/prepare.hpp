@@ -8,9 +8,9 @@
 #include <functional>
 
 #include "catalogue/all.hpp"
-#include "kernel/launch_checks.hpp"
 #include "plan/fixed.hpp"
-#include "problem/own_tensors.hpp"
+#include "problem/upsampling.hpp"
+#include "problem/with_moments.hpp"
 
 namespace pleat {
 
@@ -25,20 +25,18 @@ class Prepared {
  public:
   template <class Tensors>
   Prepared(const Tensors& tensors, std::string name, const Outlook& outlook, std::vector<detail::Step> steps)
-      : name_(std::move(name)),
-        bytes_(outlook.workspace_bytes(false)),
-        steps_(std::move(steps)),
-        pointers_(tensors.pointers()) {
+      : name_(std::move(name)), steps_(std::move(steps)), pointers_(tensors.pointers()) {
     using namespace detail;
     if (!alignments_of(pointers_).meet(outlook.needs) || !alignments_of(pointers_).meet(Tensors::least_alignments()))
       throw Error(Error::Kind::invalid_argument,
                   "The kernel " + name_ + " needs each tensor's pointer to be aligned to 16 bytes.");
     for (Step& step : steps_) step.place(outlook);
+    Room room{outlook.workspace_bytes(false)};
+    tensors.add_steps(steps_, outlook, room);
+    bytes_ = room.bytes;
     require_apart_ = [tensors](const UntypedTensor& workspace) {
-      const auto check = [&](const auto& tensor) {
-        require_disjoint(workspace, UntypedTensor("problem's tensors", tensor));
-      };
-      for_each_tensor(tuple(tensors.source, tensors.filter, tensors.target), check);
+      const auto check = [&](const auto& operand) { require_apart(workspace, "problem's tensors", operand); };
+      tensors.for_each_operand(check);
       for_each_extra(tensors.epilogue, check);
     };
   }
@@ -63,7 +61,7 @@ class Prepared {
 
  private:
   std::string name_;
-  int64 bytes_;
+  int64 bytes_ = 0;
   std::vector<detail::Step> steps_;
   Pointers pointers_;
   std::function<void(const detail::UntypedTensor&)> require_apart_;
@@ -168,6 +166,17 @@ Prepared prepare(const AnyProblem& problem) {
         {task, proposal.schedule, tensors, budget.machine.multiprocessors});
     return {tensors, std::move(name), proposal.outlook, steps_of<A, promise.role>(task, proposal, multiplier, helper)};
   }
+}
+
+// The build has already failed: see view/mistakes.hpp.
+template <Preferences = Preferences{}, class Fault>
+Prepared prepare(const detail::Refused<Fault>& /*problem*/) {
+  __builtin_unreachable();
+}
+template <concepts::Algorithm A, typename A::Config = detail::defaults<typename A::Config>, Preferences = Preferences{},
+          class Fault>
+Prepared prepare(const detail::Refused<Fault>& /*problem*/) {
+  __builtin_unreachable();
 }
 
 }  // namespace PLEAT_BACK_END

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/convert.hpp"
+#include "arch/float8.hpp"
 #include "array.hpp"
 #include "vector.hpp"
 
@@ -11,6 +12,10 @@ template <class To, class From>
 PLEAT_HOST_DEVICE To convert(From x) {
   if constexpr (detail::same<To, From>) {
     return x;
+  } else if constexpr (detail::VendorElement<From>) {
+    return convert<To>(detail::bit_cast<detail::OwnElement<From>>(x));
+  } else if constexpr (detail::VendorElement<To>) {
+    return detail::bit_cast<To>(convert<detail::OwnElement<To>>(x));
   } else if constexpr (requires { x.bits; }) {
     return convert<To>(detail::widen(x));
   } else if constexpr (detail::same<To, float16>) {
@@ -19,6 +24,8 @@ PLEAT_HOST_DEVICE To convert(From x) {
     return detail::round_to_bfloat16(static_cast<float>(x));
   } else if constexpr (detail::same<To, tfloat32>) {
     return detail::round_to_tfloat32(static_cast<float>(x));
+  } else if constexpr (detail::Float8<To>) {
+    return detail::round_to_float8<To>(static_cast<float>(x));
   } else {
     return static_cast<To>(x);
   }
@@ -33,6 +40,10 @@ PLEAT_HOST_DEVICE Vector<To, N> convert(Vector<From, N> from) {
     if constexpr (N >= 2 && detail::same<From, float> && (detail::same<To, float16> || detail::same<To, bfloat16>)) {
       PLEAT_UNROLL
       for (int i = 0; i < N / 2; ++i) to.words[i] = detail::round_pair<To>(from[2 * i], from[2 * i + 1]);
+    } else if constexpr (N >= 2 && detail::same<From, float> && detail::Float8<To>) {
+      PLEAT_UNROLL
+      for (int i = 0; i < N / 2; ++i)
+        to.words[i / 2] |= uint32{detail::round_to_float8_pair<To>(from[2 * i], from[2 * i + 1])} << i % 2 * 16;
     } else {
       PLEAT_UNROLL
       for (int i = 0; i < N; ++i) to.set(i, convert<To>(from[i]));

@@ -5,13 +5,17 @@
 
 namespace pleat {
 
-// Sums are fp32, or int32 for int8. The output has the input's type, or int32 for int8. So has the bias.
-enum class DataType { fp32, fp16, bf16, int8 };
+// Sums are fp32, or int32 for int8. The output has the input's type, or int32 for int8. So has the bias. The last four
+// are fp8, whose output is fp16 unless a problem says otherwise.
+enum class DataType { fp32, fp16, bf16, int8, e4m3, e5m2, e4m3fnuz, e5m2fnuz };
 
 // The least precision that fp32 products may have. A device without tf32 multiplies in fp32.
 enum class Math { fp32, tf32, tf32x3 };
 
 namespace detail {
+
+PLEAT_HOST_DEVICE constexpr bool is_fp8(DataType type) { return type >= DataType::e4m3; }
+PLEAT_HOST_DEVICE constexpr bool is_fnuz(DataType type) { return type >= DataType::e4m3fnuz; }
 
 struct ElementFacts {
   const char* name;
@@ -49,7 +53,11 @@ constexpr auto element_table() {
                       ElementRow<tfloat32x3, float, float>("tf32x3", DataType::fp32, Math::tf32x3),
                       ElementRow<float16, float16, float16>("fp16", DataType::fp16),
                       ElementRow<bfloat16, bfloat16, bfloat16>("bf16", DataType::bf16),
-                      ElementRow<int8, int8, int32>("int8", DataType::int8));
+                      ElementRow<int8, int8, int32>("int8", DataType::int8),
+                      ElementRow<float8_e4m3, float8_e4m3, float16>("e4m3", DataType::e4m3),
+                      ElementRow<float8_e5m2, float8_e5m2, float16>("e5m2", DataType::e5m2),
+                      ElementRow<float8_e4m3fnuz, float8_e4m3fnuz, float16>("e4m3fnuz", DataType::e4m3fnuz),
+                      ElementRow<float8_e5m2fnuz, float8_e5m2fnuz, float16>("e5m2fnuz", DataType::e5m2fnuz));
 }
 
 template <class Operand, class Element, class Result>

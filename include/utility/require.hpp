@@ -7,6 +7,16 @@
 #include "error.hpp"
 #endif
 
+// nvcc's messages spell a string out letter by letter. Its front end prints what this function is given as it is.
+#if defined(PLEAT_CUDA) && defined(PLEAT_HOSTED) && !defined(__clang__)
+namespace std {
+constexpr void __report_constexpr_value(const char* /*text*/) {}
+}  // namespace std
+#define PLEAT_SHOW(text) static_assert((::std::__report_constexpr_value(text), true))
+#else
+#define PLEAT_SHOW(text) static_assert(true)
+#endif
+
 namespace pleat::detail {
 
 #if defined(PLEAT_HOSTED)

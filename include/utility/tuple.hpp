@@ -26,6 +26,12 @@ PLEAT_HOST_DEVICE constexpr T get(const Slot<I, T, true>& /*slot*/) {
   return T{};
 }
 
+// The same, to be changed.
+template <int I, class T>
+PLEAT_HOST_DEVICE constexpr T& item(Slot<I, T, false>& slot) {
+  return slot.item;
+}
+
 template <class Indices, class... Ts>
 struct Slots;
 template <int... I, class... Ts>

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 #include <pleat/runtime/plan.hpp>
+#include <tuple>
 
 #include "../refusal.hpp"
 
@@ -80,12 +81,19 @@ Struct read(const Struct* given, Struct defaults, std::size_t least, const char*
 }
 
 // C's numbers are fixed for ever, so they are places in these lists and not the enumerators' values.
-constexpr DataType types[] = {DataType::fp32, DataType::fp16, DataType::bf16, DataType::int8};
+constexpr DataType types[] = {DataType::fp32, DataType::fp16, DataType::bf16,     DataType::int8,
+                              DataType::e4m3, DataType::e5m2, DataType::e4m3fnuz, DataType::e5m2fnuz};
+constexpr Scale scales[] = {Scale::none, Scale::tensor, Scale::channel};
+constexpr Per pers[] = {Per::none, Per::batch, Per::image};
 constexpr Math maths[] = {Math::fp32, Math::tf32, Math::tf32x3};
 constexpr Direction directions[] = {Direction::forward, Direction::data_gradient, Direction::weight_gradient,
                                     Direction::bias_gradient};
-constexpr Activation activations[] = {Activation::none, Activation::relu, Activation::gelu, Activation::silu,
-                                      Activation::relu6};
+constexpr Activation all_activations[] = {Activation::none,      Activation::relu,    Activation::gelu,
+                                          Activation::silu,      Activation::relu6,   Activation::leaky_relu,
+                                          Activation::hardswish, Activation::sigmoid, Activation::mish,
+                                          Activation::tanh_gelu, Activation::clamp};
+constexpr PaddingMode padding_modes[] = {PaddingMode::zeros, PaddingMode::reflect, PaddingMode::replicate,
+                                         PaddingMode::circular};
 
 template <class Enum, int Count>
 Enum pick(const Enum (&choices)[Count], int number, const char* name) {
@@ -93,13 +101,15 @@ Enum pick(const Enum (&choices)[Count], int number, const char* name) {
   return choices[number];
 }
 
+Format format_from(const std::int64_t* strides, std::size_t rank) {
+  return strides == nullptr ? Format() : Format(Shape(strides, strides + rank + 2));
+}
+
 Convolution problem_from(const pleat_convolution* pointer) {
   const auto given =
       read(pointer, PLEAT_CONVOLUTION_INIT, offsetof(pleat_convolution, output_strides) + sizeof(void*), "problem");
   if (given.rank < 1 || given.rank > 3) reject("The rank is ", given.rank, ", but must be 1, 2 or 3.");
-  const auto format = [&](const std::int64_t* strides) {
-    return strides == nullptr ? Format() : Format(Shape(strides, strides + given.rank + 2));
-  };
+  const auto format = [&](const std::int64_t* strides) { return format_from(strides, given.rank); };
   Convolution problem{.batch = given.batch,
                       .in_channels = given.in_channels,
                       .out_channels = given.out_channels,
@@ -110,15 +120,33 @@ Convolution problem_from(const pleat_convolution* pointer) {
                       .input = format(given.input_strides),
                       .filter = format(given.filter_strides),
                       .output = format(given.output_strides)};
+  problem.padding_mode = pick(padding_modes, given.padding_mode, "padding mode");
+  if (given.result_type != 0) problem.result_type = pick(types, given.result_type, "result's type");
   for (int a = 0; a < given.rank; ++a) {
     const pleat_axis& axis = required(given.axes, "axes")[a];
-    problem.axes.push_back(
-        {axis.input, axis.filter, axis.stride, axis.dilation, axis.pad_left, axis.pad_right, axis.output_pad});
+    problem.axes.push_back({axis.input, axis.filter, axis.stride, axis.dilation, axis.pad_left, axis.pad_right,
+                            axis.output_pad, given.upsample == nullptr ? 1 : given.upsample[a]});
   }
   return problem;
 }
 
-PlanOptions options_from(const pleat_plan_options* pointer) {
+Fusion fusion_from(const pleat_plan_options& given) {
+  Fusion fusion{
+      .alpha = given.alpha,
+      .beta = given.beta,
+      .bias = given.bias != 0,
+      .activation = pick(all_activations, given.activation, "activation"),
+      .scale_and_shift = given.scale_and_shift != 0,
+      .scales = {pick(scales, given.input_scale, "input's scale"), pick(scales, given.filter_scale, "filter's scale"),
+                 pick(scales, given.result_scale, "result's scale")}};
+  // A number that the activation does not read must not make a fusion of a plain convolution.
+  if (fusion.activation == Activation::leaky_relu) fusion.slope = given.slope;
+  if (fusion.activation == Activation::clamp)
+    std::tie(fusion.lowest, fusion.highest) = std::pair(given.lowest, given.highest);
+  return fusion;
+}
+
+PlanOptions options_from(const pleat_plan_options* pointer, std::size_t rank) {
   if (pointer == nullptr) return {};
   const auto given =
       read(pointer, PLEAT_PLAN_OPTIONS_INIT, offsetof(pleat_plan_options, db) + sizeof(char*), "options");
@@ -126,16 +154,16 @@ PlanOptions options_from(const pleat_plan_options* pointer) {
     if (reserved != 0) reject("The reserved field is ", reserved, ", but must be 0.");
   }
   return {.direction = pick(directions, given.direction, "direction"),
-          .fusion = {.alpha = given.alpha,
-                     .beta = given.beta,
-                     .bias = given.bias != 0,
-                     .activation = pick(activations, given.activation, "activation"),
-                     .scale_and_shift = given.scale_and_shift != 0},
+          .fusion = fusion_from(given),
           .workspace_limit = given.workspace_limit,
           .prepared_filter = given.prepared_filter != 0,
           .kernel = given.kernel == nullptr ? "" : given.kernel,
           .specialize = given.specialize != 0,
-          .db = given.db == nullptr ? "" : given.db};
+          .db = given.db == nullptr ? "" : given.db,
+          .prologue = {given.joined_channels, format_from(given.joined_strides, rank),
+                       pick(pers, given.prologue_scale_and_shift, "prologue's scale and shift"),
+                       pick(all_activations, given.prologue_activation, "prologue's activation"), given.prologue_slope},
+          .moments = {pick(pers, given.moments, "choice of moments"), given.moment_sets}};
 }
 
 Operands operands_from(const pleat_operands* pointer) {
@@ -150,7 +178,13 @@ Operands operands_from(const pleat_operands* pointer) {
           .workspace = given.workspace,
           .workspace_bytes = given.workspace_bytes,
           .scale = given.scale,
-          .shift = given.shift};
+          .shift = given.shift,
+          .scales = {given.input_scale, given.filter_scale, given.result_scale},
+          .joined_input = given.joined_input,
+          .prologue_scale = given.prologue_scale,
+          .prologue_shift = given.prologue_shift,
+          .means = given.means,
+          .variances = given.variances};
 }
 
 }  // namespace
@@ -167,8 +201,9 @@ pleat_status pleat_plan_create(const pleat_convolution* problem, const char* dev
                                pleat_plan** plan) {
   return guarded([&] {
     *required(plan, "plan") = nullptr;
-    *plan = new pleat_plan(pleat::problem_from(problem), pleat::Device(required(device, "device")),
-                           pleat::options_from(options));
+    const pleat::Convolution own = pleat::problem_from(problem);
+    *plan =
+        new pleat_plan(own, pleat::Device(required(device, "device")), pleat::options_from(options, own.axes.size()));
   });
 }
 

@@ -3,21 +3,60 @@
 
 #include <pleat/runtime/types.hpp>
 #include <pleat/tensor_operation/algorithm/algorithm.hpp>
-#include <pleat/utility/arch/primitives.hpp>
+#include <pleat/tensor_operation/epilogue/activations.hpp>
 #include <pleat/utility/divisor.hpp>
 
 namespace pleat::detail {
 
-// x times the normal distribution at x. The tail is Abramowitz and Stegun's 7.1.26, good to 1e-7.
-PLEAT_DEVICE float gelu(float x) {
-  const float t = fast_reciprocal(1 + 0.23164189F * (x < 0 ? -x : x));
-  const float series =
-      t * (0.127414796F + t * (-0.142248368F + t * (0.7107068705F + t * (-0.7265760135F + t * 0.5307027145F))));
-  const float tail = series * fast_exp(-0.5F * x * x);
-  return x * (x < 0 ? tail : 1 - tail);
+// AMD's compiler would not inline this as a lambda, and the sums would then go to scratch memory.
+template <class Sum, int N, class Change>
+PLEAT_DEVICE void each_sum(Array<Sum, N>& sums, const Change& change) {
+  PLEAT_UNROLL
+  for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
 }
 
-PLEAT_DEVICE float silu(float x) { return x * fast_reciprocal(1 + fast_exp(-x)); }
+// These are long, and every kernel has them. So a loop takes the sums a quarter at a time, each in its turn as the
+// first.
+template <int N>
+PLEAT_DEVICE void activate_smoothly(Array<float, N>& sums, Activation activation) {
+  using namespace activations;
+  constexpr int count = N % 4 == 0 && N >= 16 ? N / 4 : N;
+  PLEAT_NO_UNROLL
+  for (int turn = 0; turn < N / count; ++turn) {
+    Array<float, count> some{};
+    each_sum(some, [&](float /*unset*/, int i) { return sums[i]; });
+    if (activation == Activation::gelu) each_sum(some, [](float x, int) { return gelu(x); });
+    if (activation == Activation::hardswish) each_sum(some, [](float x, int) { return hardswish(x); });
+    if (activation == Activation::sigmoid) each_sum(some, [](float x, int) { return sigmoid(x); });
+    if (activation == Activation::mish) each_sum(some, [](float x, int) { return mish(x); });
+    if (activation == Activation::tanh_gelu) each_sum(some, [](float x, int) { return tanh_gelu(x); });
+    each_sum(sums, [&](float /*old*/, int i) {
+      return i + count < N ? sums[(i + count) % N] : some[(i + count) % N % count];
+    });
+  }
+}
+
+template <class Sum, int N>
+PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
+  using namespace activations;
+  const Activation activation = fusion.activation;
+  if (activation == Activation::none) return;
+  if (activation == Activation::relu) {
+    each_sum(sums, [](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
+  } else if constexpr (same<Sum, float>) {
+    if (activation == Activation::silu) {
+      each_sum(sums, [](float x, int) { return silu(x); });
+    } else if (activation == Activation::leaky_relu) {
+      each_sum(sums, [&](float x, int) { return leaky_relu(x, fusion.slope); });
+    } else if (activation == Activation::relu6 || activation == Activation::clamp) {
+      const float lowest = activation == Activation::clamp ? fusion.lowest : 0;
+      const float highest = activation == Activation::clamp ? fusion.highest : 6;
+      each_sum(sums, [&](float x, int) { return clamp(x, lowest, highest); });
+    } else {
+      activate_smoothly(sums, activation);
+    }
+  }
+}
 
 // alpha * sum + beta * residual. The residual is null where there is none.
 template <class T>
@@ -83,37 +122,23 @@ struct LibraryEpilogue {
 
   template <int N, class Reader>
   PLEAT_DEVICE void apply(Array<Sum, N>& sums, const Reader& reader) const {
-    if (fusion.alpha != 1) each(sums, [&](Sum sum, int) { return scaled(sum, static_cast<Sum>(fusion.alpha), 0); });
+    if (fusion.alpha != 1) each_sum(sums, [&](Sum sum, int) { return scaled(sum, static_cast<Sum>(fusion.alpha), 0); });
     if constexpr (same<Sum, float>) {
       if (fusion.scale_and_shift) {
         const auto factors = reader.read(scale);
-        each(sums, [&](float sum, int i) { return sum * factors[i]; });
+        each_sum(sums, [&](float sum, int i) { return sum * factors[i]; });
         add(sums, reader.read(shift), 1);
       }
     }
     if (residual != nullptr) add(sums, reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
     if (fusion.bias) add(sums, reader.read(bias), 1);
-
-    const Activation activation = fusion.activation;
-    if (activation == Activation::relu) each(sums, [](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
-    if constexpr (same<Sum, float>) {
-      if (activation == Activation::relu6) each(sums, [](float sum, int) { return sum < 0 ? 0 : sum > 6 ? 6 : sum; });
-      if (activation == Activation::gelu) each(sums, [](float sum, int) { return gelu(sum); });
-      if (activation == Activation::silu) each(sums, [](float sum, int) { return silu(sum); });
-    }
+    activate(sums, fusion);
   }
 
  private:
-  // AMD's compiler would not inline these as lambdas, and the sums would then go to scratch memory.
-  template <int N, class Change>
-  PLEAT_DEVICE static void each(Array<Sum, N>& sums, const Change& change) {
-    PLEAT_UNROLL
-    for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
-  }
-
   template <int N, class Values>
   PLEAT_DEVICE static void add(Array<Sum, N>& sums, const Values& values, Sum factor) {
-    each(sums, [&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });
+    each_sum(sums, [&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });
   }
 
   PLEAT_DEVICE static Sum scaled(Sum x, Sum factor, Sum addend) {

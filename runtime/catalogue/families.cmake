@@ -1,15 +1,34 @@
 set(PLEAT_KERNEL_FILTER . CACHE STRING
     "For quick builds: a regular expression for names such as gpu_mma_float16. A type needs its portable family.")
+set(PLEAT_GPU_TYPES all CACHE STRING
+    "The types whose convolutions and GEMMs a GPU gets: all, or some of fp32, fp16, bf16, int8 and fp8.")
+foreach(type IN LISTS PLEAT_GPU_TYPES)
+  if(NOT type MATCHES "^(all|fp32|fp16|bf16|int8|fp8)$")
+    message(FATAL_ERROR "PLEAT_GPU_TYPES names '${type}', but must be all, or some of fp32, fp16, bf16, int8 and fp8.")
+  endif()
+endforeach()
+set(pleat_type_of_float fp32)
+set(pleat_type_of_float16 fp16)
+set(pleat_type_of_bfloat16 bf16)
+set(pleat_type_of_int8 int8)
+set(pleat_type_of_float8_e4m3 fp8)
 
-# Adds a file of instances to the library, once. Its back end is the first word of its name.
+# Adds instances to the library, once. The first word of their name is their back end.
+#
+# Families of one kind share most of their views, so a host compiler takes a third of the time for them together. The
+# emulator therefore has a file for each first word of a family. A GPU's compiler gains little by that, so there each
+# name has a file of its own, and all cores can work.
 function(pleat_instances name content)
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${name}.cpp)
-  get_target_property(sources pleat_runtime SOURCES)
-  if(source IN_LIST sources)
+  get_target_property(names pleat_runtime PLEAT_INSTANCES)
+  if(name IN_LIST names)
     return()
   endif()
-  file(CONFIGURE OUTPUT ${source} CONTENT "${content}")
-  target_sources(pleat_runtime PRIVATE ${source})
+  set_property(TARGET pleat_runtime APPEND PROPERTY PLEAT_INSTANCES ${name})
+  string(REGEX REPLACE "^(emulator_[a-z]+).*" "\\1" file ${name})
+  set_property(TARGET pleat_runtime APPEND PROPERTY PLEAT_INSTANCE_FILES ${file})
+  set_property(TARGET pleat_runtime APPEND_STRING PROPERTY PLEAT_TEXT_OF_${file} "${content}")
+
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${file}.cpp)
   if(name MATCHES "^gpu")
     pleat_gpu_sources(${source} ${ARGN})
     # Their host code only plans.
@@ -20,11 +39,24 @@ function(pleat_instances name content)
   endif()
 endfunction()
 
+function(pleat_write_instances)
+  get_target_property(files pleat_runtime PLEAT_INSTANCE_FILES)
+  list(REMOVE_DUPLICATES files)
+  foreach(file IN LISTS files)
+    get_target_property(content pleat_runtime PLEAT_TEXT_OF_${file})
+    string(REGEX MATCHALL "#include [^\n]*\n" includes "${content}")
+    string(REGEX REPLACE "#include [^\n]*\n+" "" content "${content}")
+    list(REMOVE_DUPLICATES includes)
+    string(JOIN "" includes ${includes})
+    file(CONFIGURE OUTPUT instances/${file}.cpp CONTENT "${includes}\n${content}")
+    target_sources(pleat_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/instances/${file}.cpp)
+  endforeach()
+endfunction()
+
 # pleat_kernels(FAMILY TYPES types... [NEEDS architectures] [OUTDONE_ON architecture])
 #
-# FAMILY<Operand>() is a list in tensor_operation/catalogue. Each type gets a file of its own for the GPU and another
-# for the emulator. NEEDS is as pleat_gpu_sources() takes it; with none, the family runs everywhere. A build for the
-# OUTDONE_ON architecture alone does without the family.
+# FAMILY<Operand>() is a list in tensor_operation/catalogue. NEEDS is as pleat_gpu_sources() takes it; with none, the
+# family runs everywhere. A build for the OUTDONE_ON architecture alone does without the family.
 function(pleat_kernels family)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS;OUTDONE_ON" TYPES)
   set(header portable)
@@ -32,6 +64,11 @@ function(pleat_kernels family)
     set(needs NEEDS ${arg_NEEDS})
     string(REGEX REPLACE "^gfx.*" amd header ${arg_NEEDS})
     string(REGEX REPLACE "^[0-9].*" nvidia header ${header})
+  endif()
+
+  set(list_header ${header})
+  if(family MATCHES "_fp8$")
+    set(list_header fp8)
   endif()
 
   set(back_ends "")
@@ -55,10 +92,13 @@ function(pleat_kernels family)
   foreach(back_end IN LISTS back_ends)
     foreach(type IN LISTS arg_TYPES)
       set(name ${back_end}_${family}_${type})
-      if(NOT name MATCHES "${PLEAT_KERNEL_FILTER}")
+      string(REGEX REPLACE "^tfloat32.*" float element ${type})
+      string(REGEX REPLACE "^float8.*" float8_e4m3 element ${element})
+      if(NOT name MATCHES "${PLEAT_KERNEL_FILTER}"
+         OR (back_end STREQUAL "gpu" AND NOT PLEAT_GPU_TYPES MATCHES "all|${pleat_type_of_${element}}"))
         continue()
       endif()
-      pleat_instances(${name} "#include <pleat/tensor_operation/catalogue/${header}.hpp>
+      pleat_instances(${name} "#include <pleat/tensor_operation/catalogue/${list_header}.hpp>
 
 #include \"catalogue/instance.hpp\"
 
@@ -66,11 +106,14 @@ namespace pleat::detail {
 void list_${name}(KernelList& list) { add_entries(list, catalogue::${family}<${type}>()); }
 }
 " ${needs})
-      string(REGEX REPLACE "^tfloat32.*" float element ${type})
-      string(REGEX MATCH "^int8$" integer ${type})
-      string(REPLACE int8 "#define PLEAT_ONLY_FORWARD\n" only_forward "${integer}")
+      set(steps ALL)
+      if(element STREQUAL "int8")
+        set(steps INTEGER)
+      elseif(element MATCHES "^float8")
+        set(steps FORWARD)
+      endif()
       pleat_instances(${back_end}_steps_${element}
-                      "${only_forward}#define PLEAT_ELEMENT ${element}\n#include \"catalogue/shared_steps.hpp\"\n")
+                      "#include \"catalogue/shared_steps.hpp\"\n\nPLEAT_${steps}_STEPS(${element})\n")
 
       string(COMPARE EQUAL ${back_end} emulator emulated)
       string(APPEND pleat_declarations "void list_${name}(KernelList&);\n")

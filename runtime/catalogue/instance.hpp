@@ -20,14 +20,18 @@ using LibraryWork = Work<LibraryTensors<T>, typename Launch::Schedule>;
 // Most algorithms have these steps, so shared_steps.hpp compiles them once for each type.
 template <class Launch>
 inline constexpr bool is_shared_step = false;
-template <Along Lanes>
-inline constexpr bool is_shared_step<PackFilter<Lanes>> = true;
+template <>
+inline constexpr bool is_shared_step<PackFilter<>> = true;
 template <int Teams>
 inline constexpr bool is_shared_step<AddSplits<Teams>> = true;
 template <class Matrix>
 inline constexpr bool is_shared_step<CopyRows<Matrix>> = true;
 template <>
 inline constexpr bool is_shared_step<AddTaps> = true;
+
+// Those steps only move an operand's bytes, so all fp8 formats share theirs too.
+template <class T>
+using StepElement = Choose<Float8<T>, float8_e4m3, T>;
 
 inline namespace PLEAT_BACK_END {
 
@@ -63,11 +67,11 @@ class Listed final : public Kernel {
         Core<Algorithm>::task(task), proposal.schedule, {fusion}, budget.machine.multiprocessors};
     const auto helper = [&]<class Step>(Step, const Task& own, const auto& schedule) {
       using Launch = typename Core<Step>::Type;
-      const LibraryWork<T, Launch> step{Core<Step>::task(own), schedule, {fusion}, 0};
+      const LibraryWork<StepElement<T>, Launch> step{Core<Step>::task(own), schedule, {fusion}, 0};
       if constexpr (is_shared_step<Launch>) {
-        return shared_step<T, P.role, Launch>(step);
+        return shared_step<StepElement<T>, P.role, Launch>(step);
       } else {
-        return built_in<Recipe<LibraryTensors<T>, Launch, NoConfig{}, P>>(step);
+        return built_in<Recipe<LibraryTensors<StepElement<T>>, Launch, NoConfig{}, P>>(step);
       }
     };
     return steps_of<Algorithm, P.role>(task, proposal, compile ? compile(source_of(work)) : maker_(work), helper);
@@ -81,15 +85,25 @@ class Listed final : public Kernel {
     return list;
   }
 
-  bool describe([[maybe_unused]] const Task& task, [[maybe_unused]] const Budget& budget,
+  bool describe([[maybe_unused]] Task& task, [[maybe_unused]] const Budget& budget,
                 [[maybe_unused]] GemmSchedule& schedule) const override {
-    constexpr bool gemm = same<typename Algorithm::Schedule, GemmSchedule>;
-    if constexpr (gemm) schedule = proposal_for(task, budget).schedule;
-    return gemm;
+    constexpr bool plain =
+        same<typename Algorithm::Schedule, GemmSchedule> && !requires { typename Core<Algorithm>::Type::Rewrite; };
+    if constexpr (plain) {
+      const auto proposal = proposal_for(task, budget);
+      schedule = proposal.schedule;
+      task = Core<Algorithm>::task(as_solved(task, proposal.outlook));
+    }
+    return plain;
   }
 
  private:
-  [[nodiscard]] auto proposal_for(const Task& task, Budget budget) const {
+  [[nodiscard]] Proposal<typename Algorithm::Schedule> proposal_for(const Task& task, Budget budget) const {
+    if (task.tallied_images > 0 && !P.tallies) {
+      Task untallied = task;
+      untallied.tallied_images = 0;
+      return proposal_for(untallied, budget);
+    }
     budget.costs = costs;
     return pleat::propose<Algorithm>(task, config_, P, budget);
   }
@@ -107,12 +121,28 @@ class Listed final : public Kernel {
   Maker maker_;
 };
 
+// Tallies add to a kernel's code, so only those have them that a channels-last network runs in a 16-bit type.
+template <class Entry>
+constexpr Promise promise_of() {
+  using Algorithm = typename Core<typename Entry::Algorithm>::Type;
+  constexpr Promise own = Entry::promise;
+  if constexpr (
+      own.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2 &&
+      requires { requires Algorithm::reading == Reading::channels; } &&
+      !requires { requires Algorithm::has_no_register_to_spare; }) {
+    return Entry::config.vector_stores == VectorStores::along_m ? own : own.with_tallies();
+  } else {
+    return own;
+  }
+}
+
 template <class Entry>
 void add_entry(KernelList& list, const Costs& costs) {
   using T = ElementOf<typename Entry::Operand>;
   using Algorithm = typename Entry::Algorithm;
-  list.push_back(owned<Kernel>(new Listed<T, Algorithm, Entry::promise>(
-      Entry::config, built_in<Recipe<LibraryTensors<T>, typename Core<Algorithm>::Type, Entry::config, Entry::promise>>,
+  constexpr Promise promise = promise_of<Entry>();
+  list.push_back(owned<Kernel>(new Listed<T, Algorithm, promise>(
+      Entry::config, built_in<Recipe<LibraryTensors<T>, typename Core<Algorithm>::Type, Entry::config, promise>>,
       facts_of<typename Entry::Operand>(), costs)));
 }
 

@@ -30,8 +30,9 @@ class Kernel {
                                                 const Fusion& fusion, const Compile& compile) const = 0;
   // Only the run-time compiler has these. Some may not fit the GPU, which only compiling shows.
   [[nodiscard]] virtual KernelList variations(const Task& task) const = 0;
-  // For explain(). It returns false if the kernel is no GEMM.
-  virtual bool describe(const Task& task, const Budget& budget, GemmSchedule& schedule) const = 0;
+  // For explain(). If the kernel is a GEMM whose rewrites leave plain strides, this gives its schedule, makes `task`
+  // the one that it multiplies, and returns true.
+  virtual bool describe(Task& task, const Budget& budget, GemmSchedule& schedule) const = 0;
 
   std::string name;
   ElementFacts element{};

@@ -4,6 +4,7 @@
 #include <pleat/tensor_operation/plan/recipe.hpp>
 
 #include "epilogue.hpp"
+#include "fp8_epilogue.hpp"
 
 namespace pleat::detail {
 
@@ -24,6 +25,30 @@ struct LibraryTensors {
       return with(Scaling<Result>{fusion.alpha, fusion.beta, nullptr});
     } else {
       return with(NoEpilogue{});
+    }
+  }
+};
+
+template <Float8 T>
+struct LibraryTensors<T> {
+  Fusion fusion;
+
+  template <Promise P>
+  [[nodiscard]] constexpr auto problem(const Task& task) const {
+    using Index = Choose<P.wide, int64, int>;
+    const auto with = [&](const auto& result, const auto& channels) {
+      return problem_of<P>(task, Strided<T>{}, Strided<T>{},
+                           AnyResultTensor<Plain<decltype(result)>>{{nullptr, result}, task.result_bytes == 1},
+                           fp8_epilogue(fusion, task.result_type, channels));
+    };
+    if constexpr (P.role == Role::product) {
+      return with(Matrices::c(task).view<Index>(), packed(dim<"column">(number<Index>(task.filters)))
+                                                       .template broadcast<"row">(number<Index>(task.batch))
+                                                       .template broadcast<"batch">(number<Index>(task.groups))
+                                                       .template reorder<"batch", "row", "column">());
+    } else {
+      return with(activations_view<Index, Promised<>>(task, Side::target(), LastAxes<P.rank>{}),
+                  packed(dim<"c">(number<Index>(task.groups * task.filters))));
     }
   }
 };

@@ -38,10 +38,13 @@ void Block::run(int index, uint64 seed) {
   for (auto& values : uniform_values_) values.clear();
   uniform_values_seen_.assign(grid->threads, 0);
   copies.reset(grid->threads);
+  lds_writes.reset();
   for (Warpgroup& warpgroup : warpgroups) warpgroup.reset();
 
-  scheduler.run(grid->threads, target->wave_size, seed,
-                [] { current_block->grid->call(current_block->grid->kernel, running.shared); });
+  scheduler.run(
+      grid->threads, target->wave_size, seed,
+      [] { current_block->grid->call(current_block->grid->kernel, running.shared); },
+      [](int warp) { current_block->lds_writes.switch_to(warp); });
   check_end();
   banks.settle();
 }
@@ -107,7 +110,21 @@ void Block::check_uniform(int value) {
   if (values[call] != value) fault("calls ", value, " uniform, but another lane of its warp has ", values[call], ".");
 }
 
-void sync_block() { current_block->sync(0, current_block->grid->threads); }
+// A lane does nothing more until its whole wave is here, so this wait needs no meeting of its own.
+void sync_block() {
+  current_block->lds_writes.land();
+  meet_waves();
+}
+
+void meet_waves() { current_block->sync(0, current_block->grid->threads); }
+
+void await_lds() {
+  Block& block = *current_block;
+  const int lanes = block.target->wave_size;
+  if (block.scheduler.meet(lanes, "await_lds", nullptr) == nullptr) return;
+  block.lds_writes.land();
+  block.scheduler.dismiss(lanes);
+}
 
 void sync_group(int barrier, int threads) {
   current_block->use(Family::named_barrier);
@@ -129,6 +146,8 @@ void await_previous_kernel() { current_block->note_await_of_previous_kernel(); }
 
 void check_shared(Access access, const void* address, int bytes) {
   current_block->access_shared(access, access == Access::load ? "a load" : "a store", address, bytes);
+  if (access == Access::store && (current_block->target->bits & ~amd) == 0)
+    current_block->lds_writes.start(static_cast<char*>(const_cast<void*>(address)), bytes);
 }
 
 void reject_global(Access access, const void* data, int64 size, int64 offset, int64 displacement, int bytes) {

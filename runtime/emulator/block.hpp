@@ -8,6 +8,7 @@
 #include "async_copy.hpp"
 #include "banks.hpp"
 #include "fault.hpp"
+#include "lds_writes.hpp"
 #include "scheduler.hpp"
 #include "target.hpp"
 #include "wgmma.hpp"
@@ -59,6 +60,7 @@ class Block {
   const Target* target = nullptr;
   Scheduler scheduler;
   AsyncCopies copies;
+  LdsWrites lds_writes;
   std::array<Warpgroup, max_threads / 128> warpgroups;
   InstructionCounts counts{};
   BankCounter banks;

@@ -8,11 +8,12 @@
 
 namespace pleat::detail::emulation {
 
-void Scheduler::run(int threads, int wave_size, uint64 seed, void (*body)()) {
+void Scheduler::run(int threads, int wave_size, uint64 seed, void (*body)(), void (*entering)(int warp)) {
   for (int index = static_cast<int>(threads_.size()); index < threads; ++index) {
     threads_.push_back(std::make_unique<Thread>(this, index));
   }
   body_ = body;
+  entering_ = entering;
   // Fibers outlive host threads, so the code that they rest in must not hold a thread-local's address.
   published_thread_ = &running.thread;
   thread_count_ = unfinished_ = threads;
@@ -84,6 +85,7 @@ bool Scheduler::choose_warp() {
 }
 
 void Scheduler::enter_warp(int warp) {
+  entering_(warp);
   warp_ = warp;
   first_lane_ = random_.below(wave_size_);
   descending_ = random_.below(2) == 1;

@@ -32,8 +32,9 @@ class Random {
 
 class Scheduler {
  public:
-  // Runs `body` on each thread. After a fault or a deadlock it throws, and cannot be used again.
-  void run(int threads, int wave_size, uint64 seed, void (*body)());
+  // Runs `body` on each thread, and `entering` whenever a warp gets the processor. After a fault or a deadlock it
+  // throws, and cannot be used again.
+  void run(int threads, int wave_size, uint64 seed, void (*body)(), void (*entering)(int warp));
 
   // Stops the running thread until it is woken. `reason` is for the report of a deadlock.
   void suspend(const char* reason);
@@ -71,6 +72,7 @@ class Scheduler {
   Fiber host_;
   std::vector<std::unique_ptr<Thread>> threads_;  // Kept from block to block.
   void (*body_)() = nullptr;
+  void (*entering_)(int warp) = nullptr;
   int* published_thread_ = nullptr;
   int thread_count_ = 0;
   int unfinished_ = 0;

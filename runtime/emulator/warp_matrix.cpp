@@ -120,10 +120,30 @@ std::array<Column, Layout::k> gather(Operand operand, void* const* lanes, const 
   return matrix;
 }
 
+// For fp8. Ada adds 16 products at a time.
+void multiply_as_ada_does(const Column* a, const Column* b, void* const* lanes) {
+  using Layout = MmaLayout<1>;
+  std::array<Column, Layout::n> sums{};
+  const auto each_sum = [&](const auto& visit) {
+    for (int lane = 0; lane < Layout::lanes; ++lane) {
+      for (int i = 0; i < Layout::sum_count; ++i)
+        visit(static_cast<float*>(fragments_of(lanes, lane).sums)[i],
+              sums[Layout::sum(lane, i).minor][Layout::sum(lane, i).major]);
+    }
+  };
+  each_sum([](float in_register, float& sum) { sum = in_register; });
+  for (int k = 0; k < Layout::k; k += 16)
+    multiply_add_in_14_bits(sums.data(), a + k, b[k].data(), Layout::n, 16, 1, 16);
+  each_sum([](float& in_register, float sum) { in_register = sum; });
+}
+
 template <class Layout>
 [[gnu::noinline]] void multiply(Operand operand, void* const* lanes) {
   const auto a = gather<Layout, Layout::a_count, Layout::a>(operand, lanes, &Fragments::a);
   const auto b = gather<Layout, Layout::b_count, Layout::b>(operand, lanes, &Fragments::b);
+  if constexpr (same<Layout, MmaLayout<1>>) {
+    if (is_fp8(operand)) return multiply_as_ada_does(a.data(), b.data(), lanes);
+  }
   std::array<Column, Layout::n> products{};
   multiply_add(products.data(), a.data(), b[0].data(), Layout::n, Layout::k, 1, 16);
 
@@ -133,7 +153,7 @@ template <class Layout>
 #pragma GCC unroll 8
     for (int i = 0; i < Layout::sum_count; ++i) {
       const float product = products[Layout::sum(lane, i).minor][Layout::sum(lane, i).major];
-      if constexpr (Layout::element_bytes == 1) {
+      if (Layout::element_bytes == 1 && operand == Operand::int8) {
         static_cast<uint32*>(sums)[i] += static_cast<uint32>(static_cast<int32>(product));
       } else {
         float& sum = static_cast<float*>(sums)[i];
@@ -199,7 +219,7 @@ void store_matrices(void* row, const uint32* words, bool transposed) {
 
 void mma_sync(Operand operand, Fragments fragments) {
   const Instruction& instruction = find_instruction(Family::mma, operand);
-  if (operand == Operand::int8) return run_product<MmaLayout<1>>(instruction, fragments);
+  if (bytes_of(operand) == 1) return run_product<MmaLayout<1>>(instruction, fragments);
   if (operand == Operand::tfloat32) return run_product<MmaLayout<4>>(instruction, fragments);
   run_product<MmaLayout<2>>(instruction, fragments);
 }
@@ -209,7 +229,7 @@ void mfma(Operand operand, int per_lane, Fragments fragments) {
   if (per_lane == 1) return run_product<MfmaLayout<4, 1>>(instruction, fragments);
   if (per_lane == 2) return run_product<MfmaLayout<2, 2>>(instruction, fragments);
   if (per_lane == 16) return run_product<MfmaLayout<1, 16>>(instruction, fragments);
-  if (per_lane == 8 && operand == Operand::int8) return run_product<MfmaLayout<1, 8>>(instruction, fragments);
+  if (per_lane == 8 && bytes_of(operand) == 1) return run_product<MfmaLayout<1, 8>>(instruction, fragments);
   if (per_lane == 8) return run_product<MfmaLayout<2, 8>>(instruction, fragments);
   if (operand == Operand::int8) return run_product<MfmaLayout<1, 4>>(instruction, fragments);
   run_product<MfmaLayout<2, 4>>(instruction, fragments);
@@ -219,7 +239,7 @@ void wmma(Operand operand, int per_lane, Fragments fragments) {
   const Instruction& instruction = find_instruction(Family::wmma, operand, per_lane);
   if (per_lane == 16 && operand == Operand::int8) return run_product<Rdna3Layout<1>>(instruction, fragments);
   if (per_lane == 16) return run_product<Rdna3Layout<2>>(instruction, fragments);
-  if (operand == Operand::int8) return run_product<Rdna4Layout<1>>(instruction, fragments);
+  if (bytes_of(operand) == 1) return run_product<Rdna4Layout<1>>(instruction, fragments);
   run_product<Rdna4Layout<2>>(instruction, fragments);
 }
 

@@ -130,19 +130,20 @@ void Warpgroup::finish(Product& product) {
   for_each_chunk(call.b, call.n, call.b_mn_major, compare_with(product.b));
 
   const int k = 32 / bytes_of(call.operand);
-  std::array<float, std::size_t{16} * 64> a;
-  std::array<float, std::size_t{16} * 256> b;
+  std::array<float, std::size_t{32} * 64> a;
+  std::array<float, std::size_t{32} * 256> b;
   widen_all(call.operand, &product.a, 64 * k, a.data());
   widen_all(call.operand, &product.b, call.n * k, b.data());
 
   for (int warp = 0; warp < 4; ++warp) {
-    std::array<Column, 16> rows;
+    std::array<Column, 32> rows;
     for (int i = 0; i < k; ++i) {
       for (int r = 0, row = 16 * warp; r < 16; ++r, ++row) rows[i][r] = a[call.a_mn_major ? i * 64 + row : row * k + i];
     }
     Column* const sums = product.sums->by_warp[warp].data();
     if (!call.accumulate) std::fill_n(sums, call.n, Column{});
-    multiply_add(sums, rows.data(), b.data(), call.n, k, call.b_mn_major ? 1 : k, call.b_mn_major ? call.n : 1);
+    const auto add = is_fp8(call.operand) ? multiply_add_in_14_bits : multiply_add;
+    add(sums, rows.data(), b.data(), call.n, k, call.b_mn_major ? 1 : k, call.b_mn_major ? call.n : 1);
   }
   if (--product.sums->users == 0) deliver(*product.sums);
 }

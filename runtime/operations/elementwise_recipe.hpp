@@ -31,9 +31,9 @@ struct BuiltInFunction {
       case Function::relu:
         return each([](float a, float) { return a < 0 ? 0 : a; });
       case Function::gelu:
-        return each([](float a, float) { return gelu(a); });
+        return each([](float a, float) { return activations::gelu(a); });
       case Function::silu:
-        return each([](float a, float) { return silu(a); });
+        return each([](float a, float) { return activations::silu(a); });
       case Function::add:
         return each([](float a, float b) { return a + b; });
       case Function::subtract:

@@ -13,6 +13,7 @@ constexpr int64 most_elements = int64{1} << 38;  // More than any device holds, 
 
 int element_bytes_of(DataType type) {
   if (type == DataType::int8) reject("The type must be fp32, fp16 or bf16: only a convolution takes int8.");
+  if (is_fp8(type)) reject("The type must be fp32, fp16 or bf16: only a convolution or a GEMM takes fp8.");
   return facts_of(type).bytes;
 }
 

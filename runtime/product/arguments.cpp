@@ -1,8 +1,11 @@
 #include "arguments.hpp"
 
+#include <algorithm>
 #include <cmath>
 
+#include "../moments/measuring.hpp"
 #include "../refusal.hpp"
+#include "fp8_rules.hpp"
 
 namespace pleat::detail {
 namespace {
@@ -28,6 +31,27 @@ void check_integer_fusion(const Fusion& fusion) {
   if (fusion.scale_and_shift) reject("With int8, the fusion must have no scale and shift.");
 }
 
+void check_prologue(const Convolution& problem, const Prologue& prologue, Direction direction) {
+  if (!prologue.exists()) return;
+  if (direction != Direction::forward && direction != Direction::weight_gradient)
+    reject("A prologue is asked for, but this direction reads no input.");
+  if (prologue.maps() && facts_of(problem.type).bytes == 1)
+    reject("The type is ", facts_of(problem.type).name, ", whose prologue can only join two inputs.");
+  if (prologue.activation == Activation::clamp) reject("The prologue's activation is clamp, which it does not have.");
+  if (std::isnan(prologue.slope)) reject("The prologue's slope is ", prologue.slope, ", but must be a number.");
+}
+
+void check_moments(const Convolution& problem, const TensorGeometry& output, const PlanOptions& options) {
+  const auto [per, sets] = options.moments;
+  if (per == Per::none) return;
+  if (options.direction != Direction::forward)
+    reject("The direction is a gradient, but only the forward pass has moments.");
+  if (problem.type == DataType::int8 || output.element_bytes == 1)
+    reject("Moments are asked for, but the result is not fp32, fp16 or bf16.");
+  if (sets < 0 || (sets > 0 && problem.out_channels % sets != 0))
+    reject("The moments have ", sets, " sets, but those must divide the ", problem.out_channels, " output channels.");
+}
+
 }  // namespace
 
 void check_options(const Convolution& problem, const Geometry& geometry, const PlanOptions& options) {
@@ -37,18 +61,27 @@ void check_options(const Convolution& problem, const Geometry& geometry, const P
     if (direction != Direction::forward) reject("The type is int8, which has a forward pass but no gradients.");
     check_integer_fusion(fusion);
   }
+  if (is_fp8(problem.type) && direction != Direction::forward)
+    reject("The type is ", facts_of(problem.type).name, ", which has a forward pass but no gradients.");
+  check_scales(problem.type, fusion.scales);
+  if (std::isnan(fusion.slope) || !(fusion.lowest <= fusion.highest)) {
+    reject("The fusion's slope is ", fusion.slope, ", and its bounds ", fusion.lowest, " and ", fusion.highest,
+           ", but they must be numbers, and the bounds in order.");
+  }
   if (fusion != Fusion{} && direction != Direction::forward)
     reject("The direction is a gradient, but only the forward pass has a fusion.");
   if (options.prepared_filter && direction != Direction::forward && direction != Direction::data_gradient) {
     reject("A prepared filter is asked for, but this direction reads no filter.");
   }
+  check_prologue(problem, options.prologue, direction);
+  check_moments(problem, geometry.output, options);
   if (direction == Direction::forward) check_writable(placement_of("output", geometry.output));
   if (direction == Direction::data_gradient) check_writable(placement_of("input's gradient", geometry.input));
   if (direction == Direction::weight_gradient) check_writable(placement_of("filter's gradient", geometry.filter));
 }
 
-OperandRules run_rules(const Geometry& geometry, const PlanOptions& options, std::size_t prepared_filter_bytes,
-                       std::size_t workspace_bytes) {
+OperandRules run_rules(const Convolution& problem, const Geometry& geometry, const PlanOptions& options,
+                       std::size_t prepared_filter_bytes, std::size_t workspace_bytes) {
   const Direction direction = options.direction;
   const TensorGeometry& output = geometry.output;
   const bool forward = direction == Direction::forward;
@@ -58,14 +91,30 @@ OperandRules run_rules(const Geometry& geometry, const PlanOptions& options, std
   residual.may_be_result = true;
   const int64 channels = output.lengths[1];
   const Fusion& fusion = options.fusion;
+  const auto scales = placements_of(fusion.scales, channels);
+  const Prologue& prologue = options.prologue;
+  const auto [input, joined] =
+      prologue.joined_channels == 0 ? std::pair{geometry.input, TensorGeometry{}} : input_parts(problem, prologue);
+  const auto norm = [&](const char* name) {
+    const int64 images = prologue.scale_and_shift == Per::image || problem.batch == 0 ? problem.batch : 1;
+    return read_if(prologue.scale_and_shift != Per::none,
+                   packed_placement(name, images * problem.in_channels, sizeof(float)));
+  };
+  const auto moments = [&](const char* name) {
+    Placement placement = packed_placement(name, count_moments(output, options.moments), sizeof(float));
+    placement.is_written = options.moments.per != Per::none;
+    return placement;
+  };
   return {result_of(geometry, direction),
-          {read_if(forward || direction == Direction::weight_gradient, placement_of("input", geometry.input)),
+          {read_if(forward || direction == Direction::weight_gradient, placement_of("input", input)),
            read_if(forward || direction == Direction::data_gradient, filter),
            read_if(!forward, placement_of("output's gradient", output)),
-           read_if(fusion.bias, packed_placement("bias", channels, output.element_bytes)),
+           read_if(fusion.bias, packed_placement("bias", channels, std::max(output.element_bytes, 2))),
            read_if(fusion.beta != 0, residual),
            read_if(fusion.scale_and_shift, packed_placement("scale", channels, sizeof(float))),
-           read_if(fusion.scale_and_shift, packed_placement("shift", channels, sizeof(float)))},
+           read_if(fusion.scale_and_shift, packed_placement("shift", channels, sizeof(float))), scales[0], scales[1],
+           scales[2], read_if(joined.span > 0, placement_of("joined input", joined)), norm("prologue's scale"),
+           norm("prologue's shift"), moments("array of means"), moments("array of variances")},
           output.span == 0 ? 0 : workspace_bytes};
 }
 

@@ -10,8 +10,8 @@ namespace pleat::detail {
 void check_options(const Convolution& problem, const Geometry& geometry, const PlanOptions& options);
 
 // The inputs are those of Operands, in its order.
-OperandRules run_rules(const Geometry& geometry, const PlanOptions& options, std::size_t prepared_filter_bytes,
-                       std::size_t workspace_bytes);
+OperandRules run_rules(const Convolution& problem, const Geometry& geometry, const PlanOptions& options,
+                       std::size_t prepared_filter_bytes, std::size_t workspace_bytes);
 // The result is the prepared filter, and the one input is the filter.
 OperandRules preparation_rules(const Geometry& geometry, std::size_t prepared_filter_bytes);
 

@@ -13,6 +13,10 @@ void sort_by_estimate(std::vector<Strategy>& strategies) {
   std::ranges::stable_sort(strategies, {}, [](const Strategy& s) { return standing(s.outlook); });
 }
 
+int64 limit_of(const PlanOptions& options) {
+  return static_cast<int64>(std::min<std::size_t>(options.workspace_limit, Task::most_bytes));
+}
+
 Configuration configuration_of(const Strategy& strategy) {
   const Tuning& tuning = strategy.kernel->tuning;
   return {.kernel = strategy.namesake->name,
@@ -31,10 +35,10 @@ Configuration configuration_of(const Strategy& strategy) {
 Product::Product(const Task& whole, const Device& device, std::vector<Key> keys, const PlanOptions& options)
     : Operation(device, std::move(keys), options.kernel, options.db),
       kernels_(kernels_of(device)),
-      slices_(analysed(whole)),
+      slices_(analysed(whole), limit_of(options) - whole.reserved_bytes),
       task_(slices_.largest()),
       budget_{.machine = {cost_model(device), device.multiprocessors()},
-              .workspace_limit = static_cast<int64>(std::min<std::size_t>(options.workspace_limit, Task::most_bytes)),
+              .workspace_limit = limit_of(options) - slices_.staged_bytes(),
               .prepared_filter = options.prepared_filter},
       fusion_(options.fusion) {}
 
@@ -54,9 +58,15 @@ bool Product::serves(const Kernel& kernel) const {
 }
 
 Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const {
-  if (slice.slices == 1) return kernel.propose(slice, budget);
+  if (slice.slices == 1 && !slices_.staging()) return kernel.propose(slice, budget);
   const Task task = task_for(kernel, slice);
-  const Outlook outlook = kernel.propose(task, budget);
+  Outlook outlook = kernel.propose(task, budget);
+  if (is_staged(kernel)) {
+    outlook.cycles += 2 * budget.machine.cycles_to_repack(real(slices_.staged_bytes()) / 2) * real(task.slices);
+    outlook.needs.source = task.alignments.source;
+    outlook.needs.result = task.alignments.result;
+    if (task.form == Form::weight_gradient) outlook.needs.second = task.alignments.second;
+  }
   Task last = task;
   for (int64 number = 0; number < task.slices && task.slices > 1 && outlook.objection == nullptr; ++number) {
     const Task before = std::exchange(last, slices_.at(number, task).task);

@@ -1,8 +1,11 @@
 #include "../device/on_device.hpp"
+#include "../moments/measuring.hpp"
 #include "../reduction/channel_sums.hpp"
 #include "../refusal.hpp"
+#include "../resampling/resampling.hpp"
 #include "../tuning/convolution_key.hpp"
 #include "arguments.hpp"
+#include "fp8_rules.hpp"
 #include "product.hpp"
 #include "tasks.hpp"
 
@@ -13,28 +16,55 @@ namespace {
 // The places of Operands among a run's inputs.
 enum Input { input, filter, output_gradient };
 
+// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's.
+struct Simplified {
+  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked)
+      : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
+    while (Resampling::is_needed(plain(), plain_options())) {
+      Resampling next(plain(), plain_options());
+      resamplings.push_back(std::move(next));
+    }
+    plain_geometry = resamplings.empty() ? geometry : geometry_of(plain());
+  }
+
+  [[nodiscard]] const Convolution& plain() const { return resamplings.empty() ? problem : resamplings.back().plain(); }
+  [[nodiscard]] const PlanOptions& plain_options() const {
+    return resamplings.empty() ? options : resamplings.back().options();
+  }
+
+  Convolution problem;
+  Geometry geometry;
+  PlanOptions options;
+  Measuring measuring;
+  std::vector<Resampling> resamplings;
+  Geometry plain_geometry;
+};
+
 class ConvolutionProduct final : public Product {
  public:
-  ConvolutionProduct(const Convolution& problem, Geometry geometry, const Device& device, const PlanOptions& options)
-      : Product(task_of(problem, geometry, options.direction), device, convolution_keys(problem, options), options),
-        geometry_(std::move(geometry)),
-        options_(options),
-        transposed_(problem.transposed) {}
+  ConvolutionProduct(Simplified own, const Device& device)
+      : Product(own.measuring.asking(task_of(own.plain(), own.plain_geometry, own.options.direction)), device,
+                convolution_keys(own.plain(), own.plain_options()), own.plain_options()),
+        own_(std::move(own)) {}
 
  private:
   void lay_out(Planned& planned) const override {
-    add_routes(planned, geometry_.filter.span * geometry_.filter.element_bytes);
-    planned.rules = run_rules(geometry_, options_, planned.prepared_filter_bytes, planned.workspace_bytes);
-    if (options_.prepared_filter)
-      planned.preparation_rules = preparation_rules(geometry_, planned.prepared_filter_bytes);
-    if (options_.direction == Direction::data_gradient) planned.reads = {output_gradient, filter};
-    if (options_.direction == Direction::weight_gradient)
-      planned.reads = {transposed_ ? output_gradient : input, transposed_ ? input : output_gradient};
+    const PlanOptions& options = own_.options;
+    add_routes(planned, own_.plain_geometry.filter.span * own_.plain_geometry.filter.element_bytes);
+    for (auto each = own_.resamplings.rbegin(); each != own_.resamplings.rend(); ++each) each->surround(planned);
+    own_.measuring.finish(planned);
+
+    planned.rules =
+        run_rules(own_.problem, own_.geometry, options, planned.prepared_filter_bytes, planned.workspace_bytes);
+    if (options.prepared_filter)
+      planned.preparation_rules = preparation_rules(own_.geometry, planned.prepared_filter_bytes);
+    const bool transposed = own_.plain().transposed;
+    if (options.direction == Direction::data_gradient) planned.reads = {output_gradient, filter};
+    if (options.direction == Direction::weight_gradient)
+      planned.reads = {transposed ? output_gradient : input, transposed ? input : output_gradient};
   }
 
-  Geometry geometry_;
-  PlanOptions options_;
-  bool transposed_;
+  Simplified own_;
 };
 
 // It has one kernel, and nothing to tune.
@@ -43,7 +73,7 @@ class BiasGradient final : public Operation {
   BiasGradient(const Convolution& problem, const Geometry& geometry, const Device& device, const PlanOptions& options)
       : Operation(device, convolution_keys(problem, options), options.kernel, options.db),
         sums_(device, problem.type, geometry.output, options.workspace_limit),
-        rules_(run_rules(geometry, options, 0, sums_.workspace_bytes)) {}
+        rules_(run_rules(problem, geometry, options, 0, sums_.workspace_bytes)) {}
 
   [[nodiscard]] std::vector<KernelVerdict> verdicts() const override { return {{sums_.name, ""}}; }
   [[nodiscard]] std::vector<Configuration> candidates() const override { return {}; }
@@ -75,9 +105,10 @@ class BiasGradient final : public Operation {
 std::unique_ptr<Operation> operation_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
   Geometry geometry = geometry_of(problem);
   check_options(problem, geometry, options);
+  check_format(problem.type, device);
   if (options.direction == Direction::bias_gradient)
     return std::make_unique<BiasGradient>(problem, geometry, device, options);
-  return std::make_unique<ConvolutionProduct>(problem, std::move(geometry), device, options);
+  return std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
 }
 
 }  // namespace detail
@@ -86,10 +117,25 @@ Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& 
     : AnyPlan(detail::operation_of(problem, device, options)->plan()) {}
 
 void Plan::run(const Operands& operands, void* stream) const {
-  const auto& [input, filter, output_gradient, bias, residual, result, workspace, workspace_bytes, scale, shift] =
-      operands;
-  planned_->run({input, filter, output_gradient, bias, residual, scale, shift},
-                {nullptr, nullptr, result, workspace, bias, residual, scale, shift}, workspace_bytes, stream);
+  const auto& [input, filter, output_gradient, bias, residual, result, workspace, workspace_bytes, scale, shift, scales,
+               joined_input, prologue_scale, prologue_shift, means, variances] = operands;
+  planned_->run({input, filter, output_gradient, bias, residual, scale, shift, scales.input, scales.filter,
+                 scales.result, joined_input, prologue_scale, prologue_shift, means, variances},
+                {.result = result,
+                 .partial_sums = workspace,
+                 .prologue_scale = prologue_scale,
+                 .prologue_shift = prologue_shift,
+                 .joined_source = joined_input,
+                 .means = means,
+                 .variances = variances,
+                 .bias = bias,
+                 .residual = residual,
+                 .scale = scale,
+                 .shift = shift,
+                 .input_scale = scales.input,
+                 .filter_scale = scales.filter,
+                 .result_scale = scales.result},
+                workspace_bytes, stream);
 }
 
 std::size_t Plan::prepared_filter_bytes() const { return planned_->prepared_filter_bytes; }

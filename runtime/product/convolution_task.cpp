@@ -42,6 +42,7 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
                                                             : Form::forward,
             .type = problem.type,
             .math = facts_of(problem.type, problem.math).math,
+            .result_type = problem.result_type.value_or(DataType::fp16),
             .bytes = geometry.input.element_bytes,
             .result_bytes = geometry.output.element_bytes,
             .extras = direction == Direction::forward ? Extras::for_each_channel : Extras::no_epilogue,

@@ -61,7 +61,7 @@ void drop_identities(Outline& view) {
   view.transforms = std::move(transforms);
 }
 
-void name_matrices(GemmOutline& gemm, Direction direction, bool transposed) {
+void name_matrices(GemmOutline& gemm, Direction direction, bool transposed, const Copies& copies) {
   const bool forward = direction == Direction::forward;
   const bool weights = direction == Direction::weight_gradient;
   gemm.a.title = forward || (weights && !transposed) ? "the input" : "the output's gradient";
@@ -71,16 +71,20 @@ void name_matrices(GemmOutline& gemm, Direction direction, bool transposed) {
     gemm.b.title = gemm.packs_filter ? "the packed filter" : "the filter";
   }
   gemm.c.title = forward ? "the output" : weights ? "the filter's gradient" : "the input's gradient";
+  if (gemm.rearranged) return;
+  if (copies.source > 0) gemm.a.title = "a copy of " + gemm.a.title;
+  if (copies.second > 0) gemm.b.title = "a copy of " + gemm.b.title;
 }
 
 GemmOutline outline_gemm(const Product& product, const Strategy& strategy) {
   const Kernel& kernel = *strategy.kernel;
   GemmSchedule schedule;
-  const bool gemm_kernel = kernel.describe(product.task_for(kernel), product.budget_for(strategy), schedule);
-  const Task task = as_solved(product.task_for(kernel), strategy.outlook);
-  // A rewritten task has no memory of its own to show, and the other kernels never build these matrices.
-  if (!gemm_kernel || kernel.words.rewrites[0] != nullptr)
+  Task task = product.task_for(kernel);
+  const bool own_views = kernel.describe(task, product.budget_for(strategy), schedule);
+  if (!own_views) {
+    task = as_solved(task, strategy.outlook);
     schedule = {.order = Order::plain(task), .splits = strategy.outlook.splits};
+  }
   schedule.order.inner = task.inner;  // Without the padding to TMA's boxes.
   GemmOutline gemm = task.rank <= 1   ? outline_views<1>(task, schedule)
                      : task.rank == 2 ? outline_views<2>(task, schedule)
@@ -89,6 +93,7 @@ GemmOutline outline_gemm(const Product& product, const Strategy& strategy) {
   gemm.splits = schedule.splits;
   gemm.batch_slices = task.slices;
   gemm.packs_filter = schedule.packs;
+  gemm.rearranged = !own_views;
   return gemm;
 }
 
@@ -104,7 +109,8 @@ Explanation explain(const Convolution& problem, const Device& device, const Plan
 
   const detail::Strategy chosen = product->following(planned->configuration);
   if (problem.batch > 0) explanation.gemm = detail::outline_gemm(*product, chosen);
-  if (explanation.gemm) detail::name_matrices(*explanation.gemm, options.direction, problem.transposed);
+  if (explanation.gemm)
+    detail::name_matrices(*explanation.gemm, options.direction, problem.transposed, chosen.outlook.copies);
   for (const auto& [kernel, namesake, outlook, relaxed] : product->ranked()) {
     if (kernel == chosen.kernel) continue;
     explanation.alternatives.push_back({kernel->name, outlook.objection != nullptr ? outlook.objection : "",

@@ -1,4 +1,5 @@
 #include "../refusal.hpp"
+#include "fp8_rules.hpp"
 #include "product.hpp"
 #include "tasks.hpp"
 
@@ -15,6 +16,7 @@ std::string problem_name(const MatrixProduct& product) {
     if (layout.batch_stride >= 0) name += sentence(" stride", letter, layout.batch_stride);
   }
   if (product.alpha == 0) name += " alpha0";
+  name += result_in_key(product.type, product.result_type);
   return product.beta == 0 ? name : name + " beta";
 }
 
@@ -29,7 +31,7 @@ class MatricesProduct final : public Product {
   MatricesProduct(const MatrixProduct& product, const ProductTask& task, const Device& device,
                   const GemmOptions& options)
       : Product(task.task, device, {key_of(product, options.specialize)},
-                {.fusion = {.alpha = product.alpha, .beta = product.beta},
+                {.fusion = {.alpha = product.alpha, .beta = product.beta, .scales = product.scales},
                  .workspace_limit = options.workspace_limit,
                  .kernel = options.kernel,
                  .db = options.db}),
@@ -41,7 +43,8 @@ class MatricesProduct final : public Product {
     add_routes(planned);
     planned.rules = rules_of(product_, planned.workspace_bytes);
     const int bytes = facts_of(product_.type).bytes;
-    planned.offsets = {product_.a.offset * bytes, product_.b.offset * bytes, product_.c.offset * bytes};
+    planned.offsets = {product_.a.offset * bytes, product_.b.offset * bytes,
+                       product_.c.offset * result_bytes_of(product_.type, product_.result_type)};
     if (!swapped_) return;
     planned.reads = {1, 0};
     std::swap(planned.offsets[0], planned.offsets[1]);
@@ -55,6 +58,7 @@ class MatricesProduct final : public Product {
 
 std::unique_ptr<Operation> operation_of(const MatrixProduct& product, const Device& device,
                                         const GemmOptions& options) {
+  check_format(product.type, device);
   return std::make_unique<MatricesProduct>(product, task_of(product), device, options);
 }
 
@@ -64,8 +68,14 @@ GemmPlan::GemmPlan(const MatrixProduct& product, const Device& device, const Gem
     : AnyPlan(detail::operation_of(product, device, options)->plan()) {}
 
 void GemmPlan::run(const GemmOperands& operands, void* stream) const {
-  planned_->run({operands.a, operands.b},
-                {.result = operands.c, .partial_sums = operands.workspace, .residual = operands.c},
+  const ScaleOperands& scales = operands.scales;
+  planned_->run({operands.a, operands.b, scales.input, scales.filter, scales.result},
+                {.result = operands.c,
+                 .partial_sums = operands.workspace,
+                 .residual = operands.c,
+                 .input_scale = scales.input,
+                 .filter_scale = scales.filter,
+                 .result_scale = scales.result},
                 operands.workspace_bytes, stream);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "../refusal.hpp"
+#include "fp8_rules.hpp"
 
 namespace pleat::detail {
 namespace {
@@ -46,8 +47,9 @@ Task task_from(const MatrixProduct& product, int64 m, int64 n, Strides a, Stride
   return {.form = Form::product,
           .type = product.type,
           .math = facts_of(product.type, product.math).math,
+          .result_type = product.result_type.value_or(DataType::fp16),
           .bytes = facts_of(product.type).bytes,
-          .result_bytes = facts_of(product.type).result_bytes,
+          .result_bytes = result_bytes_of(product.type, product.result_type),
           .batch = empty ? 0 : m,
           .groups = empty ? 1 : product.batch,
           .channels = reads ? product.k : 0,
@@ -66,6 +68,12 @@ Placement matrices_of(const MatrixProduct& product, const MatrixLayout& layout, 
   return {.name = name, .element_bytes = facts_of(product.type).bytes, .offsets = offsets};
 }
 
+Placement result_of(const MatrixProduct& product) {
+  Placement c = matrices_of(product, product.c, "matrix C", product.m, product.n);
+  c.alignment = c.element_bytes = result_bytes_of(product.type, product.result_type);
+  return c;
+}
+
 Strides transposed(Strides strides) { return {strides.batch, strides.column, strides.row}; }
 
 }  // namespace
@@ -76,23 +84,26 @@ ProductTask task_of(const MatrixProduct& product) {
     if (length < 0) reject("The product's ", name, " is ", length, ", but must not be negative.");
   }
   if (batch >> 31 != 0) reject("The product's batch is ", batch, ", but must be less than 2^31.");
-  if (product.type == DataType::int8) reject("The product's type is int8, but must be fp32, fp16 or bf16.");
+  if (product.type == DataType::int8) reject("The product's type is int8, but must be fp32, fp16, bf16 or fp8.");
+  check_scales(product.type, product.scales);
   const Strides a = strides_of(product.a, "A", batch, m, k);
   const Strides b = strides_of(product.b, "B", batch, k, n);
   const Strides c = strides_of(product.c, "C", batch, m, n);
-  check_writable(matrices_of(product, product.c, "matrix C", m, n));
+  check_writable(result_of(product));
 
   // Of the four forms, this one's kernels are another's. A big product stays as it is, so that its rows can be sliced.
+  // So does one in fp8, whose scales are for its columns.
   const Task plain = task_from(product, m, n, a, b, c);
-  if (a.column != 1 || b.column != 1 || !plain.narrow()) return {plain, false};
+  if (a.column != 1 || b.column != 1 || !plain.narrow() || is_fp8(product.type)) return {plain, false};
   return {task_from(product, n, m, transposed(b), transposed(a), transposed(c)), true};
 }
 
 OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes) {
   const int64 k = product.alpha == 0 ? 0 : product.k;
-  return {matrices_of(product, product.c, "matrix C", product.m, product.n),
+  const auto scales = placements_of(product.scales, product.n);
+  return {result_of(product),
           {matrices_of(product, product.a, "matrix A", product.m, k),
-           matrices_of(product, product.b, "matrix B", k, product.n)},
+           matrices_of(product, product.b, "matrix B", k, product.n), scales[0], scales[1], scales[2]},
           workspace_bytes};
 }
 

@@ -1,10 +1,11 @@
 // Validates a problem, and works out where its tensors' elements lie.
 #include <algorithm>
 #include <numeric>
-#include <pleat/runtime/convolution.hpp>
+#include <pleat/runtime/plan.hpp>
 #include <string>
 
 #include "../refusal.hpp"
+#include "fp8_rules.hpp"
 
 namespace pleat {
 namespace {
@@ -47,7 +48,18 @@ void require_channels(const Convolution& problem) {
   }
 }
 
-int64_t output_length(const Axis& axis, bool transposed, const char* where) {
+void require_enough_to_repeat(const Axis& axis, int64_t input, PaddingMode mode, const char* where) {
+  const bool reflects = mode == PaddingMode::reflect;
+  const int64_t pad = std::max(axis.pad_left, axis.pad_right);
+  if ((reflects || mode == PaddingMode::circular) && pad > input - int64_t{reflects}) {
+    reject("The padding", where, " is ", pad, ", but with the mode ",
+           reflects ? "reflect must be less" : "circular must be no more", " than the input, ", input, ".");
+  }
+}
+
+int64_t output_length(const Axis& axis, const Convolution& problem, const char* where) {
+  const bool transposed = problem.transposed;
+  require_at_least(1, axis.upsample, "upsampling", where);
   require_at_least(1, axis.input, "input", where);
   require_at_least(1, axis.filter, "filter", where);
   require_at_least(1, axis.stride, "stride", where);
@@ -65,15 +77,17 @@ int64_t output_length(const Axis& axis, bool transposed, const char* where) {
   const Sizes sizes(std::string("padded length") + where);
   const int64_t reach = sizes.add_product(1, axis.filter - 1, axis.dilation);
   const int64_t padding = sizes.add_product(axis.pad_left, axis.pad_right, 1);
+  const int64_t input = sizes.add_product(0, axis.input, axis.upsample);
+  require_enough_to_repeat(axis, input, problem.padding_mode, where);
   if (transposed) {
-    const int64_t full = sizes.add_product(sizes.add_product(reach, axis.output_pad, 1), axis.input - 1, axis.stride);
+    const int64_t full = sizes.add_product(sizes.add_product(reach, axis.output_pad, 1), input - 1, axis.stride);
     if (full <= padding) {
       reject("The output", where, " would be empty: the padding, ", padding, ", must be less than the ", full,
              " positions that the filter reaches.");
     }
     return full - padding;
   }
-  const int64_t padded = sizes.add_product(axis.input, padding, 1);
+  const int64_t padded = sizes.add_product(input, padding, 1);
   if (padded < reach) {
     reject("The output", where, " would be empty: the dilated filter, ", reach, ", must fit in the padded input, ",
            padded, ".");
@@ -123,6 +137,8 @@ Geometry geometry_of(const Convolution& problem) {
   const std::size_t rank = problem.axes.size();
   if (rank < 1 || rank > 3) reject("The count of spatial axes is ", rank, ", but must be 1, 2 or 3.");
   require_channels(problem);
+  if (problem.transposed && problem.padding_mode != PaddingMode::zeros)
+    reject("The padding mode is not zeros, which is all that a transposed convolution can have.");
 
   Shape input{problem.batch, problem.in_channels};
   Shape output{problem.batch, problem.out_channels};
@@ -132,12 +148,28 @@ Geometry geometry_of(const Convolution& problem) {
   for (std::size_t a = 0; a < rank; ++a) {
     input.push_back(problem.axes[a].input);
     filter.push_back(problem.axes[a].filter);
-    output.push_back(output_length(problem.axes[a], problem.transposed, names[3 - rank + a]));
+    output.push_back(output_length(problem.axes[a], problem, names[3 - rank + a]));
   }
   const int bytes = detail::facts_of(problem.type).bytes;
-  return {place("input", std::move(input), problem.input, bytes),
-          place("filter", std::move(filter), problem.filter, bytes),
-          place("output", std::move(output), problem.output, detail::facts_of(problem.type).result_bytes)};
+  return {
+      place("input", std::move(input), problem.input, bytes), place("filter", std::move(filter), problem.filter, bytes),
+      place("output", std::move(output), problem.output, detail::result_bytes_of(problem.type, problem.result_type))};
+}
+
+std::pair<TensorGeometry, TensorGeometry> input_parts(const Convolution& problem, const Prologue& prologue) {
+  const TensorGeometry whole = geometry_of(problem).input;
+  const int64_t joined = prologue.joined_channels;
+  if (joined == 0) return {whole, {.lengths = {}, .strides = {}, .element_bytes = whole.element_bytes}};
+  if (joined < 0 || joined >= problem.in_channels) {
+    reject("The count of joined channels is ", joined, ", but must be from 0 to ", problem.in_channels - 1,
+           ", so that the input keeps one.");
+  }
+  const auto part = [&](const char* name, int64_t channels, const Format& format) {
+    Shape lengths = whole.lengths;
+    lengths[1] = channels;
+    return place(name, std::move(lengths), format, whole.element_bytes);
+  };
+  return {part("input", problem.in_channels - joined, problem.input), part("joined input", joined, prologue.joined)};
 }
 
 }  // namespace pleat

@@ -44,6 +44,7 @@ class Product : public Operation {
 
   static Budget fixing(Budget budget, int splits, int tile_rows);
   [[nodiscard]] Task task_for(const Kernel& kernel, const Task& slice) const;
+  [[nodiscard]] bool is_staged(const Kernel& kernel) const { return slices_.staging() && !kernel.promise.wide; }
   [[nodiscard]] bool serves(const Kernel& kernel) const;
   [[nodiscard]] Outlook outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const;
   // Of the kernels with this name, or of all.

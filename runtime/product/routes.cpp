@@ -32,7 +32,8 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
   const Outlook& outlook = strategy.outlook;
   const bool gradient = task.form == Form::weight_gradient;
   const bool prepared = budget_.prepared_filter;
-  Route route{outlook.needs};
+  const bool staged = is_staged(*strategy.kernel);
+  Route route{outlook.needs, {}, outlook.tallies};
   std::vector<Step> steps;
   Slice own{task};
   for (int64 i = 0; i < task.slices; ++i) {
@@ -40,22 +41,31 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
     if (task.slices > 1) own = slices_.at(i, task);
     if (i == 0 || !have_one_shape(before, own.task))
       steps = strategy.kernel->steps(task, budget_for(strategy), own.task, fusion_, compile);
+
+    const SlicePlaces users{{Place::source, own.source_offset},
+                            {gradient ? Place::second : Place::result, own.target_offset},
+                            {fusion_.beta != 0 ? Place::residual : Place::none, own.target_offset}};
+    const SlicePlaces used = staged ? Staging::places_of(task, outlook.workspace_bytes(prepared)) : users;
+    std::vector<Step> placed;
     for (Step step : steps) {
       step.place(outlook, packed);
       if (step.duty == Duty::pack_filter) {
         if (prepared) step.result.buffer = Place::result;
-        if (i == 0) (prepared ? preparation : route.steps).push_back(step);
+        if (i == 0) (prepared ? preparation : placed).push_back(step);
       } else if (gradient && step.duty == Duty::add_splits) {
-        if (i + 1 == task.slices) route.steps.push_back(step);
+        if (i + 1 == task.slices) placed.push_back(step);
       } else {
         for (Place* place : {&step.source, &step.second, &step.result}) {
-          if (place->buffer == Place::source) place->offset = own.source_offset;
-          if (place->buffer == (gradient ? Place::second : Place::result)) place->offset = own.target_offset;
+          if (place->buffer == users.source.buffer) *place = used.source;
+          if (place->buffer == users.target.buffer) *place = used.target;
         }
+        step.residual = used.residual;
         if (gradient) step.partial_sums.offset += i * (outlook.partial_sums_bytes / task.slices);
-        route.steps.push_back(step);
+        placed.push_back(step);
       }
     }
+    if (staged) slices_.staging()->surround(placed, own.task, users, used, task.alignments, device_);
+    route.steps.insert(route.steps.end(), placed.begin(), placed.end());
   }
   if (task.batch == 0 && !gradient) route.steps.clear();
   return route;
@@ -83,7 +93,8 @@ void Product::add_routes(Planned& planned, int64 filter_bytes) const {
 
   const Strategy chosen = following(planned.configuration);
   planned.kernel = chosen.kernel->name;
-  planned.workspace_bytes = chosen.outlook.workspace_bytes(prepared);
+  const int64 own_bytes = chosen.outlook.workspace_bytes(prepared);
+  planned.workspace_bytes = own_bytes + (is_staged(*chosen.kernel) ? slices_.staged_bytes() : 0);
   Compile compile;
   if (key().specialized && task_.batch == 0) planned.provenance.why_not_specialized = "The problem is empty.";
   if (key().specialized) compile = [&](Source source) { return specialized(std::move(source), planned); };
@@ -91,18 +102,20 @@ void Product::add_routes(Planned& planned, int64 filter_bytes) const {
 
   // A stand-in makes do with the same workspace. The first is the built-in kernel itself, with narrower stores.
   Budget budget = budget_;
-  budget.workspace_limit = static_cast<int64>(planned.workspace_bytes);
+  budget.workspace_limit = own_bytes;
   const int result_bytes = task_.result_bytes;
   const Alignments least{task_.bytes, prepared ? 16 : task_.bytes, result_bytes};
   if (least.meet(chosen.outlook.needs)) return;
-  const Task scalar_stores = with_alignments(task_, {.result = result_bytes});
+  Task untallied = task_;
+  untallied.tallied_images = untallied.reserved_bytes = 0;
+  const Task scalar_stores = with_alignments(untallied, {.result = result_bytes});
   const bool varied = chosen.kernel.get() != chosen.namesake;
   const Strategy namesake{.kernel = {chosen.kernel, chosen.namesake},
                           .outlook = outlook_of(*chosen.namesake, scalar_stores, varied ? budget : budget_for(chosen))};
   if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, {});
   if (least.meet(planned.routes.back().needs)) return;
-  const Task scalars = with_alignments(task_, least);
-  const Strategy general = quickest(scalars, budget);
+  const Task scalars = with_alignments(untallied, least);
+  const Strategy general = quickest(scalars, budget, chosen.kernel->promise.wide ? chosen.kernel->name : "");
   if (general.outlook.objection != nullptr)
     reject("This build has no kernel for pointers that are not aligned. ", general.outlook.objection);
   add(general, scalars, {});

@@ -45,17 +45,38 @@ Task aligned_to(const Task& task, int64 source_step, int64 target_step) {
 
 }  // namespace
 
-Slices::Slices(const Task& whole)
-    : batch_(whole.batch), axis_(std::min(3 - whole.rank, 2)), along_(whole.axes[axis_]), largest_(whole) {
-  if (whole.narrow()) return;
+Slices::Slices(const Task& whole, int64 workspace_limit)
+    : whole_(whole), room_(std::min(workspace_limit / 2, Task::most_bytes / 2)) {
+  cut(whole);
+  if (fits(largest_) || !Staging::takes(whole)) return;
+  Task packed = staging_.emplace(whole).packed();
+  packed.tallied_images = 0;
+  cut(packed);
+  if (fits(largest_)) return;
+  staging_.reset();
+  cut(whole);
+}
+
+int64 Slices::staged_bytes(const Task& slice) {
+  return Staging::bytes_of(slice, Side::source()) + Staging::bytes_of(slice, Side::target());
+}
+
+bool Slices::fits(const Task& slice) const { return slice.narrow() && (!staging_ || staged_bytes(slice) <= room_); }
+
+void Slices::cut(const Task& task) {
+  largest_ = task;
+  batch_ = task.batch;
+  axis_ = std::min(3 - task.rank, 2);
+  along_ = task.axes[axis_];
+  if (fits(task)) return;
   cut_batch();
   // Along the last axis, a kernel's schedule depends on the padding.
-  if (largest_.slices == 1 && whole.rank >= 2 && whole.batch > 0) cut_bands();
+  if (largest_.slices == 1 && (task.rank >= 2 || (task.rank == 1 && along_.pointwise())) && task.batch > 0) cut_bands();
 }
 
 void Slices::cut_batch() {
   Task slice = largest_;
-  const int64 most = most_that([&](int64 images) { return slice.batch = images, slice.narrow(); }, batch_);
+  const int64 most = most_that([&](int64 images) { return slice.batch = images, fits(slice); }, batch_);
   if (most == 0) return;
   slice.batch = ceil_div(batch_, ceil_div(batch_, most));
   // A product's vectors may run along its rows, and so must not be cut.
@@ -80,7 +101,7 @@ void Slices::cut_bands() {
   };
   // At half of what would fit, the workspace has room for a band's copies. A band of one line would lack an axis.
   const int64 grains = ceil_div(along_.target, grain);
-  const int64 most = most_that([&](int64 count) { return with_grains(count).narrow(); }, grains) / 2;
+  const int64 most = most_that([&](int64 count) { return fits(with_grains(count)); }, grains) / 2;
   if (most < 4 || ceil_div(grains, most) > most_slices / batch_) return;
 
   bands_ = ceil_div(grains, most);
@@ -90,7 +111,7 @@ void Slices::cut_bands() {
   largest_ = aligned_to(band, whole.source.n | whole.source.axes[axis_], whole.target.n | whole.target.axes[axis_]);
   for (int64 number = 0; number < bands_; ++number) {
     const Task own = at(number, largest_).task;
-    if (own.axes[axis_].source > 0 && own.narrow()) continue;
+    if (own.axes[axis_].source > 0 && fits(own)) continue;
     bands_ = 1;  // One meets only padding.
     largest_ = whole;
   }
@@ -100,8 +121,9 @@ Slice Slices::at(int64 number, const Task& like) const {
   Slice slice{like};
   const int64 image = number / bands_ * like.batch;
   slice.task.batch = std::min(like.batch, batch_ - image);
-  int64 source = image * like.source.n;
-  int64 target = image * like.target.n;
+  const Task& apart = staging_ ? staging_->apart() : like;
+  int64 source = image * apart.source.n;
+  int64 target = image * apart.target.n;
   if (bands_ > 1) {
     const int64 grain = like.form == Form::backward ? along_.stride : 1;
     const auto edge = [&](int64 band) {
@@ -110,20 +132,15 @@ Slice Slices::at(int64 number, const Task& like) const {
     const int64 first = edge(number % bands_);
     const auto [band, start] = band_of(along_, like.form, first, edge(number % bands_ + 1) - first);
     slice.task.axes[axis_] = band;
-    source += start * like.source.axes[axis_];
-    target += first * like.target.axes[axis_];
+    source += start * apart.source.axes[axis_];
+    target += first * apart.target.axes[axis_];
+    slice.task.source.n = slice.task.target.n = 0;  // A band has one image, and the next may lie past 32 bits.
   }
   slice.source_offset = source * like.bytes;
   slice.target_offset = target * like.result_bytes;
   return slice;
 }
 
-Task Slices::whole(const Task& like) const {
-  Task task = like;
-  task.batch = batch_;
-  task.axes[axis_] = along_;
-  task.slices = 1;
-  return task;
-}
+Task Slices::whole(const Task& like) const { return with_alignments(whole_, like.alignments); }
 
 }  // namespace pleat::detail

@@ -2,7 +2,9 @@
 // outermost axis.
 #pragma once
 
-#include <pleat/tensor_operation/problem/task.hpp>
+#include <optional>
+
+#include "staging.hpp"
 
 namespace pleat::detail {
 
@@ -16,8 +18,12 @@ inline bool have_one_shape(const Task& a, const Task& b) { return a.batch == b.b
 
 class Slices {
  public:
-  // There is one slice if the task is narrow already, or if no slice of it would be.
-  explicit Slices(const Task& whole);
+  // There is one slice if the task is narrow already, or if no slice of it would be. Staged slices take up to half of
+  // the workspace.
+  Slices(const Task& whole, int64 workspace_limit);
+
+  [[nodiscard]] const std::optional<Staging>& staging() const { return staging_; }
+  [[nodiscard]] int64 staged_bytes() const { return staging_ ? staged_bytes(largest_) + Staging::alignment : 0; }
 
   // No slice is larger in any way. It has their count, and the alignments that all of them have.
   [[nodiscard]] const Task& largest() const { return largest_; }
@@ -26,13 +32,19 @@ class Slices {
   [[nodiscard]] Task whole(const Task& like) const;
 
  private:
+  static int64 staged_bytes(const Task& slice);
+  [[nodiscard]] bool fits(const Task& slice) const;
+  void cut(const Task& task);
   void cut_batch();
   void cut_bands();
 
-  int64 batch_;
-  int axis_;
-  TaskAxis along_;   // The whole's.
-  int64 bands_ = 1;  // Of one image.
+  Task whole_;
+  std::optional<Staging> staging_;
+  int64 room_;  // For a staged slice.
+  int64 batch_ = 0;
+  int axis_ = 0;
+  TaskAxis along_{};  // Before it is cut.
+  int64 bands_ = 1;   // Of one image.
   Task largest_;
 };
 

@@ -18,7 +18,7 @@ struct ProductTask {
 // Throws invalid_argument, naming the value and the rule, unless the product is valid.
 ProductTask task_of(const MatrixProduct& product);
 
-// Of a valid product. The inputs are A and B.
+// Of a valid product. The inputs are A, B and the three scales.
 OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes);
 
 }  // namespace pleat::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "../device/back_ends.hpp"
+
 namespace pleat::detail {
 namespace {
 
@@ -81,16 +83,6 @@ Pass plan_first_pass(DataType type, const TensorGeometry& tensor, int multiproce
   return pass;
 }
 
-OwnedLauncher launcher_for([[maybe_unused]] const Device& device, [[maybe_unused]] const Pass& pass) {
-#if defined(PLEAT_WITH_EMULATOR)
-  if (device.kind() == Device::Kind::emulator) return reduction::pass_on_emulator(pass);
-#endif
-#if defined(PLEAT_WITH_CUDA) || defined(PLEAT_WITH_HIP)
-  if (device.kind() != Device::Kind::emulator) return reduction::pass_on_gpu(pass);
-#endif
-  throw Error(Error::Kind::no_device, "This build has no reductions for " + device.spelling() + ".");
-}
-
 }  // namespace
 
 ChannelSums::ChannelSums(const Device& device, DataType type, const TensorGeometry& tensor,
@@ -99,7 +91,7 @@ ChannelSums::ChannelSums(const Device& device, DataType type, const TensorGeomet
     throw Error(Error::Kind::invalid_argument, "The type is int8, but a bias gradient needs a floating-point type.");
   const Pass first = plan_first_pass(type, tensor, device.multiprocessors(), workspace_limit);
   name = first.along_channels ? "sum_by_threads" : "sum_by_blocks";
-  steps = {{launcher_for(device, first)}};
+  steps = {{PLEAT_ON_BACK_END(device, reduction::pass, first)}};
   if (first.slices == 1) return;
 
   workspace_bytes = first.channel.length * first.slices * sizeof(float);
@@ -107,7 +99,7 @@ ChannelSums::ChannelSums(const Device& device, DataType type, const TensorGeomet
   second.pixel[3] = {first.slices, 1};
   second.wide = needs_wide_indices(second, static_cast<int64>(workspace_bytes));
   steps[0].result = {Place::workspace};
-  steps.push_back({.launcher = launcher_for(device, second), .source = {Place::workspace}});
+  steps.push_back({.launcher = PLEAT_ON_BACK_END(device, reduction::pass, second), .source = {Place::workspace}});
 }
 
 }  // namespace pleat::detail

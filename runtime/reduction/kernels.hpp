@@ -133,13 +133,10 @@ class SumPass {
 template <class BlockSum, class T, class Index>
 OwnedLauncher launcher_in(const Pass& pass) {
   constexpr int width = 16 / sizeof(T);
-  const auto of = []<class Kernel>(const Kernel& kernel) {
-    return owned(new BuiltIn<Kernel, Kernel>(kernel, {kernel.blocks()}));
-  };
-  if (pass.along_channels && pass.vectors) return of(SumPass<BlockSum, T, Index, true, width>(pass));
-  if (pass.along_channels) return of(SumPass<BlockSum, T, Index, true, 1>(pass));
-  return pass.vectors ? of(SumPass<BlockSum, T, Index, false, width>(pass))
-                      : of(SumPass<BlockSum, T, Index, false, 1>(pass));
+  if (pass.along_channels && pass.vectors) return launcher_of_kernel(SumPass<BlockSum, T, Index, true, width>(pass));
+  if (pass.along_channels) return launcher_of_kernel(SumPass<BlockSum, T, Index, true, 1>(pass));
+  return pass.vectors ? launcher_of_kernel(SumPass<BlockSum, T, Index, false, width>(pass))
+                      : launcher_of_kernel(SumPass<BlockSum, T, Index, false, 1>(pass));
 }
 
 template <class BlockSum>

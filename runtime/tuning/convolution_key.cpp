@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "../product/fp8_rules.hpp"
+
 namespace pleat::detail {
 namespace {
 
@@ -63,7 +65,7 @@ std::string problem_name(const Convolution& problem) {
   add(" out_pad", &Axis::output_pad, zero);
   if (problem.groups != 1) name += " g" + std::to_string(problem.groups);
   if (problem.transposed) name += " transposed";
-  return name;
+  return name + result_in_key(problem.type, problem.result_type);
 }
 
 }  // namespace

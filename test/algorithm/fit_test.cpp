@@ -189,11 +189,14 @@ TEST(Rewrite, PairMakesPixelsMoreChannels) {
 
 TEST(Fit, AStencilNeedsANarrowGroupAndAHaloThatFits) {
   EXPECT_EQ(objection_of<Stencil<float16>>({.channels = 3, .filters = 512}), "none");
-  EXPECT_THAT(objection_of<Stencil<float16>>({.channels = 72, .filters = 72}), HasSubstr("up to 64"));
-  EXPECT_THAT(objection_of<Stencil<float16>>({.side = 64, .taps = 21}), HasSubstr("fits the shared memory"));
-  using OfVectors = Stencil<float16, ChannelVectors<>>;
-  EXPECT_EQ(outlook_of<OfVectors>({.nhwc = true}).workspace_bytes(false), 0);
-  EXPECT_THAT(objection_of<OfVectors>({}), HasSubstr("along their channels"));
+  EXPECT_THAT(objection_of<Stencil<float16>>({.channels = 72, .filters = 72}), HasSubstr("up to 32"));
+  EXPECT_THAT(objection_of<Stencil<float16>>({.channels = 32, .side = 64, .taps = 21}),
+              HasSubstr("fits the shared memory"));
+  const Outlook in_rows = outlook_of<Stencil<float16>>({.nhwc = true, .channels = 16});
+  EXPECT_EQ(in_rows.objection, nullptr);
+  EXPECT_EQ(in_rows.workspace_bytes(false), 0);
+  EXPECT_EQ(in_rows.needs.source, 16);
+  EXPECT_THAT(objection_of<StencilGradient<float16>>({}), HasSubstr("only the weight gradient"));
 }
 
 TEST(Rewrite, RepackCopiesOnlyWhatLacksVectors) {

@@ -77,6 +77,79 @@ static void test_fusion_with_strides_and_a_prepared_filter(void) {
   CHECK(y[0] == 0 && y[1] == -7 && y[2] == 11 && y[3] == -7 && y[4] == 34);
 }
 
+static void test_a_prologue_and_moments(void) {
+  const float joined[] = {9, 1, 9, 2, 9, 3, 9, 4};
+  const int64_t every_second[] = {8, 8, 2};
+  const float taps[] = {1, 0, 0, 1};
+  const float scale[] = {1, -1};
+  const float shift[] = {0, 3};
+  pleat_convolution problem = small_problem();
+  problem.in_channels = 2;
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  options.joined_channels = 1;
+  options.joined_strides = every_second;
+  options.prologue_scale_and_shift = options.moments = PLEAT_PER_BATCH;
+  options.prologue_activation = PLEAT_ACTIVATION_LEAKY_RELU;
+  options.prologue_slope = 2;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+
+  float y[3];
+  float mean;
+  float variance;
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.input = input;
+  operands.joined_input = joined + 1;
+  operands.prologue_scale = scale;
+  operands.prologue_shift = shift;
+  operands.filter = taps;
+  operands.result = y;
+  operands.means = &mean;
+  REFUSED(pleat_plan_run(plan, &operands, NULL), "variances is a null pointer");
+  operands.variances = &variance;
+  run_once(plan, operands);
+  CHECK(y[0] == 1 + 1 && y[1] == 2 + 0 && y[2] == 4 - 2);
+  CHECK(mean == 2 && variance == 0);
+}
+
+static void test_fp8_with_scales(void) {
+  const uint8_t x[] = {0x38, 0x40, 0x48, 0x50}; /* The input and the filter above, in e4m3. */
+  const uint8_t w[] = {0xb8, 0x44};
+  const float scales[] = {2, 8, 1.5F};
+  pleat_convolution problem = small_problem();
+  problem.type = problem.result_type = PLEAT_TYPE_E4M3;
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  options.input_scale = options.result_scale = PLEAT_SCALE_TENSOR;
+  options.filter_scale = PLEAT_SCALE_CHANNEL;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+
+  uint8_t y[3];
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.input = x;
+  operands.filter = w;
+  operands.result = y;
+  operands.input_scale = &scales[0];
+  operands.filter_scale = &scales[1];
+  REFUSED(pleat_plan_run(plan, &operands, NULL), "result's scale is a null pointer");
+  operands.result_scale = &scales[2];
+  run_once(plan, operands);
+  CHECK(y[0] == 0x6f && y[1] == 0x77 && y[2] == 0x7e); /* 120, 240, and 448 in place of 480. */
+
+  problem.type = PLEAT_TYPE_E4M3FNUZ;
+  problem.result_type = 0;
+  REFUSED(pleat_plan_create(&problem, "cpu", &options, &plan), "only gfx942");
+}
+
+static void test_structs_of_an_earlier_header(void) {
+  pleat_convolution problem = small_problem();
+  problem.size = offsetof(pleat_convolution, result_type);
+  problem.result_type = problem.padding_mode = -1;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", NULL, &plan) == PLEAT_OK);
+  pleat_plan_destroy(plan);
+}
+
 static void test_a_failure_to_specialize_is_told(void) {
   const pleat_convolution problem = small_problem();
   pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
@@ -129,6 +202,9 @@ static void test_refusals(void) {
 int main(void) {
   test_defaults();
   test_fusion_with_strides_and_a_prepared_filter();
+  test_a_prologue_and_moments();
+  test_fp8_with_scales();
+  test_structs_of_an_earlier_header();
   test_a_failure_to_specialize_is_told();
   test_structs_of_a_later_header();
   test_refusals();

@@ -1,6 +1,7 @@
 // What only the emulator can show: which instructions ran, and offsets past 4 GiB in little memory.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <pleat/utility/arch/host/emulator.hpp>
 #include <pleat/utility/convert.hpp>
 
@@ -17,12 +18,22 @@ emulator::Statistics statistics_of(const Convolution& problem, const char* targe
   return scope.statistics();
 }
 
-TEST(EmulatedTargets, RunTheirOwnAtomsInEveryDirection) {
+TEST(EmulatedTargets, HopperRunsWgmmaAndTmaInEveryDirection) {
+  const Convolution problem = square(4, 64, 128, 12, 3);
+  const Device device("cpu:sm_90a");
+  const auto has_tma = [](const KernelVerdict& verdict) { return verdict.kernel.ends_with("_tma"); };
+  if (may_lack_kernels(device) && std::ranges::none_of(consider_kernels(problem, device), has_tma))
+    GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
   for (const Direction direction : gemm_directions) {
-    const Convolution problem = square(4, 64, 128, 12, 3);
     const auto hopper = statistics_of(problem, "cpu:sm_90a", {.direction = direction});
     EXPECT_GT(hopper.count("wgmma"), 0);
     EXPECT_GT(hopper.count("tma.load.im2col"), 0);
+  }
+}
+
+TEST(EmulatedTargets, RunTheirOwnAtomsInEveryDirection) {
+  for (const Direction direction : gemm_directions) {
+    const Convolution problem = square(4, 64, 128, 12, 3);
     const auto ampere = statistics_of(problem, "cpu:sm_80", {.direction = direction});
     EXPECT_GT(ampere.count("mma"), 0);
     EXPECT_GT(ampere.count("cp.async"), 0);
@@ -75,18 +86,29 @@ class Sparse {
   std::vector<int64> offsets_;
 };
 
+// Then come any means and variances.
 std::vector<float> result_of(const Convolution& problem, const Plan& plan, Direction direction) {
   const Geometry geometry = geometry_of(problem);
   const Sparse x(geometry.input), w(geometry.filter), y(geometry.output);
   const Sparse& result = direction == Direction::forward ? y : direction == Direction::data_gradient ? x : w;
   std::vector<Vector<float, 4>> workspace(plan.workspace_bytes() / 16 + 1);
+  std::vector<float> norms(problem.batch * problem.in_channels), moments(2 * problem.batch);
+  for (std::size_t i = 0; i < norms.size(); ++i) norms[i] = static_cast<float>(i % 3) - 1;
   plan.run({.input = x.data(),
             .filter = w.data(),
             .output_gradient = y.data(),
+            .bias = w.data(),
+            .residual = y.data(),
             .result = result.data(),
             .workspace = workspace.data(),
-            .workspace_bytes = plan.workspace_bytes()});
-  return result.values();
+            .workspace_bytes = plan.workspace_bytes(),
+            .prologue_scale = norms.data(),
+            .prologue_shift = norms.data(),
+            .means = moments.data(),
+            .variances = moments.data() + problem.batch});
+  std::vector<float> values = result.values();
+  values.insert(values.end(), moments.begin(), moments.end());
+  return values;
 }
 
 using FarOffsets = OnEachDevice;
@@ -102,7 +124,7 @@ TEST_P(FarOffsets, AreRebasedOrWidened) {
   for (const Direction direction : gemm_directions) {
     const PlanOptions options{.direction = direction};
     const auto expected = result_of(near, Plan(near, device(), options), direction);
-    const Plan widened(far_rows, device(), options);
+    const Plan widened(far_rows, device(), {.direction = direction, .workspace_limit = 0});
     EXPECT_TRUE(widened.kernel().ends_with("_wide")) << widened.kernel();
     EXPECT_EQ(result_of(far_rows, widened, direction), expected);
     for (const KernelVerdict& verdict : consider_kernels(far_images, device(), options)) {
@@ -111,6 +133,21 @@ TEST_P(FarOffsets, AreRebasedOrWidened) {
     }
     for (const Plan& plan : plans_of_each_kernel(far_images, options))
       EXPECT_EQ(result_of(far_images, plan, direction), expected) << plan.kernel();
+  }
+}
+
+TEST_P(FarOffsets, ReachAPrologueAndMoments) {
+  if (!emulated()) GTEST_SKIP() << "It needs the host's sparse memory.";
+  const Convolution near = square(5, 16, 16, 4, 3);
+  const PlanOptions options{.prologue = {.scale_and_shift = Per::image}, .moments = {Per::image, 1}};
+  const auto expected = result_of(near, Plan(near, device(), options), Direction::forward);
+  EXPECT_GT(expected.back(), 1);
+  Convolution far = near;
+  far.input = Format(Shape{1'000'000'000, 1, 64, 16});
+  for (const Shape& strides : {far.input.strides, Shape{16, 300'000'000, 4, 1}}) {
+    far.output = Format(strides);
+    EXPECT_THAT(result_of(far, Plan(far, device(), options), Direction::forward),
+                testing::Pointwise(testing::FloatNear(1e-2F), expected));
   }
 }
 
@@ -133,6 +170,55 @@ TEST_P(FarOffsets, OfOneImageAreRebasedInBands) {
         if (&plan != plans.data() && ++turn % 3 != 0) continue;
         EXPECT_EQ(result_of(far, plan, direction), expected) << plan.kernel() << ": " << describe(far, options);
       }
+    }
+  }
+}
+
+TEST_P(FarOffsets, OfImagesPastTwoToThe31LeaveAKernelWithNarrowIndices) {
+  for (const Layout layout : {Layout::nchw, Layout::nhwc}) {
+    for (const std::int64_t batch : {1, 2}) {
+      for (const Direction direction : gemm_directions) {
+        const Convolution problem = square(batch, 520, 8, 2048, 3, DataType::fp16, layout);
+        const auto verdicts = consider_kernels(problem, device(), {.direction = direction});
+        const auto narrow =
+            std::ranges::find_if(verdicts, [](const auto& each) { return !each.kernel.ends_with("_wide"); });
+        ASSERT_NE(narrow, verdicts.end());
+        EXPECT_NO_THROW(Plan(problem, device(), {.direction = direction, .kernel = narrow->kernel}))
+            << describe(problem, {.direction = direction});
+      }
+    }
+  }
+}
+
+TEST_P(FarOffsets, OfChannelsAreStagedInTheWorkspace) {
+  if (!emulated()) GTEST_SKIP() << "suites/cliffs.csv does this on a GPU.";
+  // Whole, in runs of images, and in bands; with the batch inside the image; and with a 1x1 filter's plane inside.
+  struct Case {
+    int taps;
+    Shape strides;
+    std::size_t limit;
+  };
+  const Shape planes{400, 300'000'000, 6, 1};
+  for (const auto& [taps, strides, limit] : {Case{3, planes, 1 << 20}, Case{3, planes, 40'000}, Case{3, planes, 14'000},
+                                             Case{3, {1, 300'000'000, 18, 3}, 40'000}, Case{1, planes, 14'000}}) {
+    Convolution near = square(3, 8, 8, 6, taps);
+    near.axes[0].input = 60;
+    Convolution far = near;
+    far.input = far.output = Format(strides);
+    for (const Direction direction : gemm_directions) {
+      PlanOptions options{.direction = direction};
+      if (direction == Direction::forward) options.fusion = {.beta = 2, .bias = true};
+      options.workspace_limit = limit * (direction == Direction::weight_gradient ? 2 : 1);
+      for (const KernelVerdict& verdict : consider_kernels(far, device(), options)) {
+        if (verdict.kernel.ends_with("_wide")) continue;
+        options.kernel = verdict.kernel;
+        break;
+      }
+      const Plan plan(far, device(), options);
+      EXPECT_LE(plan.workspace_bytes(), options.workspace_limit);
+      EXPECT_EQ(result_of(far, plan, direction),
+                result_of(near, Plan(near, device(), {.direction = direction, .fusion = options.fusion}), direction))
+          << plan.kernel() << ": " << describe(far, options);
     }
   }
 }

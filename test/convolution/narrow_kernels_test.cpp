@@ -181,6 +181,31 @@ TEST_P(NarrowKernels, Stencils) {
   });
 }
 
+TEST_P(NarrowKernels, StencilGradients) {
+  expect_exact("stencil", [&](PlanOptions& options) {
+    const int64_t groups = pick({1, 1, 3});
+    Convolution problem = sliding({.batch = between(1, 3),
+                                   .in_channels = groups * pick({1, 3, 8, 16, 24, 72}),
+                                   .out_channels = groups * pick({3, 16, 40}),
+                                   .groups = groups},
+                                  options, pick({12, 40}));
+    if (problem.axes.size() == 1) problem.axes[0] = padded({.input = 300, .filter = pick({3, 41, 80})});
+    options.direction = Direction::weight_gradient;
+    return problem;
+  });
+}
+
+TEST_P(NarrowKernels, TapsThatFallOutsideAVolume) {
+  expect_exact("channels_tma", [&](PlanOptions& options) {
+    options.direction = Direction::data_gradient;
+    const Axis outer{.input = between(1, 3), .filter = between(2, 4), .dilation = pick({1, 2})};
+    const Axis inner{.input = between(10, 14), .filter = pick({1, 2}), .stride = pick({1, 1, 2})};
+    return in_layout(
+        {.batch = between(1, 2), .in_channels = 8, .out_channels = 8, .axes = {padded(outer), inner, inner}},
+        Layout::nhwc);
+  });
+}
+
 TEST_P(NarrowKernels, RepackedActivations) {
   expect_exact("repacked", [&](PlanOptions& options) {
     const Convolution problem =

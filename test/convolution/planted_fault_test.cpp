@@ -2,7 +2,6 @@
 #include <pleat/tensor_operation/atom/fma.hpp>
 #include <pleat/tensor_operation/epilogue/partial_sums.hpp>
 #include <pleat/tensor_operation/epilogue/staged_store.hpp>
-#include <pleat/tensor_operation/pipeline/block_gemm.hpp>
 #include <pleat/tensor_operation/pipeline/operand_loader.hpp>
 #include <pleat/tensor_operation/scheduler/tile_grid.hpp>
 #include <pleat/tensor_operation/view/convolution.hpp>
@@ -14,7 +13,7 @@ namespace {
 bool keep_barrier = true;
 }
 
-// All that the kernel's header includes has been read, so this reaches only the barrier of its main loop.
+// The other headers have been read, so this reaches only the barrier of the main loop.
 #define sync_block() (keep_barrier ? sync_block() : void())
 #include <pleat/tensor_operation/kernel/launch_gemm.hpp>
 #undef sync_block

@@ -115,7 +115,10 @@ class RandomCase {
     options.fusion = {.alpha = pick({1.F, 2.F, integers ? -3.F : -0.5F}),
                       .beta = pick({0.F, 1.F, -2.F}),
                       .bias = one_in(2),
-                      .activation = static_cast<Activation>(between(0, integers ? 1 : 4))};
+                      .activation = static_cast<Activation>(between(0, integers ? 1 : 10)),
+                      .slope = pick({0.01F, -2.F}),
+                      .lowest = -0.75F,
+                      .highest = 3};
     data.residual_in_place = options.fusion.beta != 0 && one_in(2);
   }
 

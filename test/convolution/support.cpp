@@ -97,10 +97,10 @@ std::string describe(const Convolution& problem, const PlanOptions& options) {
   std::ostringstream text;
   text << "direction " << static_cast<int>(options.direction) << ", type " << static_cast<int>(problem.type)
        << ", math " << static_cast<int>(problem.math) << ", groups " << problem.groups
-       << (problem.transposed ? ", transposed" : "");
+       << (problem.transposed ? ", transposed" : "") << ", padding mode " << static_cast<int>(problem.padding_mode);
   for (const Axis& axis : problem.axes) {
     text << ", axis (stride " << axis.stride << ", dilation " << axis.dilation << ", pads " << axis.pad_left << " "
-         << axis.pad_right << ")";
+         << axis.pad_right << ", upsample " << axis.upsample << ")";
   }
   const Geometry geometry = geometry_of(problem);
   for (const TensorGeometry& tensor : {geometry.input, geometry.filter, geometry.output}) {

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <pleat/tensor_description/chain.hpp>
 #include <pleat/tensor_description/descriptor.hpp>
 #include <pleat/tensor_description/draw.hpp>
 #include <vector>
@@ -70,6 +71,13 @@ int main(int argc, char** argv) {
 
   constexpr auto tile = packed(dim<"row">(4_c), dim<"column">(8_c)).swizzle<"row", "column">(2_c, 4_c);
   draw("swizzle", tile);
+
+  constexpr auto twice = image.modulo<"w">(8_c);
+  constexpr auto picked = image.lookup<"w">(Array<int, 3>{3, -1, 0});
+  static_assert(twice.offset({0, 5}) == 1 && picked.offset({0, 0}) == 3 && !picked.valid({0, 1}));
+
+  constexpr auto framed = Chain{}.pad<"h">(1_c, 1_c).pad<"w">(1_c, 1_c);
+  static_assert(framed(image).offset({2, 1}) == 4 && framed(columns).offset({2, 1}) == 1);
 
   constexpr auto tiled = image.transform<"w">(Wrap{4}, dim<"w">(10_c));
   draw("wrap", tiled);

@@ -100,7 +100,7 @@ class RefusalTest(DriverCase):
         self.assert_refused("conv --kernel fastest", "no kernel named 'fastest'")
 
     def test_what_is_unsupported_is_named(self) -> None:
-        self.assert_refused("convfp8", "'convfp8' is not supported")
+        self.assert_refused("convbfp8", "'convbfp8' is not supported")
         self.assert_refused("convint8 -F 2", "int8 has no gradient")
         for flag in ["--pad_val", "--tensor_vect", "--vector_length", "--in_cast_type", "--out_cast_type"]:
             self.assert_refused(f"conv {flag} 4", f"{flag} is '4'")

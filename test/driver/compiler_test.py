@@ -36,9 +36,12 @@ class CompilerTest(DriverCase):
             f"convfp16 {image} -y 1 -x 1 -F 4 --kernel wgmma_128x128x64_pixels_2d_tma",
             f"convfp16 {image} -y 1 -x 1 -u 2 -v 2 -F 2 --kernel wgmma_128x256x64_pixels8b_0d_spread",
             f"convfp16 {image} -F 4 --kernel wgmma_halo_576x64x64_pixels4b",
-            f"convfp16 {image} -F 2 --kernel mma_256x16x16_scalars_stencil",
-            "convfp16 -n 2 -c 16 -k 3 -H 16 -W 16 -F 1 --kernel wgmma_256x32x64_runs_col2im",
+            "convfp16 -n 2 -c 16 -k 16 -H 16 -W 16 -F 2 --kernel mma_256x16x16_stencil",
+            "convfp16 -n 2 -c 16 -k 16 -H 16 -W 16 -F 4 --kernel mma_576x16x16_stencil",
+            "convfp16 -n 2 -c 16 -k 3 -H 16 -W 16 -F 1 --kernel wgmma_128x96x64_runs_col2im",
+            f"{TENSOR_CORES} --moments image --kernel wgmma_256x64x64_channels_shifts_tma",
             f"conv {image} --math tf32x3 -F 1",
+            f"convfp8 {image} --layout NHWC --out_dtype fp8 --scales channel --kernel wgmma_128x256x128_channels_tma",
         ]
         self.assert_compiles("sm_90a", commands)
 

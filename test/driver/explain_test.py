@@ -14,6 +14,16 @@ class ExplainTest(DriverCase):
         self.assertRegex(text, r"\n +pad +h = h - 1 ")
         self.assertRegex(text, r"\n +reduction: not linear, may be padding, vectors of 8\n")
 
+    def test_it_shows_the_copy_that_a_kernel_reads(self) -> None:
+        kernels = [record["kernel"] for record in self.records(f"{PROBLEM} -F 1 --dry-run --kernel all")]
+
+        def explained(word: str) -> str:
+            return self.pleat(f"explain {PROBLEM} -F 1 --kernel {next(name for name in kernels if word in name)}")[0]
+
+        self.assertRegex(explained("_repacked"), r"a copy of the input: .*\n +strided +offset = 1600\*n \+ c \+ 160\*h")
+        self.assertRegex(explained("_im2col"), r"a copy of the input: .*\n +strided .* c: 144, ")
+        self.assertNotIn("rearranges", explained("_im2col"))
+
     def test_it_accounts_for_every_kernel(self) -> None:
         text, _ = self.pleat(f"explain {PROBLEM} -F 1")
         chosen, *others = [record["kernel"] for record in self.records(f"{PROBLEM} -F 1 --dry-run --kernel all")]

@@ -130,7 +130,7 @@ class ListTest(DriverCase):
                 rows = f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,2\n"
                 self.assert_refused(DRY, "line 1", f"another name for {column}.", stdin=rows)
         self.assert_refused(DRY, "'batch' looks like", stdin="batch,c,k,input,filter\n2,8,8,9x9,3\n")
-        for title in ["transposed", "output_padding", "padding_mode"]:
+        for title in ["transposed", "output_padding", "conv_mode"]:
             self.assert_refused(DRY, title, "cannot say", stdin=f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,1\n")
         for title, cell in {"type": "half", "format": "NHWC", "op": "wgrad", "mode": "trans", "kernel": "5x5"}.items():
             self.assert_refused(DRY, f"Column {title} is", stdin=f"n,c,k,input,filter,{title}\n2,8,8,9x9,3,{cell}\n")

@@ -49,9 +49,9 @@ MIOpenDriver {COMMAND} --out_layout NHWC
         self.assertEqual((record["input_shape"][0], record["direction"], record["layout"]), (2, "wgrad", "CHWN"))
 
     def test_a_bad_line_does_not_stop_the_others(self) -> None:
-        log = f"MIOpenDriver convfp8 -n 1\n{COMMAND}\nMIOpenDriver conv -Z 1\n"
+        log = f"MIOpenDriver convbfp8 -n 1\n{COMMAND}\nMIOpenDriver conv -Z 1\n"
         self.assertEqual(len(self.records(DRY, log, status=2)), 1)
-        self.assert_refused(DRY, "line 1: 'convfp8'", "line 3: -Z (--tensor_vect)", stdin=log)
+        self.assert_refused(DRY, "line 1: 'convbfp8'", "line 3: -Z (--tensor_vect)", stdin=log)
 
     def test_a_line_may_not_name_files(self) -> None:
         for flag in ["--save", "--csv", "--svg", "--in_data", "--weights", "--dout_data", "--in_bias"]:

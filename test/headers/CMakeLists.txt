@@ -63,6 +63,12 @@ if(PLEAT_nvcc)
                    ${CMAKE_CURRENT_SOURCE_DIR}/two_layouts.cu)
   set_tests_properties(Headers.nvcc.RefusesAKernelWithTwoLayouts PROPERTIES LABELS slow
                        PASS_REGULAR_EXPRESSION "one size on the host and another on the device")
+  add_test(NAME Headers.nvcc.GivesDescriptorsOneLayout
+           COMMAND ${PLEAT_nvcc} -std=c++20 -I${PROJECT_BINARY_DIR}/include -ptx -o /dev/stdout
+                   ${CMAKE_CURRENT_SOURCE_DIR}/one_layout.cu)
+  set_tests_properties(Headers.nvcc.GivesDescriptorsOneLayout PROPERTIES LABELS slow PASS_REGULAR_EXPRESSION
+                       "param_0\\[16].*param_0\\[16].*param_0\\[32].*param_0\\[40]")
 else()
+  pleat_skipped_test(Headers.nvcc.GivesDescriptorsOneLayout "nvcc was not found.")
   pleat_skipped_test(Headers.nvcc.RefusesAKernelWithTwoLayouts "nvcc was not found.")
 endif()

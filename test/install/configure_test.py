@@ -85,9 +85,26 @@ class ConfigureTest(unittest.TestCase):
         self.assertNotIn("gpu_portable_float", self.families())
         if shutil.which("nvcc"):
             self.stand_in("tools/nvidia-smi", "echo 8.6")
-            self.call("script/run conv")
+            self.call("script/run convfp16")
             self.assertEqual(self.machine_code_of("gpu_mma_float16"), {86})
             self.assertIn("emulator_mma_float16", self.families())
+
+    @unittest.skipUnless(shutil.which("nvcc"), "nvcc was not found")
+    def test_with_few_cores_script_run_adds_a_gpus_types_as_they_are_needed(self) -> None:
+        def types() -> set[str]:
+            return {name.removeprefix("gpu_portable_") for name in self.families() if name.startswith("gpu_portable_")}
+
+        self.stand_in("tools/nvidia-smi", "echo 9.0")
+        run = "env CMAKE_BUILD_PARALLEL_LEVEL=2 script/run"
+        self.call(f"{run} convfp16")
+        self.assertEqual(types(), {"float16"})
+        self.call(f"{run} conv")
+        self.assertEqual(types(), {"float", "float16"})
+        self.assertIn("gpu_wgmma_tma_tfloat32", self.families())
+        for command in ["devices", "convfp16"]:
+            self.call(f"{run} {command}")
+            self.assertLess({"float", "float16", "bfloat16"}, types())
+        self.assertIn("names 'half'", self.configure("-DPLEAT_GPU_TYPES=half", status=1))
 
     @unittest.skipUnless(shutil.which("nvcc"), "nvcc was not found")
     def test_a_build_for_other_machines_has_tensor_cores_for_each_gpu(self) -> None:

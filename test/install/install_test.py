@@ -47,7 +47,9 @@ class InstallTest(unittest.TestCase):
                 self.assertNotIn(f"{path}/", package_file.read_text())
         self.call(CMAKE, "-S", "example", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", "-DPLEAT_GPU=none")
         self.call(CMAKE, "--build", "build")
-        self.assertIn("0 tests failed out of 7", self.call(CMAKE.with_name("ctest"), "--test-dir", "build"))
+        examples = len(list((self.folder / "example").glob("*.cpp")))
+        report = self.call(CMAKE.with_name("ctest"), "--test-dir", "build")
+        self.assertIn(f"0 tests failed out of {examples}", report)
 
     def test_find_package_needs_dependencies_only_for_the_runtime(self) -> None:
         self.assert_headers_suffice(f"-DCMAKE_PREFIX_PATH={self.installed_and_moved()}")

@@ -10,6 +10,7 @@ enum class Unit { mfma, rdna3_wmma, rdna4_wmma };
 
 template <class T, int N>
 constexpr const char* gpus_with_mfma = N * sizeof(T) == 16                   ? "gfx950"
+                                       : Float8<T>                           ? (Fnuz<T> ? "gfx942" : "gfx950")
                                        : N == 2 || (same<T, int8> && N == 4) ? "gfx908,gfx90a"
                                        : same<T, int8>                       ? "gfx942,gfx950"
                                        : same<T, bfloat16>                   ? "gfx90a,gfx942,gfx950"
@@ -113,6 +114,18 @@ PRIMITIVE_TEST(Mfma, MultipliesEachTypeOnCdna3) {
   expect_mfma<4, 8>();
 }
 
+PRIMITIVE_TEST(Mfma, MultipliesFnuzFp8OnCdna3) {
+  RUN_ON("gfx942");
+  expect_product<Unit::mfma, float8_e4m3fnuz, 8>();
+  expect_product<Unit::mfma, float8_e5m2fnuz, 8>();
+}
+
+PRIMITIVE_TEST(Mfma, MultipliesOcpFp8OnCdna4) {
+  RUN_ON("gfx950");
+  expect_product<Unit::mfma, float8_e4m3, 8>();
+  expect_product<Unit::mfma, float8_e5m2, 8>();
+}
+
 PRIMITIVE_TEST(Mfma, MultipliesSixteenBytesOnCdna4) {
   RUN_ON("gfx950");
   expect_product<Unit::mfma, float16, 8>();
@@ -158,6 +171,8 @@ PRIMITIVE_TEST(Wmma, MultipliesEachTypeOnRdna3) {
 PRIMITIVE_TEST(Wmma, MultipliesEachTypeOnRdna4) {
   RUN_ON("gfx1201");
   expect_wmma<Unit::rdna4_wmma, 8>();
+  expect_product<Unit::rdna4_wmma, float8_e4m3, 8>();
+  expect_product<Unit::rdna4_wmma, float8_e5m2, 8>();
 }
 
 // A thread for each sum of a 16 by 16 product.
@@ -194,6 +209,17 @@ PRIMITIVE_TEST(Dot, SumsPackedProducts) {
 }
 
 #if defined(PLEAT_EMULATED)
+TEST(Mfma, TakesNoFp8OfTheOtherGpu) {
+  {
+    RUN_ON("gfx942");
+    EXPECT_THROW((expect_product<Unit::mfma, float8_e4m3, 8>()), Error);
+    EXPECT_THROW((expect_product<Unit::mfma, float8_e5m2, 8>()), Error);
+  }
+  RUN_ON("gfx950");
+  EXPECT_THROW((expect_product<Unit::mfma, float8_e4m3fnuz, 8>()), Error);
+  EXPECT_THROW((expect_product<Unit::mfma, float8_e5m2fnuz, 8>()), Error);
+}
+
 TEST(DirectLoad, LandsOnlyAtItsWait) {
   const DeviceArray<int32> source(counting<int32>(65 * 4, 0));
   const DeviceArray<int32> seen(128, 7);

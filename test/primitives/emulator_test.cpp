@@ -35,6 +35,38 @@ TEST(Schedule, ShowsAnyMissingBarrierWithEverySeed) {
   }
 }
 
+// Each thread writes twice, waits between those writes, and perhaps after them. Returns how many see the second value
+// of their own wave, and of the other.
+std::pair<int, int> fresh_after_a_bare_barrier(const char* target, uint64 seed, bool waits) {
+  const emulator::Scope scope({.target = target, .seed = seed});
+  int own = 0;
+  int other = 0;
+  run_threads<128>([&](int* shared, int thread) {
+    const auto is_fresh = [&](int writer) {
+      const int value = shared_load<1>(shared + writer)[0];
+      EXPECT_TRUE(value == 1 || value == 2) << value;
+      return int{value == 2};
+    };
+    shared_store<1>(shared + thread, {{1}});
+    detail::await_lds();
+    shared_store<1>(shared + thread, {{2}});
+    if (waits) detail::await_lds();
+    detail::meet_waves();
+    own += is_fresh(thread ^ 1);
+    other += is_fresh(thread ^ 64);
+  });
+  return {own, other};
+}
+
+TEST(Schedule, LandsAWriteToTheLdsOnlyAtItsWait) {
+  for (const char* target : {"gfx906", "gfx942", "gfx950", "gfx1201"}) {
+    for (uint64 seed = 0; seed < 5; ++seed) {
+      EXPECT_EQ(fresh_after_a_bare_barrier(target, seed, true), std::pair(128, 128)) << target;
+      EXPECT_EQ(fresh_after_a_bare_barrier(target, seed, false), std::pair(128, 0)) << target;
+    }
+  }
+}
+
 TEST(Schedule, LetsAProducerOverwriteAStageThatWasReleasedEarly) {
   int overwritten = 0;
   for (uint64 seed = 0; seed < 20; ++seed) {

@@ -31,7 +31,10 @@ namespace pleat::test {
 
 inline bool gpu_runs(const std::string& target) {
   int major = 0;
+  int minor = 0;
   if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0) != cudaSuccess) return false;
+  if (cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0) != cudaSuccess) return false;
+  if (target == "sm_89") return 10 * major + minor >= 89;
   return target == "portable" || (target == "sm_80" && major >= 8) || (target == "sm_90a" && major == 9);
 }
 inline void* allocate(std::size_t bytes) {

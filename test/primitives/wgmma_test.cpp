@@ -88,8 +88,8 @@ void expect_product(Variation variation = {}) {
   auto a = small_integers<T>(64 * k, 1);
   auto b = small_integers<T>((N + variation.first_b_row) * k, 2);
   const auto c = small_integers<float>(64 * N, 3);
-  if (variation.dirty_low_bits) {
-    for (T& value : a) value.bits |= 0x1fffU;
+  if constexpr (same<T, tfloat32>) {
+    for (T& value : a) value.bits |= variation.dirty_low_bits ? 0x1fffU : 0;
   }
   const DeviceArray<T> device_a(a);
   const DeviceArray<T> device_b(b);
@@ -119,6 +119,30 @@ PRIMITIVE_TEST(Wgmma, IgnoresTheLowBitsOfTf32) {
   RUN_ON("sm_90a");
   expect_product<tfloat32, 128>();
   expect_product<tfloat32, 128>({.dirty_low_bits = true});
+}
+
+PRIMITIVE_TEST(Wgmma, MultipliesFp8) {
+  RUN_ON("sm_90a");
+  expect_product<float8_e4m3, 128>();
+  expect_product<float8_e5m2, 64>();
+}
+
+// An old sum, plus 128 products of 1 and `factor`.
+float fp8_sum_of(float old, float factor) {
+  const DeviceArray<float8_e4m3> a(64 * 128, convert<float8_e4m3>(1));
+  const DeviceArray<float8_e4m3> b(128 * 128, convert<float8_e4m3>(factor));
+  const DeviceArray<float> c(64 * 128, old);
+  launch(Product<float8_e4m3, 128, false, false>{a.buffer(), b.buffer(), c.data(), 0, true}, 1);
+  return c.read()[0];
+}
+
+PRIMITIVE_TEST(Wgmma, AddsFp8sProductsIn14Bits) {
+  RUN_ON("sm_90a");
+  EXPECT_EQ(fp8_sum_of(0x1p13F, 1), 0x1p13F + 128);
+  EXPECT_EQ(fp8_sum_of(0x1p14F, 1), 0x1p14F);
+  EXPECT_EQ(fp8_sum_of(0x1p13F, 1.75F), 0x1p13F + 128);
+  EXPECT_EQ(fp8_sum_of(0x1.8p13F, -1.75F), 0x1.8p13F - 128);
+  EXPECT_EQ(fp8_sum_of(0x1p13F + 0.5F, 1), 0x1p13F + 128);
 }
 
 PRIMITIVE_TEST(Wgmma, CanDiscardTheOldSums) {

@@ -109,8 +109,14 @@ TEST(Reference, FusesAndTakesTheBiasGradient) {
   const Fusion fusion{.alpha = 2, .beta = 0.5, .bias = true, .activation = Activation::relu};
   EXPECT_EQ(Operation(problem, Direction::forward, sources, fusion).result(), (Values{107, 1, 115, 0}));
   EXPECT_EQ(Operation(problem, Direction::bias_gradient, sources).result(), (Values{31, 42}));
-  EXPECT_NEAR(activate(Activation::gelu, 1), 0.841344746068543, 1e-14);
-  EXPECT_NEAR(activate(Activation::silu, -1), -0.268941421369995, 1e-14);
+  EXPECT_NEAR(activate({.activation = Activation::gelu}, 1), 0.841344746068543, 1e-14);
+  EXPECT_NEAR(activate({.activation = Activation::silu}, -1), -0.268941421369995, 1e-14);
+  EXPECT_NEAR(activate({.activation = Activation::tanh_gelu}, 1), 0.841191990608277, 1e-14);
+  EXPECT_NEAR(activate({.activation = Activation::mish}, 1), 0.865098388267310, 1e-14);
+  EXPECT_NEAR(activate({.activation = Activation::sigmoid}, -1), 0.268941421369995, 1e-14);
+  EXPECT_EQ(activate({.activation = Activation::hardswish}, 1.5), 1.125);
+  EXPECT_EQ(activate({.activation = Activation::leaky_relu, .slope = 0.25F}, -2), -0.5);
+  EXPECT_EQ(activate({.activation = Activation::clamp, .lowest = 2, .highest = 3}, 1), 2);
 }
 
 TEST(Reference, AnEmptyBatchHasAZeroWeightGradient) {

@@ -4,6 +4,7 @@
 // for static shapes, and a run-time compiler can read past it.
 #pragma once
 
+#include "../epilogue/tally_layout.hpp"
 #include "../kernel/config.hpp"
 #include "../problem/problem.hpp"
 #include "../problem/simplify.hpp"
@@ -24,6 +25,8 @@ struct CostModel {
   double tile_cycles = 1200;
 };
 
+// The factors here, and in each algorithm's estimate, were fitted to an H100's times. The kernel after a copy
+// starts during its end, which hides part of a launch.
 struct Machine : CostModel {
   int multiprocessors = 132;
 
@@ -32,11 +35,15 @@ struct Machine : CostModel {
   }
   // Of a kernel that reads and writes so many bytes.
   [[nodiscard]] constexpr double cycles_to_copy(double bytes) const {
-    return launch_cycles + cycles_to_stream(2 * bytes);
+    return 1.4 * launch_cycles + 1.7 * cycles_to_stream(2 * bytes);
   }
-  // The same in scalars, `effort` times as slowly as a plain transposition.
+  // Of a kernel that adds up so many partial sums, each of so many bytes.
+  [[nodiscard]] constexpr double cycles_to_add(double bytes, int splits) const {
+    return launch_cycles + 1.7 * cycles_to_stream(bytes * splits) + 11.0 * splits;
+  }
+  // The same as a copy, but in scalars, `effort` times as slowly as a plain transposition.
   [[nodiscard]] constexpr double cycles_to_repack(double bytes, double effort = 1) const {
-    return launch_cycles + effort * 1.5 * cycles_to_stream(2 * bytes);
+    return 0.5 * launch_cycles + effort * 1.5 * cycles_to_stream(2 * bytes);
   }
 };
 
@@ -78,6 +85,7 @@ struct Outlook {
   int tile_rows = 0;  // Those of the result that one tile takes, if that can vary.
   int most_tile_rows = 0;
   Copies copies{};
+  TallyLayout tallies{};  // If its kernel takes them. Whoever asked for them finds them room.
 
   [[nodiscard]] constexpr int64 workspace_bytes(bool prepared_filter) const {
     return copies.bytes() + (prepared_filter ? 0 : packed_filter_bytes) + partial_sums_bytes;
@@ -134,11 +142,21 @@ struct Pointers {
   const void* filter = nullptr;  // Or whatever else is the second operand.
   void* result = nullptr;
   void* partial_sums = nullptr;
-  // For the compiled library's epilogue.
+  void* tallies = nullptr;
+  // For the compiled library's prologue and epilogue.
+  const float* prologue_scale = nullptr;
+  const float* prologue_shift = nullptr;
+  const void* joined_source = nullptr;
+  float* means = nullptr;
+  float* variances = nullptr;
   const void* bias = nullptr;
   const void* residual = nullptr;
   const float* scale = nullptr;
   const float* shift = nullptr;
+  const float* input_scale = nullptr;
+  const float* filter_scale = nullptr;
+  const float* result_scale = nullptr;
+  bool follows_a_copy = false;  // Which it does not read, so a copy may run beside that.
 };
 
 namespace concepts {
@@ -173,6 +191,27 @@ concept Algorithm = Launch<A> && requires(Task task, typename A::Config config, 
 
 }  // namespace concepts
 
+namespace detail {
+
+constexpr double real(int64 count) { return static_cast<double>(count); }
+
+template <class A>
+constexpr Proposal<typename A::Schedule> propose_beside_steps(Task task, const typename A::Config& config,
+                                                              Promise promise, Budget budget) {
+  budget.workspace_limit -= task.reserved_bytes;
+  if (budget.workspace_limit < 0)
+    return {{"The summed filter or the partial moments would exceed the workspace limit."}};
+  if (promise.wide || task.slices > 1) task.tallied_images = 0;
+  auto proposal = A::propose(task, config, budget);
+  // Reading the result again is taken for half a copy, which was not fitted to times. Where no kernel is asked for
+  // tallies, it is the same for all.
+  const double bytes = real(task.pixels()) * real(task.parts() * task.filters * task.slices) * task.result_bytes;
+  if (!proposal.outlook.tallies.exists()) proposal.outlook.cycles += budget.machine.cycles_to_repack(bytes / 2);
+  return proposal;
+}
+
+}  // namespace detail
+
 // Everything that must hold before an algorithm's kernel is made.
 template <concepts::Algorithm A>
 constexpr Proposal<typename A::Schedule> propose(const Task& task, const typename A::Config& config, Promise promise,
@@ -180,7 +219,8 @@ constexpr Proposal<typename A::Schedule> propose(const Task& task, const typenam
   if (!promise.wide && !task.narrow()) return {{"The problem needs 64-bit indices."}};
   const auto solve = [&](const Task& own) -> Proposal<typename A::Schedule> {
     if (const Objection objection = A::fit(own, config, promise)) return {{objection}};
-    return A::propose(own, config, budget);
+    return own.reserved_bytes == 0 ? A::propose(own, config, budget)
+                                   : detail::propose_beside_steps<A>(own, config, promise, budget);
   };
   if (const int64 bytes = detail::bytes_to_clear(task); bytes > 0) {
     auto proposal = solve(detail::after_clearing(task));
@@ -197,8 +237,6 @@ constexpr Task as_solved(const Task& task, const Outlook& outlook) {
 }
 
 namespace detail {
-
-constexpr double real(int64 count) { return static_cast<double>(count); }
 
 // Of work beside a wait, which sets the pace where there is little work and otherwise adds little.
 constexpr double overlapping(double work, double wait) { return work + wait * wait / greater(work + wait, 1.0); }
@@ -230,6 +268,12 @@ constexpr int quickest_splits(const Array<int, N>& quarters, int64 places, int64
 template <class T, class Void>
 PLEAT_HOST_DEVICE void point(T*& pointer, Void* memory) {
   pointer = static_cast<T*>(memory);
+}
+
+// A computed operand came with its pointers.
+template <class Operand>
+PLEAT_HOST_DEVICE void bind_source([[maybe_unused]] Operand& source, [[maybe_unused]] const Pointers& pointers) {
+  if constexpr (!is_computed<Operand>) point(source.data, pointers.source);
 }
 
 // The compiled library's epilogue takes its tensors at each launch.

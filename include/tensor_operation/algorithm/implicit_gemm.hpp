@@ -2,6 +2,8 @@
 // what all that costs. Each says how long one step of its own main loop takes.
 #pragma once
 
+#include "../epilogue/tallies.hpp"
+#include "../scheduler/live_taps.hpp"
 #include "../step/add_splits.hpp"
 #include "../step/pack_filter.hpp"
 
@@ -13,6 +15,8 @@ struct GemmSchedule {
   bool packs = false;
   int splits = 1;
   int tile_rows = 0;  // Those of the result that one tile takes.
+  bool adds = false;  // The sums are partial, and a later step stores them.
+  TallyLayout tallies{};
 };
 
 namespace detail {
@@ -27,6 +31,7 @@ struct GemmKernel {
   bool may_transpose = false;
   bool own_order = false;   // No filter lies in it.
   bool persistent = false;  // A fixed number of blocks take tile after tile.
+  bool skips_taps = false;  // See LiveTaps.
   Alignments needs{};
 
   // Of the steps, those that load A.
@@ -34,12 +39,20 @@ struct GemmKernel {
     return shifts ? lesser(1.0, real(task.axes[2].stride) / real(task.axes[2].taps)) : 1;
   }
 
+  // For 1,024 elements of the source. A computed one's cycles are counted from the instructions of a norm and an
+  // activation, and were not fitted to times.
+  [[nodiscard]] constexpr double cycles_to_load(const Task& task, const Costs& costs) const {
+    return costs.element * scatter(task) * greater(task.source.parts, 1) + 25.0 * task.source.parts;
+  }
+
   // Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines a load touches.
   [[nodiscard]] constexpr double scatter(const Task& task) const {
     if (has_vectors(reading)) return 1;
     const int64 stride = task.form == Form::backward ? 1 : task.axes[2].stride;
-    const int64 apart = task.inner > 1 ? task.source.i : task.rank > 0 ? task.source.axes[2] * stride : task.source.n;
-    return lesser(greater(real(apart) * task.bytes / 8, 1.0), 6.0);
+    const int64 run_pitch = lesser<int64>(task.source.axes[2], 128 / task.bytes);  // A run takes at most a line.
+    const int64 inside = greater(task.source.i, run_pitch / greater<int64>(task.inner, 1));
+    const int64 apart = task.inner > 1 ? inside : task.rank > 0 ? task.source.axes[2] * stride : task.source.n;
+    return lesser(greater(real(apart) * task.bytes / 11, 1.0), 11.0);
   }
 };
 
@@ -97,16 +110,31 @@ class GemmScheduler {
         order_(order),
         budget_(budget),
         shape_(GemmShape::of(task, order)),
-        streaming_(budget.machine.cycles_to_stream(task.bytes_moved())) {}
+        streaming_(budget.machine.cycles_to_stream(task.bytes_moved())),
+        live_(kernel.skips_taps ? LiveTaps::share(task, order, kernel.config.tile.m, kernel.config.tile.k) : 1) {}
 
   [[nodiscard]] constexpr Proposal<GemmSchedule> propose() const {
     Proposal<GemmSchedule> proposal{{.needs = kernel_.needs}, {.order = order_}};
     if (kernel_.reads_rows) arrange_filter(proposal.outlook, proposal.schedule);
     if (proposal.outlook.objection == nullptr) proposal.outlook.objection = split(proposal.outlook, proposal.schedule);
+    if (proposal.outlook.objection == nullptr && task_.tallied_images > 0) tally(proposal.outlook, proposal.schedule);
     return proposal;
   }
 
  private:
+  constexpr void tally(Outlook& outlook, GemmSchedule& schedule) const {
+    if (!task_.target.strided || schedule.adds || shape_.m == 0) return;
+    const TallyLayout layout{task_.groups,
+                             task_.phases(),
+                             shape_.m,
+                             shape_.n,
+                             task_.tallied_images,
+                             schedule.tile_rows,
+                             static_cast<int>(gcd(kernel_.config.tile.m, TallyLayout::longest_run))};
+    if (outlook.workspace_bytes(budget_.prepared_filter) + layout.bytes() <= budget_.workspace_limit)
+      outlook.tallies = schedule.tallies = layout;
+  }
+
   constexpr void arrange_filter(Outlook& outlook, GemmSchedule& schedule) const {
     const Task task = task_.unbundled();
     Order order = order_;
@@ -152,9 +180,9 @@ class GemmScheduler {
       schedule.tile_rows =
           static_cast<int>(lesser<int64>(full, round_up(ceil_div(shape_.m, round_up(tiles, places) / across), 8)));
     if (budget_.splits == 0 && most > 1) {
-      const auto with_splits = [&](int splits) { return cycles(splits, full); };
+      const auto with_splits = [&](int splits) { return cycles(splits, full, true); };
       const int splits = quickest_splits(Array<int, 8>{4, 8, 12, 16, 20, 24, 28, 32}, places, tiles, most, with_splits);
-      if (with_splits(splits) < cycles(1, schedule.tile_rows)) {
+      if (with_splits(splits) < cycles(1, schedule.tile_rows, false)) {
         schedule.splits = splits;
         schedule.tile_rows = full;
       }
@@ -162,13 +190,13 @@ class GemmScheduler {
     outlook.splits = schedule.splits;
     outlook.tile_rows = schedule.tile_rows;
     outlook.most_tile_rows = full;
-    outlook.cycles += cycles(schedule.splits, schedule.tile_rows) * real(task_.slices);
-    if (sets * schedule.splits > 1)
-      outlook.partial_sums_bytes = sets * schedule.splits * task_.parts() * shape_.m * row_bytes;
+    schedule.adds = sets * schedule.splits > 1 || (affordable > 0 && cycles_to_add(1) < cycles_to_scatter());
+    outlook.cycles += cycles(schedule.splits, schedule.tile_rows, schedule.adds) * real(task_.slices);
+    if (schedule.adds) outlook.partial_sums_bytes = sets * schedule.splits * task_.parts() * shape_.m * row_bytes;
     return nullptr;
   }
 
-  [[nodiscard]] constexpr double cycles(int splits, int tile_rows) const {
+  [[nodiscard]] constexpr double cycles(int splits, int tile_rows, bool adds) const {
     const GemmConfig& config = kernel_.config;
     const Machine& machine = budget_.machine;
     const int64 tiles = ceil_div(shape_.m, tile_rows) * ceil_div(shape_.n, config.tile.n) * task_.parts();
@@ -178,16 +206,30 @@ class GemmScheduler {
     // Phases share the filter's taps out among them.
     const double all_taps = real(task_.all_taps());
     const double steps = real(ceil_div(ceil_div(shape_.k, config.tile.k), splits)) * all_taps / real(task_.taps()) /
-                         real(task_.phases());
-    const double step = greater(pace_(kernel_, task_, budget_, tile_rows),
-                                machine.memory_latency / greater(config.stages - 1, 1) / resident);
-    const double store = splits > 1 ? machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
-    const double ends = (machine.tile_cycles + store * tile_rows) / resident;
-    const double busy = turns * (steps * step + ends);
-    const double all = machine.launch_cycles + overlapping(busy, streaming_);
-    return splits == 1
-               ? all
-               : all + machine.cycles_to_copy(4.0 * splits * real(task_.parts()) * real(shape_.m) * real(shape_.n));
+                         real(task_.phases()) * (adds ? 1 : live_);
+    // One warpgroup alone leaves the tensor cores idle between its steps.
+    const double idling = kernel_.persistent && config.warps.m * config.warps.n * resident < 2 ? 1.2 : 1;
+    const double latency = machine.memory_latency / greater(config.stages - 1, 1) / resident;
+    const double step = idling * greater(pace_(kernel_, task_, budget_, tile_rows), latency);
+    const double store = adds ? 1.6 * machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
+    // Blocks that share a multiprocessor hide part of each other's ends.
+    const double ends = (machine.tile_cycles + store * tile_rows) / (0.5 + 0.5 * resident);
+    const double start = machine.launch_cycles * (has_vectors(kernel_.reading) ? 1 : 1.25);
+    return start + overlapping(turns * (steps * step + ends), streaming_) +
+           (adds ? cycles_to_add(splits) : cycles_to_scatter());
+  }
+
+  [[nodiscard]] constexpr double sums() const { return real(task_.parts()) * real(shape_.m) * real(shape_.n); }
+
+  [[nodiscard]] constexpr double cycles_to_add(int splits) const {
+    return budget_.machine.cycles_to_add(4 * sums(), splits);
+  }
+
+  // Each such sum gets a sector of its own. Blocks of 8 channels still fill theirs in the cache.
+  [[nodiscard]] constexpr double cycles_to_scatter() const {
+    const double cycles_each = 2.3;
+    const bool far = scatters(task_, order_) && order_.block_size > run_length;
+    return far ? cycles_each * sums() / budget_.machine.multiprocessors : 0;
   }
 
   // Of a tile.
@@ -200,15 +242,16 @@ class GemmScheduler {
     const double in_scalars = machine.scalar_store_cycles * columns;
     // A store that fills only part of a sector takes as long as one that fills it, and more if the rest comes late.
     const auto apart = [&](int64 stride) {
-      return in_scalars * (1 + lesser(1.25 * real(stride), 20.0) * real(lesser<int64>(shape_.n, columns)) / columns);
+      return in_scalars * (1 + lesser(0.55 * real(stride), 26.0) * real(lesser<int64>(shape_.n, columns)) / columns);
     };
-    if (task_.role() != Role::correlation) return in_vectors;
+    if (task_.role() != Role::correlation)
+      return task_.form == Form::product || can != VectorStores::none ? in_vectors : in_scalars;
     if (can == VectorStores::along_n || (can == VectorStores::any && target.c == 1)) {
       const int width = 16 / task_.result_bytes;
       // Along a row, a thread's scalars each lie in another row, which it must find.
       return target.vectors.channels >= width && task_.filters % width == 0 ? in_vectors
              : target.c > 1                                                 ? apart(target.c)
-                                                                            : 3 * in_scalars;
+                                                                            : 3.5 * in_scalars;
     }
     const int64 step = task_.form == Form::backward ? task_.axes[2].stride : 1;
     const int64 stride = task_.inner > 1 ? target.i : task_.rank > 0 ? target.axes[2] * step : target.n;
@@ -224,12 +267,14 @@ class GemmScheduler {
   const Budget& budget_;
   GemmShape shape_;
   double streaming_;
+  double live_;
 };
 
 template <class Source>
 struct ImplicitGemm {
   using Schedule = GemmSchedule;
   static constexpr int rank = Source::rank;
+  static constexpr Reading reading = Source::reading;
 
   template <class Steps>
   static constexpr void steps(const Task& task, const Schedule& schedule, Steps& list) {
@@ -241,19 +286,26 @@ struct ImplicitGemm {
     }
     list.multiply();
     if constexpr (!Source::shifts) {
-      if (copies(task, schedule) > 1) add_splits(list, task, {own, copies(task, schedule), 1});
+      if (schedule.adds) add_splits(list, task, {own, copies(task, schedule), 1});
     }
   }
 
   template <class Kernel>
   PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
     bind_gemm(kernel, pointers);
+    if constexpr (requires { kernel.tallies.data; }) {
+      if (kernel.tallies.view.span() > 0) point(kernel.tallies.data, pointers.tallies);
+    }
   }
 
  protected:
+  template <class AnyProblem>
+  using TalliesOf =
+      Choose<AnyProblem::promise.tallies && is_strided<typename AnyProblem::Target>, Tallies<int>, NoTallies>;
+
   template <class Sum, class Lowered>
-  static constexpr Splitting<Sum> splitting_of(const Lowered& problem, const Task& task, const Schedule& schedule) {
-    if (copies(task, schedule) == 1) return {};
+  static constexpr Splitting<Sum> splitting_of(const Lowered& problem, const Schedule& schedule) {
+    if (!schedule.adds) return {};
     return {schedule.splits, partial_sums_of<Sum>(problem, schedule.splits)};
   }
 
@@ -265,9 +317,9 @@ struct ImplicitGemm {
   template <class Steps>
   static constexpr void pack(const Task& task, const Packing& packing, Steps& list) {
     if constexpr (requires { typename Source::Packing; }) {
-      list.template add<Duty::pack_filter, PackFilter<Along::k, typename Source::Packing>>(task, packing);
+      list.template add<Duty::pack_filter, PackFilter<typename Source::Packing>>(task, packing);
     } else {
-      pack_filter(list, task, packing);
+      list.template add<Duty::pack_filter, PackFilter<>>(task, packing);
     }
   }
 };

@@ -57,6 +57,8 @@ struct ShieldedMfma : BareMfma<T, K> {
 //   Mfma<bfloat16>               gfx90a and later; gfx908 has Mfma<bfloat16, 8>
 //   Mfma<int8>                   gfx942 and later; gfx908 and gfx90a have Mfma<int8, 16>
 //   Mfma<float16, 32>            gfx950, which also has Mfma<bfloat16, 32> and Mfma<int8, 64>
+//   Mfma<float8_e4m3fnuz>        gfx942, which also has Mfma<float8_e5m2fnuz>
+//   Mfma<float8_e4m3>            gfx950, which also has Mfma<float8_e5m2>
 //
 // On gfx90a only float's instruction keeps subnormals. So multiply() widens there, and TiledGemm takes the FirstTry.
 template <class T, int K = sizeof(T) == 4 ? 4 : 32 / sizeof(T)>

@@ -35,6 +35,7 @@ PLEAT_HOST_DEVICE constexpr auto matrix_lines() {
 }  // namespace detail
 
 // 16 by 16 over 32 bytes of the reduction, in two instructions. T is float16, bfloat16, int8, tfloat32 or tfloat32x3.
+// From sm_89 on, it may be float8_e4m3 or float8_e5m2.
 template <class T>
 struct MmaSync {
   static constexpr bool from_float = detail::same<T, tfloat32> || detail::same<T, tfloat32x3>;
@@ -72,14 +73,18 @@ struct MmaSync {
   }
 
   PLEAT_DEVICE static void multiply(Array<Sum, 8>& sums, const Fragment& a, const Fragment& b) {
-    if constexpr (detail::same<T, tfloat32x3>) {
+    if constexpr (detail::same<T, tfloat32x3> || detail::Float8<T>) {
       // Tensor cores truncate as they add, so the long sum is kept outside them.
       Array<float, 8> product{};
-      const auto of_a = detail::split_for_tf32(a);
-      const auto of_b = detail::split_for_tf32(b);
-      issue(product, of_a[1], of_b[0]);
-      issue(product, of_a[0], of_b[1]);
-      issue(product, of_a[0], of_b[0]);
+      if constexpr (detail::Float8<T>) {
+        issue(product, a, b);
+      } else {
+        const auto of_a = detail::split_for_tf32(a);
+        const auto of_b = detail::split_for_tf32(b);
+        issue(product, of_a[1], of_b[0]);
+        issue(product, of_a[0], of_b[1]);
+        issue(product, of_a[0], of_b[0]);
+      }
       PLEAT_UNROLL
       for (int i = 0; i < 8; ++i) sums[i] += product[i];
     } else {

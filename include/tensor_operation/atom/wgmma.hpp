@@ -5,8 +5,8 @@
 
 namespace pleat {
 
-// T is float16, bfloat16, tfloat32 or tfloat32x3. A tile's k is at most a line of 128 bytes. With tfloat32x3 it is half
-// a line, and the other half holds what rounding lost.
+// T is float16, bfloat16, tfloat32, tfloat32x3, float8_e4m3 or float8_e5m2. A tile's k is at most a line of 128 bytes.
+// With tfloat32x3 it is half a line, and the other half holds what rounding lost.
 template <class T>
 struct Wgmma {
   static constexpr bool keeps_remainders = detail::same<T, tfloat32x3>;
@@ -60,11 +60,23 @@ struct DiagonalWgmma : Wgmma<T> {
   static constexpr bool diagonal = true;
 };
 
+// The widest product whose own registers fit beside all the sums.
+PLEAT_HOST_DEVICE constexpr int promoted_width(int slabs, int columns) {
+  constexpr int most_registers = 192;
+  int width = columns;
+  while (width > 32 && (columns % width != 0 || (slabs * columns + width) / 2 > most_registers)) width -= 32;
+  return width;
+}
+
 // One warpgroup's sums: Slabs slabs of 64 rows by N columns.
+//
+// wgmma adds fp8's products with only 14 bits. So there each product starts from zero, in registers of its own, and
+// ordinary additions promote it into the sums. Meanwhile another warpgroup's product keeps the tensor cores busy.
 template <class Atom, int Slabs, int N>
 class WarpgroupSums {
   using T = typename Atom::Operand;
-  static constexpr int width = Atom::diagonal ? Atom::k : N;  // Of one product.
+  static constexpr bool promotes = Float8<T>;
+  static constexpr int width = Atom::diagonal ? Atom::k : promotes ? promoted_width(Slabs, N) : N;  // Of one product.
   static constexpr int products = Slabs * N / width;
 
  public:
@@ -97,10 +109,30 @@ class WarpgroupSums {
     wgmma_commit();
   }
 
+  template <Along ContiguousA, Along ContiguousB, class TileA, class TileB>
+    requires promotes
+  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n) {
+    constexpr int depth = typename TileA::View{}.lengths()[1];
+    const uint64 first_a = operand(a, m);
+    const uint64 first_b = operand(b, n);
+    PLEAT_UNROLL
+    for (int product = 0; product < products; ++product) {
+      promote((product + products - 1) % products);
+      wgmma_begin();
+      PLEAT_UNROLL
+      for (int k = 0; k < depth; k += Atom::k) {
+        wgmma<T, width, ContiguousA == Along::row, ContiguousB == Along::row>(
+            sums_[products], wgmma_advanced(first_a, a.view.offset({product * width / N * Atom::m, k})),
+            wgmma_advanced(first_b, b.view.offset({product * width % N, k})), k > 0);
+      }
+      wgmma_commit();
+    }
+  }
+
   // The same for one slab, where operands(k) names the two operands of each piece of the reduction.
   template <int Depth, Along ContiguousA, Along ContiguousB, class Operands>
   PLEAT_DEVICE void multiply_pieces(const Operands& operands) {
-    static_assert(products == 1);
+    static_assert(products == 1 && !promotes);
     pin();
     wgmma_begin();
     PLEAT_UNROLL
@@ -114,11 +146,19 @@ class WarpgroupSums {
   // Waits for all products but the newest Pending.
   template <int Pending>
   PLEAT_DEVICE void await() {
-    wgmma_await<Pending>();
-    if constexpr (Pending == 0) pin();
+    if constexpr (!promotes) {
+      wgmma_await<Pending>();
+      if constexpr (Pending == 0) pin();
+    } else if constexpr (Pending == 0) {
+      promote(products - 1);
+      sums_[products] = {};
+    }
   }
 
   PLEAT_DEVICE void clear() { sums_ = {}; }
+
+  // In the order of warp_sums_layout().
+  PLEAT_DEVICE float& sum(int product, int value) { return sums_[product][value]; }
 
   // Of this thread's sums.
   [[nodiscard]] PLEAT_DEVICE float total() const {
@@ -159,7 +199,16 @@ class WarpgroupSums {
     for (int product = 0; product < products; ++product) pin_registers(sums_[product]);
   }
 
-  Array<Array<float, width / 2>, products> sums_;
+  // Adds the product in flight to its sums.
+  PLEAT_DEVICE void promote(int product) {
+    wgmma_await<0>();
+    pin_registers(sums_[products]);
+    PLEAT_UNROLL
+    for (int v = 0; v < width / 2; ++v) sums_[product][v] += sums_[products][v];
+    pin_registers(sums_[product]);
+  }
+
+  Array<Array<float, width / 2>, products + int{promotes}> sums_;  // The one beyond is the product in flight.
 };
 
 }  // namespace detail

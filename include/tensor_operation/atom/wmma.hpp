@@ -35,7 +35,7 @@ struct Rdna3Wmma : detail::LdsReader<Rdna3Wmma<T>, T> {
   }
 };
 
-// gfx12: 16 by 16 over 32 bytes of the reduction, which for int8 takes two instructions.
+// gfx12: 16 by 16 over 32 bytes of the reduction, which for int8 and OCP's fp8 takes two instructions.
 template <class T>
 struct Rdna4Wmma : detail::LdsReader<Rdna4Wmma<T>, T> {
   static constexpr const char* name = "wmma";

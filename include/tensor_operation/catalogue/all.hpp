@@ -1,6 +1,7 @@
 // Every algorithm, feed, rewrite and atom that this compiler's GPUs have.
 #pragma once
 
+#include "fp8.hpp"
 #include "portable.hpp"
 
 #if !defined(PLEAT_HIP)
@@ -22,8 +23,13 @@ constexpr List<> own_to() {
 template <Gpu G, class T>
 constexpr auto all_of() {
   using Element = detail::ElementOf<T>;
-  return portable<Element>() + own_to<G, Element>() + only_if<!detail::same<T, Element>>(own_to<G, T>()) +
-         direct<Element>();
+  if constexpr (detail::Float8<T>) {
+    return portable_fp8<T>() + own_fp8<G, T>() + direct_fp8<T>();
+  } else {
+    constexpr Gpu like = G == Gpu::sm_89 ? Gpu::sm_80 : G;  // Only fp8 tells the two apart.
+    return portable<Element>() + own_to<like, Element>() + only_if<!detail::same<T, Element>>(own_to<like, T>()) +
+           direct<Element>();
+  }
 }
 
 }  // namespace pleat::catalogue

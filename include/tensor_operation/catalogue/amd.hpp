@@ -6,6 +6,7 @@
 #include "../atom/wmma.hpp"
 #include "../feed/shifted.hpp"
 #include "../pipeline/deep.hpp"
+#include "../rewrite/split_batch.hpp"
 #include "portable.hpp"
 
 namespace pleat::catalogue {
@@ -14,6 +15,12 @@ namespace pleat::catalogue {
 constexpr GemmConfig for_weight_gradient(GemmConfig config) {
   config.a_lanes = config.b_lanes = Along::k;
   config.split_k = true;
+  return config;
+}
+
+// The compiler gives up unrolling the gathers of both operands in a deeper step, and then keeps them in scratch memory.
+constexpr GemmConfig for_two_gathers(GemmConfig config) {
+  config.tile.k = detail::lesser(config.tile.k, 32);
   return config;
 }
 
@@ -33,7 +40,7 @@ constexpr auto common_shapes() {
          only_if<bytes != 1>(
              entry<T, Tiled<Atom, Runs>, Large>(60) + entry<T, Tiled<Atom, PixelVectors<>>, Large>(10 * bytes) +
              entry<T, Tiled<Atom, ChannelVectors<>>, for_weight_gradient(Large), gradient()>(10 * bytes) +
-             entry<T, Tiled<Atom, Runs>, for_weight_gradient(Large), gradient()>(60) +
+             entry<T, Tiled<Atom, Runs>, for_weight_gradient(for_two_gathers(Large)), gradient()>(60) +
              products<T, Atom, Large>(5 * bytes));
 }
 
@@ -43,7 +50,8 @@ constexpr auto all_shapes() {
   using Channels = Tiled<Atom, ChannelVectors<>>;
   const auto channels = entry<T, Channels, Large>(10 * sizeof(T)) +
                         entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * sizeof(T));
-  return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(200) +
+  const double gathering = sizeof(T) == 1 ? 500 : 300;  // Single bytes can meet in a bank.
+  return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(gathering) +
          only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120) +
                                  over_copies(channels));
 }
@@ -68,11 +76,12 @@ constexpr auto cdna1() {
   return instinct<T, Mfma<T, 16 / sizeof(T)>>(sizeof(T));
 }
 
-// NCHW: the taps along the width share a gather. The room for their shifts leaves no vector of pixels aligned.
+// NCHW and CHWN: the taps along the width share a gather. Their shifts leave no vector of pixels aligned.
 template <class T, class Atom, GemmTile Tile, GemmWarps Warps, int Blocks>
 constexpr auto with_shifts() {
   constexpr GemmConfig config{.tile = Tile, .warps = Warps, .min_blocks = Blocks, .vector_stores = VectorStores::none};
-  return only_if<sizeof(T) == 2>(entry<T, Tiled<Atom, Shifted<Runs>, Runs, Deep>, config, Promise{.rank = 2}>(60));
+  const auto whole = entry<T, Tiled<Atom, FarShifted<Runs>, Runs, Deep>, config, Promise{.rank = 2}>(60);
+  return only_if<sizeof(T) == 2>(whole + behind<SplitBatch>(whole));
 }
 
 // For 16-bit types, from a tile that fills a compute unit to one that spreads a small layer over all of them. Eight
@@ -80,16 +89,19 @@ constexpr auto with_shifts() {
 template <class T, class Atom>
 constexpr auto range_of_tiles(double multiplying_cycles) {
   using Channels = Tiled<Atom, ChannelVectors<>, ChannelVectors<>, Deep>;
+  using Pixels = Tiled<Atom, PixelVectors<>, PixelVectors<>, Deep>;
   constexpr GemmConfig large{.tile = {256, 256, 64}, .warps = {4, 2}, .split_k = true};
   constexpr GemmConfig half{.tile = {256, 128, 64}, .warps = {4, 2}, .split_k = true};
+  constexpr GemmConfig square{.tile = {128, 128, 64}, .min_blocks = 2};
   constexpr GemmConfig narrow{.tile = {128, 64, 64}, .min_blocks = 2};
   constexpr GemmConfig small{.tile = {64, 64, 64}, .min_blocks = 2, .split_k = true};
   constexpr Promise planar{.rank = 2};
   return (entry<T, Channels, large, planar>(10) + entry<T, Channels, half, planar>(10) +
           entry<T, Channels, narrow, planar>(15) + entry<T, Tiled<Atom, ChannelVectors<>>, small, planar>(20) +
-          entry<T, Tiled<Atom, PixelVectors<>, PixelVectors<>, Deep>, large, planar>(15) +
-          with_shifts<T, Atom, large.tile, large.warps, 1>() + with_shifts<T, Atom, narrow.tile, narrow.warps, 2>() +
-          entry<T, Channels, for_weight_gradient(large), gradient(2)>(15))
+          entry<T, Pixels, large, planar>(15) + with_shifts<T, Atom, large.tile, large.warps, 1>() +
+          with_shifts<T, Atom, square.tile, square.warps, 2>() + with_shifts<T, Atom, narrow.tile, narrow.warps, 2>() +
+          entry<T, Channels, for_weight_gradient(large), gradient(2)>(15) +
+          entry<T, Pixels, for_weight_gradient(square), gradient(2)>(10))
       .multiplying_in(multiplying_cycles);
 }
 

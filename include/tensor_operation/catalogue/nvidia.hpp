@@ -3,6 +3,7 @@
 
 #include "../algorithm/halo/halo.hpp"
 #include "../algorithm/hopper/hopper.hpp"
+#include "../algorithm/stencil/gradient.hpp"
 #include "../algorithm/stencil/stencil.hpp"
 #include "../rewrite/bundle.hpp"
 #include "../rewrite/col2im.hpp"
@@ -55,16 +56,13 @@ constexpr auto mma() {
       .multiplying_in(0.6 * bytes * (triple ? 3.5 : 1));
 }
 
-template <class T, int N>
-constexpr auto stencils() {
-  return entry<T, Stencil<T, ChannelVectors<>>, StencilConfig{N}>() + entry<T, Stencil<T>, StencilConfig{N}>();
-}
-
 // For narrow layers, on Hopper too.
 template <class T>
 constexpr auto mma_stencil() {
-  return (stencils<T, 16>() + only_if<bytes_of<T> == 2>(stencils<T, 32>()) + stencils<T, 64>())
-      .multiplying_in(0.5 * bytes_of<T>);
+  return entry<T, Stencil<T>, StencilConfig{16, 4}>() +
+         only_if<bytes_of<T> == 2>(entry<T, Stencil<T>, StencilConfig{32}>() +
+                                   entry<T, StencilGradient<T>, StencilConfig{16}, gradient()>() +
+                                   entry<T, StencilGradient<T>, StencilConfig{32}, gradient()>());
 }
 
 template <class T, class Algorithm, HopperConfig Config, Promise P = Promise{}>
@@ -106,11 +104,14 @@ constexpr auto wgmma_tiles() {
   using Channels = Hopper<T, ChannelTma>;
   const auto plain = hopper<T, Channels, HopperConfig{.m = 128, .n = 192}>() +
                      hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
-                     hopper<T, Channels, HopperConfig{.m = 128, .n = 96, .min_blocks = 2}>() +
-                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .split_k = true}>();
-  return only_if<bytes_of<T> == 2>(plain + over_copies(plain) +
-                                   hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
-                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>());
+                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2, .split_k = true}>() +
+                     hopper<T, Channels, HopperConfig{.m = 64, .n = 128, .min_blocks = 2, .split_k = true}>();
+  return only_if<bytes_of<T> == 2>(
+      plain + over_copies(plain) + hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
+      hopper<T, Channels, HopperConfig{.m = 256, .n = 128}>() +
+      hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>() +
+      hopper<T, Hopper<T, Shifted<ChannelTma>>, HopperConfig{.m = 256, .n = 96, .kibibytes = 180}>() +
+      hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 192, .n = 128}, Promise{.rank = 2}>());
 }
 
 // With a result that lies in planes, whatever the source.
@@ -126,8 +127,9 @@ constexpr auto wgmma_planar() {
   return over_copies(hopper<T, Channels, planar({.n = 256})>() + hopper<T, Channels, planar({.split_k = true})>() +
                      only_if<bytes_of<T> == 2>(hopper<T, Channels, planar({.n = 192})>() +
                                                hopper<T, Channels, planar({.n = 160})>() +
+                                               hopper<T, Channels, planar({.m = 192})>() +
                                                hopper<T, Channels, planar({.n = 96, .min_blocks = 2})>())) +
-         behind<Repack>(hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(30));
+         behind<Repack>(hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(11));
 }
 
 // For groups and narrow layers, whose channels are no whole boxes of TMA's. A step takes the next 128 bytes of a patch,
@@ -135,11 +137,10 @@ constexpr auto wgmma_planar() {
 template <class T>
 constexpr auto wgmma_vectors() {
   using Vectors = Hopper<T, ChannelVectors<>>;
-  using Shifts = Hopper<T, Shifted<ChannelVectors<>>>;
-  return hopper<T, Vectors, gathering(256, 64, 198)>(30) +
-         only_if<bytes_of<T> == 2>(hopper<T, Vectors, gathering(256, 16, 180)>(30) +
-                                   hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(35) +
-                                   hopper<T, Shifts, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}>(35));
+  using Folded = With<Fold, Hopper<T, Shifted<ChannelVectors<>>>>;
+  return hopper<T, Vectors, gathering(256, 64, 198)>(11) +
+         only_if<bytes_of<T> == 2>(hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(12) +
+                                   hopper<T, Folded, gathering(256, Fold::columns, 180), Promise{.rank = 2}>(11));
 }
 
 // In which the taps become filters.
@@ -151,9 +152,7 @@ constexpr auto wgmma_taps() {
   const auto shuffled = behind<Shuffle>(hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
                                         only_if<half>(hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>()));
   return shuffled + behind<Repack>(shuffled) +
-         behind<Col2im>(hopper<T, Channels, planar({.n = 96})>() + hopper<T, InRuns, gathering(128, 96, 150)>(90) +
-                        only_if<half>(hopper<T, Channels, planar({.m = 256, .n = 32})>() +
-                                      hopper<T, InRuns, gathering(256, 32, 150)>(90)));
+         behind<Col2im>(hopper<T, Channels, planar({.n = 96})>() + hopper<T, InRuns, gathering(128, 96, 150)>(70));
 }
 
 // For activations that threads must gather. A tile of tf32 is half as many loads, so two are in flight.
@@ -165,14 +164,14 @@ constexpr auto wgmma_gather() {
   constexpr HopperConfig split{.loader_groups = 2, .kibibytes = 128, .split_k = true, .loaders_take_turns = true};
   using InRuns = Hopper<T, Runs>;
   using Pixels = Hopper<T, PixelVectors<8>>;
-  return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(75) +
-         hopper<T, InRuns, gathering(128, 192, 160, !half)>(90) + hopper<T, InRuns, split>(100) +
-         hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 200 : 150) +
-         only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(200) +
-                       hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(60) +
-                       hopper<T, Pixels, gathering(128, 128, 160), pointwise>(30) +
-                       hopper<T, With<Spread<2>, Pixels>, HopperConfig{.m = 128, .n = 256}, pointwise>(60) +
-                       hopper<T, With<Spread<1>, InRuns>, gathering(128, 256, 144), pointwise>(75));
+  return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(60) +
+         hopper<T, InRuns, gathering(128, 192, 160, !half)>(70) + hopper<T, InRuns, split>(80) +
+         hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 400 : 300) +
+         only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(400) +
+                       hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(34) +
+                       hopper<T, Pixels, gathering(128, 128, 160), pointwise>(17) +
+                       hopper<T, With<Spread<2>, Pixels>, HopperConfig{.m = 128, .n = 256}, pointwise>(34) +
+                       hopper<T, With<Spread<1>, InRuns>, gathering(128, 256, 144), pointwise>(60));
 }
 
 // In which the taps along the last axis share one gather.
@@ -184,13 +183,13 @@ constexpr auto wgmma_shifts() {
       .m = 256, .n = 64, .depth_bytes = TapColumns::length * bytes_of<T>, .loader_groups = 2, .kibibytes = 160};
   constexpr HopperConfig shallow{.m = 256, .n = 32, .depth_bytes = 64, .loader_groups = 2, .kibibytes = 150};
   using Shifts = Hopper<T, Shifted<Runs>>;
-  return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(90) +
-         hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(90) +
-         hopper<T, Shifts, gathering(256, 64, 160, !half), flat>(85) +
+  return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(80) +
+         hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(80) +
+         hopper<T, Shifts, gathering(256, 64, 160, !half), flat>(75) +
          hopper<T, Hopper<T, TapColumns>, columns, flat>(200) +
-         hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 150, !half), flat>(85) +
-         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(90) + hopper<T, Shifts, shallow>(100) +
-                       hopper<T, With<Bundle, Shifts>, gathering(256, 64, 160), flat>(85));
+         hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 150, !half), flat>(75) +
+         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(80) + hopper<T, Shifts, shallow>(90) +
+                       hopper<T, With<Bundle, Shifts>, gathering(256, 64, 160), flat>(75));
 }
 
 template <class T>
@@ -199,16 +198,16 @@ constexpr auto wgmma_gradient() {
   constexpr Promise flat = gradient(2);
   using Planes = PixelVectors<>;
   using Pairs = ChannelVectors<4>;
-  return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(90) +
-         hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(70) +
-         hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(120) +
+  return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(75) +
+         hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(60) +
+         hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(160) +
          hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
          only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() +
-                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(150)) +
-         only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(60) +
-                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(40) +
-                       hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(50) +
-                       hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(120) +
+                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(200)) +
+         only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(50) +
+                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(24) +
+                       hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(42) +
+                       hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(160) +
                        hopper<T, With<Pair, Hopper<T, Pairs, Planes>>, gathering(192, 64, 160), flat>(70) +
                        hopper<T, With<Pair, Hopper<T, Pairs, ChannelVectors<>>>, gathering(192, 64, 160), flat>(70) +
                        hopper<T, With<Pair, Hopper<T, Pairs, PixelVectors<8>>>, gathering(128, 256, 144), flat>(50));
@@ -221,20 +220,22 @@ constexpr auto wgmma_gradient_rows() {
   const auto rows = hopper<T, Channels, HopperConfig{.m = 128, .n = 256}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 128, .n = 192}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 128, .n = 128}, gradient()>() +
-                    hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>();
-  const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(30);
+                    hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 192, .n = 128}, gradient()>();
+  const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(18);
   return only_if<bytes_of<T> == 2>(rows + over_copies(rows) + vectors + behind<Repack>(vectors));
 }
 
 // The weight gradients in which nine taps share each load.
 template <class T>
 constexpr auto wgmma_halo() {
-  const auto channels = entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(15) +
-                        entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(30);
-  return only_if<bytes_of<T> == 2>(entry<T, With<Bundle, Halo<Runs>>, NoConfig{}, gradient()>(75) +
+  const auto channels = entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(17) +
+                        entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(380);
+  return only_if<bytes_of<T> == 2>(entry<T, With<Bundle, Halo<Runs>>, NoConfig{}, gradient()>(105) +
                                    entry<T, With<Bundle, Halo<PixelVectors<4>>>, NoConfig{}, gradient()>(45) +
                                    channels + behind<Repack>(channels))
-      .multiplying_in(0.6);
+      .multiplying_in(0.67);
 }
 
 // For tf32x3. The loaders' threads split each number of both operands.

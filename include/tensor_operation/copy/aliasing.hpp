@@ -18,7 +18,7 @@ class UntypedTensor {
       : name_(name),
         data_(tensor.data),
         element_bytes_(sizeof(T)),
-        span_(value_of(tensor.view.span())),
+        span_(same<Plain<T>, OwnOffset> ? 0 : value_of(tensor.view.span())),
         count_(tensor.view.element_count()),
         view_(&tensor.view),
         reached_(reached_by<View>) {
@@ -179,6 +179,25 @@ template <int... I, class... Tensors, class Visit>
 void for_each_tensor([[maybe_unused]] const Slots<Sequence<I...>, Tensors...>& tensors,
                      [[maybe_unused]] const Visit& visit) {
   (visit(get<I>(tensors)), ...);
+}
+
+// The tensor itself, or those that a computed operand reads.
+template <class Operand, class Visit>
+void for_each_part(const Operand& operand, const Visit& visit) {
+  if constexpr (is_computed<Operand>) {
+    for_each_tensor(operand.parts, [&](const auto& part) { for_each_part(part, visit); });
+  } else {
+    visit(operand);
+  }
+}
+
+// Of an operand that is only read. prepare() learns a plain tensor's alignment by itself, but not that of any parts.
+template <class Operand>
+void require_apart(const UntypedTensor& written, const char* name, const Operand& operand) {
+  for_each_part(operand, [&](const auto& part) {
+    if constexpr (is_computed<Operand>) require_aligned(part);
+    require_disjoint(written, UntypedTensor(name, part));
+  });
 }
 
 }  // namespace pleat::detail

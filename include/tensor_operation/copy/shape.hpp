@@ -92,7 +92,7 @@ template <class Shape, class AnyTensor>
 PLEAT_HOST_DEVICE constexpr Access widest_access() {
   constexpr auto analysis = static_analysis<typename AnyTensor::View>;
   Access best{0, 1};
-  for (int p = 0; p != Shape::rank; ++p) {
+  for (int p = 0; p != lesser(Shape::rank, AnyTensor::View::rank); ++p) {
     const int most = static_cast<int>(gcd(Shape::patch(p), widest_vector<typename AnyTensor::Element>));
     const int width = analysis.vector_width(p, most);
     if (width >= best.width) best = {p, width};

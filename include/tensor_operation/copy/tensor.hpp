@@ -3,6 +3,7 @@
 
 #include "../../tensor_description/descriptor.hpp"
 #include "../../utility/buffer.hpp"
+#include "../../utility/element.hpp"
 
 namespace pleat {
 
@@ -34,9 +35,44 @@ struct SharedTensor {
 
   T* data;
   View view;
+
+  template <class Other>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr SharedTensor<T, Other> seen_as(const Other& other) const {
+    return {data, other};
+  }
 };
 
 namespace detail {
+
+// A window may overhang this one, and so checks its lengths.
+template <class T, class View>
+struct CheckedShared : SharedTensor<T, View> {
+  static constexpr bool may_overhang = true;
+};
+
+// Tiles overhang their operands, and pipelines read past the last.
+template <class Operand>
+PLEAT_DEVICE Operand checked(const Operand& operand) {
+  return operand;
+}
+template <class T, class View>
+PLEAT_DEVICE CheckedShared<T, View> checked(const SharedTensor<T, View>& tensor) {
+  return {tensor};
+}
+
+// The element of indices_along().
+struct OwnOffset {
+  int32 offset;
+};
+
+// Whether it comes from mapped() or concatenated(), and so has parts in place of a pointer.
+template <class Operand>
+inline constexpr bool is_computed = requires { typename Operand::First; };
+
+template <class Operand>
+inline constexpr bool is_read_only = false;
+template <class T, class View>
+inline constexpr bool is_read_only<Tensor<const T, View>> = true;
 
 template <class T>
 inline constexpr int widest_vector = 16 / sizeof(T);
@@ -45,6 +81,8 @@ template <class T>
 inline constexpr bool is_shared = false;
 template <class T, class View>
 inline constexpr bool is_shared<SharedTensor<T, View>> = true;
+template <class T, class View>
+inline constexpr bool is_shared<CheckedShared<T, View>> = true;
 
 template <class T, class View>
 PLEAT_HOST_DEVICE constexpr int widest_static_vector() {
@@ -78,6 +116,12 @@ PLEAT_HOST_DEVICE constexpr Tensor<T, View> tensor(T* data, const View& view) {
                   "A tensor of 2 GiB or more needs a 64-bit length in its descriptor", nullptr, view.span(), most);
   }
   return {data, view};
+}
+
+// A tensor of CUDA's or HIP's 16-bit floats holds float16 or bfloat16.
+template <detail::VendorElement T, class View>
+PLEAT_HOST_DEVICE Tensor<detail::OwnElement<T>, View> tensor(T* data, const View& view) {
+  return tensor(reinterpret_cast<detail::OwnElement<T>*>(data), view);
 }
 
 template <class T, class View>

@@ -16,7 +16,8 @@ template <class Epilogue, int Columns, int Bytes>
 class ColumnCache {
   template <class AnyTensor>
   static constexpr bool holds =
-      Epilogue::tensors * Columns * int{sizeof(float)} <= Bytes && repeats_down_the_rows<typename AnyTensor::View>();
+      Epilogue::tensors * Columns * int{sizeof(float)} <= Bytes && repeats_down_the_rows<typename AnyTensor::View>() &&
+      is_read_only<AnyTensor> && !same<typename AnyTensor::Element, OwnOffset>;
 
  public:
   PLEAT_DEVICE ColumnCache(char* shared, int thread) : lines_(reinterpret_cast<float*>(shared)), thread_(thread) {}

@@ -12,7 +12,11 @@ PLEAT_DEVICE bool is_nan(float x) { return x != x; }
 template <class AnyTensor>
 PLEAT_DEVICE float element_of(const AnyTensor& matrix, int row, int column) {
   const typename AnyTensor::View::Indices at{row, column};
-  return convert<float>(global_load<1>(matrix.buffer(), matrix.view.offset(at), matrix.view.valid(at))[0]);
+  if constexpr (is_computed<AnyTensor>) {
+    return convert<float>(Window<ThreadShape<Extents<1, 1>>, AnyTensor>(matrix, at, 0).load()[0]);
+  } else {
+    return convert<float>(global_load<1>(matrix.buffer(), matrix.view.offset(at), matrix.view.valid(at))[0]);
+  }
 }
 
 // The terms A(m, k) * B(n, k) for k from `first` to `end`. The view `real` is padding where a zero was inserted, and

@@ -5,6 +5,7 @@
 #include "../copy/window.hpp"
 #include "../kernel/config.hpp"
 #include "../view/gemm.hpp"
+#include "tallies.hpp"
 
 namespace pleat::detail {
 
@@ -71,7 +72,18 @@ using StoreShape =
     CopyShape<Extents<Rows, Columns>, Extents<Along == 0 ? Width : 1, Along == 1 ? Width : 1>,
               decltype(lanes_along<Along, lesser((Along == 0 ? Rows : Columns) / Width, Threads), Threads>())>;
 
-// What an epilogue reads its tensors with.
+// Stores a thread's values in a matrix's first `rows`. A tile's rows past those are another tile's.
+template <class Shape, class Matrix, class Rows, class Index, class Sum>
+PLEAT_DEVICE void store_within(const Matrix& matrix, Rows rows, Array<Index, 2> origin, int thread,
+                               const Registers<Sum, Shape>& values) {
+  using View = typename Matrix::View;
+  using Own = typename View::Index;
+  const auto cut = matrix.seen_as(matrix.view.template slice<LabelAt<View, 0>::name>(0_c, rows));
+  Window<Shape, Plain<decltype(cut)>>(cut, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread)
+      .store(values);
+}
+
+// What an epilogue reads and writes its tensors with.
 template <class Shape, class Output, class Index>
 struct EpilogueReader {
   const Output& output;
@@ -91,6 +103,15 @@ struct EpilogueReader {
     using Own = typename AnyTensor::View::Index;
     return Window<Shape, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread)
         .load();
+  }
+
+  template <class AnyTensor, class Sum>
+  PLEAT_DEVICE void write(const AnyTensor& tensor, const Array<Sum, Shape::elements>& values) const {
+    Registers<Sum, Shape> all{};
+    PLEAT_UNROLL
+    for (int i = 0; i < Shape::elements; ++i) all.set(i, values[i]);
+    const auto& result = output.tensor().view;
+    store_within(tensor, result.template length<LabelAt<Plain<decltype(result)>, 0>::name>(), origin, thread, all);
   }
 
   // Memory that lies as the output does.
@@ -121,17 +142,17 @@ class StagedStore {
  public:
   static constexpr int shared_bytes = (Rows * Columns + 4 * greater(Rows, Columns)) * sizeof(Sum);
 
-  template <VectorStores Vectors, class AnyGemm, class Index, class Source>
+  template <VectorStores Vectors, class AnyGemm, class Index, class Source, class Tally = NoTallies>
   PLEAT_DEVICE static void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, Sum* stage, int thread,
-                                 const Source& source) {
+                                 const Source& source, const Tally& tally = {}) {
     in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() {
-      store_as<Along, Width>(gemm.c, gemm.epilogue, origin, stage, thread, source);
+      store_as<Along, Width>(gemm.c, gemm.epilogue, origin, stage, thread, source, tally);
     });
   }
 
-  template <int Along, int Width, class C, class Epilogue, class Index, class Source>
+  template <int Along, int Width, class C, class Epilogue, class Index, class Source, class Tally = NoTallies>
   PLEAT_DEVICE static void store_as(const C& c, const Epilogue& epilogue, Array<Index, 2> origin, Sum* stage,
-                                    int thread, const Source& source) {
+                                    int thread, const Source& source, const Tally& tally = {}) {
     constexpr int width = lesser(Width, Rows * Columns / Threads);
     using Shape = StoreShape<Rows, Columns, Threads, Along, width>;
     using Output = Window<Shape, C, Along, width>;
@@ -140,6 +161,8 @@ class StagedStore {
     constexpr auto layout = stage_view<Along>();
     const Window<Shape, SharedTensor<Sum, Plain<decltype(layout)>>> staged({stage, layout}, {0, 0}, thread);
     Output output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, thread);
+
+    [[maybe_unused]] const uint32 real = tally.template real_rows<Rows>(c.view, origin[0], thread);
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < Chunks && origin[1] < c.view.lengths()[1]; ++chunk) {
@@ -157,11 +180,28 @@ class StagedStore {
       Registers<Sum, Shape> results{};
       PLEAT_UNROLL
       for (int i = 0; i < Shape::elements; ++i) results.set(i, sums[i]);
-      output.store(results);
+      if constexpr (same<Tally, NoTallies>) {
+        output.store(results);
+      } else {
+        if (tally.wanted()) staged.store(results);
+        output.store(results);
+        if (tally.wanted()) take_tallies(tally, staged.tensor(), real, c, origin, found_again(thread), source);
+      }
 
       output.template move<1>(Columns);
       origin[1] += Columns;
     }
+  }
+
+ private:
+  template <class Tally, class Stage, class C, class Index, class Source>
+  PLEAT_DEVICE static void take_tallies(const Tally& tally, const Stage& stage, uint32 real, const C& c,
+                                        Array<Index, 2> origin, int thread, const Source& source) {
+    constexpr int run = gcd(Rows, TallyLayout::longest_run);
+    source.sync();
+    PLEAT_NO_UNROLL
+    for (int top = 0; top < Rows; top += run, origin[0] += run)
+      tally.template take<run, Columns, Threads>(stage, top, real, c, origin, thread);
   }
 };
 

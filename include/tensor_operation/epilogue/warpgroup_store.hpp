@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../atom/wgmma.hpp"
+#include "../kernel/branch_on.hpp"
 #include "column_cache.hpp"
 #include "recheck.hpp"
 #include "spreading.hpp"
@@ -42,16 +43,21 @@ struct WarpSumsReader {
     using AnyTensor = Tensor<T, View>;
     using Own = typename View::Index;
     constexpr int halves = repeats_down_the_rows<View>() ? 1 : 2;
-    using Shape = CopyShape<Extents<8 * halves, Columns>, Extents<1, 2>, decltype(lanes_along<1, 4, 32>())>;
     const auto loaded =
-        Window<Shape, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, lane).load();
+        Window<Shape<halves>, AnyTensor, 1, 1>(tensor, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, lane)
+            .load();
     Array<typename AnyTensor::Element, Columns / 2> values;
     PLEAT_UNROLL
-    for (int v = 0; v < values.size; ++v) {
-      const auto at = warp_sums_layout<Columns>().base_index({0, v});
-      values[v] = loaded[at[0] / 8 % halves * Shape::pitch(0) + at[1] / 8 * 2 + at[1] % 2];
-    }
+    for (int v = 0; v < values.size; ++v) values[v] = loaded[element_of<halves>(v)];
     return values;
+  }
+
+  template <class AnyTensor>
+  PLEAT_DEVICE void write(const AnyTensor& tensor, const Array<float, Columns / 2>& values) const {
+    Registers<float, Shape<2>> all{};
+    PLEAT_UNROLL
+    for (int v = 0; v < values.size; ++v) all.set(element_of<2>(v), values[v]);
+    store_within(tensor, end, origin, lane, all);
   }
 
   template <class T>
@@ -61,9 +67,20 @@ struct WarpSumsReader {
     for (int i = 0; i < Columns / 16; ++i) values.set_piece(i, piece(16 * i));
     return values;
   }
+
+ private:
+  // A window on the same places, in one or both halves of the rows, and which of its elements each value is.
+  template <int Halves>
+  using Shape = CopyShape<Extents<8 * Halves, Columns>, Extents<1, 2>, decltype(lanes_along<1, 4, 32>())>;
+
+  template <int Halves>
+  PLEAT_DEVICE static int element_of(int value) {
+    const auto at = warp_sums_layout<Columns>().base_index({0, value});
+    return at[0] / 8 % Halves * Shape<Halves>::pitch(0) + at[1] / 8 * 2 + at[1] % 2;
+  }
 };
 
-template <class Sums, int N>
+template <class Sums, int N, int Slabs = 1>
 class WarpgroupStore {
   static constexpr int rows = 64;
   static constexpr int threads = 128;
@@ -77,20 +94,21 @@ class WarpgroupStore {
   PLEAT_DEVICE WarpgroupStore(const Sums& sums, int slab, char* stage, int barrier, int thread)
       : sums_(sums), slab_(slab), stage_(stage), barrier_(barrier), thread_(thread) {}
 
-  template <VectorStores Vectors, class AnyGemm, class Index>
-  PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin) const {
+  template <VectorStores Vectors, class AnyGemm, class Index, class Tally>
+  PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, const Tally& tally) const {
     if constexpr (spreads<typename AnyGemm::Epilogue>) {
       store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
     } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
-      in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() {
+      in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() PLEAT_INLINED {
         // An epilogue slows a store of vectors even where it is skipped, so that has a loop without one.
         if constexpr (Width > 1 && requires { gemm.epilogue.residual; }) {
-          if (gemm.epilogue.is_identity()) return store_rounded<Along, Width>(gemm.c, NoEpilogue{}, origin);
+          if (gemm.epilogue.is_identity() && !tally.wanted())
+            return store_rounded<Along, Width>(gemm.c, NoEpilogue{}, origin);
         }
-        store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin);
+        store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
       });
     } else {
-      Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this);
+      Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this, tally);
     }
   }
 
@@ -104,7 +122,7 @@ class WarpgroupStore {
   // As StagedStore's source.
   template <class Put>
   PLEAT_DEVICE void deposit(int chunk, const Put& put) const {
-    const auto sums = sums_.template portion<portion>(slab_, chunk);
+    const auto sums = portion_at(chunk);
     PLEAT_UNROLL
     for (int v = 0; v < sums.size; ++v) {
       const auto at = warp_sums_layout<portion>().base_index({lane(), v});
@@ -118,13 +136,32 @@ class WarpgroupStore {
   [[nodiscard]] PLEAT_DEVICE int warp_row() const { return 16 * divide(thread_, 32_c); }
   [[nodiscard]] PLEAT_DEVICE int lane() const { return thread_ & 31; }
 
+  // Calls use(first column, sums) for each portion of the slab's piece with this number.
+  template <int Columns, class Use>
+  PLEAT_DEVICE void each_portion(int number, const Use& use) const {
+    constexpr int pieces = N / Columns;
+    branch_on<Slabs * pieces>(slab_ * pieces + number, [&]<int Piece>() PLEAT_INLINED {
+      PLEAT_UNROLL
+      for (int column = 0; column < Columns; column += portion)
+        use(column, sums_.template portion<portion>(Piece / pieces, (Piece % pieces * Columns + column) / portion));
+    });
+  }
+
+  [[nodiscard]] PLEAT_DEVICE auto portion_at(int number) const {
+    Array<float, portion / 2> sums;
+    each_portion<portion>(number, [&](int /*column*/, const auto& own) { sums = own; });
+    return sums;
+  }
+
   // The epilogue runs where the sums are, and they are rounded before they are staged. That halves their bytes, and
   // lets stmatrix move them. A residual comes in by the same way.
-  template <int Dimension, int Width, class C, class Epilogue, class Index>
-  PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin) const {
+  template <int Dimension, int Width, class C, class Epilogue, class Index, class Tally = NoTallies>
+  PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin,
+                                  const Tally& tally = {}) const {
     using T = typename C::Element;
     using Own = typename C::View::Index;
-    constexpr int chunk_columns = N % 64 == 0 && !spreads<Epilogue> ? 64 : portion;
+    // Vectors along a row should fill its lines of the cache. Other stores would only take more registers.
+    constexpr int chunk_columns = N % 64 == 0 && Dimension == 1 && Width > 1 ? 64 : portion;
     using Shape = Choose<spreads<Epilogue>, SpreadShape<rows, chunk_columns, Width>,
                          StoreShape<rows, chunk_columns, threads, Dimension, Width>>;
     const int storer = spreads<Epilogue> ? spreader_of(thread_).pair : thread_;
@@ -134,6 +171,19 @@ class WarpgroupStore {
     const auto line = matrix_lines<8, contiguous>().base_index({lane()});
     const Window<Shape, Plain<decltype(stage)>> staged(stage, {0, 0}, storer);
     Window<Shape, C, Dimension, Width> output(c, {static_cast<Own>(origin[0]), static_cast<Own>(origin[1])}, storer);
+
+    const auto place = [&](int column) {
+      return stage.data + stage.view.offset({warp_row() + line[0], column + line[1]});
+    };
+    const auto put = [&](int column, const Array<float, portion / 2>& sums) PLEAT_INLINED {
+      PLEAT_UNROLL
+      for (int further = 0; further < portion; further += 16) {
+        Vector<float, 8> piece{};
+        PLEAT_UNROLL
+        for (int v = 0; v < 8; ++v) piece.set(v, sums[further / 2 + v]);
+        store_matrices<transposes>(place(column + further), convert<T>(piece));
+      }
+    };
 
     const T* residual = nullptr;
     if constexpr (requires { epilogue.residual; }) residual = epilogue.residual;
@@ -148,6 +198,7 @@ class WarpgroupStore {
     ColumnCache<Epilogue, chunk_columns, shared_bytes - tile_bytes> cache(stage_ + tile_bytes, thread_);
     const bool caches = !is_identity_but_for_recheck(epilogue);
     if (caches) cache.fetch(epilogue, origin[1]);
+    [[maybe_unused]] const uint32 real = tally.template real_rows<rows>(c.view, origin[0], thread_);
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
@@ -163,27 +214,20 @@ class WarpgroupStore {
         if (!last) cache.fetch(epilogue, origin[1] + chunk + chunk_columns);
       }
       sync();
-      PLEAT_NO_UNROLL
-      for (int column = 0; column < chunk_columns; column += portion) {
-        const auto place = [&](int further) {
-          return stage.data + stage.view.offset({warp_row() + line[0], column + further + line[1]});
-        };
-        auto sums = sums_.template portion<portion>(slab_, divide(chunk + column, Constant<portion>{}));
-        if (!epilogue.is_identity()) {
-          const auto piece = [&](int further) { return load_matrices<transposes>(place(further)); };
+      if (epilogue.is_identity()) {
+        each_portion<chunk_columns>(divide(chunk, Constant<chunk_columns>{}), put);
+      } else {
+        PLEAT_NO_UNROLL
+        for (int column = 0; column < chunk_columns; column += portion) {
+          auto sums = portion_at(divide(chunk + column, Constant<portion>{}));
+          const auto piece = [&](int further) { return load_matrices<transposes>(place(column + further)); };
           cache.serve(epilogue).apply(sums, WarpSumsReader<portion, Index, Plain<decltype(piece)>>{
                                                 {origin[0] + warp_row(), origin[1] + chunk + column},
                                                 origin[1] + chunk,
                                                 c.view.lengths()[0],
                                                 lane(),
                                                 piece});
-        }
-        PLEAT_UNROLL
-        for (int further = 0; further < portion; further += 16) {
-          Vector<float, 8> piece{};
-          PLEAT_UNROLL
-          for (int v = 0; v < 8; ++v) piece.set(v, sums[further / 2 + v]);
-          store_matrices<transposes>(place(further), convert<T>(piece));
+          put(column, sums);
         }
       }
       sync();
@@ -191,6 +235,13 @@ class WarpgroupStore {
         epilogue.store(output, staged.load(), spreader_of(thread_).line);
       } else {
         output.store(staged.load());
+      }
+      if constexpr (!same<Tally, NoTallies>) {
+        if (tally.wanted()) {
+          tally.template take<rows, chunk_columns, threads>(stage, 0, real, c,
+                                                            Array<Index, 2>{origin[0], origin[1] + chunk}, thread_);
+          sync();  // The next residual comes in before the next barrier.
+        }
       }
       output.template move<1>(chunk_columns);
     }

@@ -7,7 +7,7 @@
 namespace pleat {
 namespace detail {
 
-// In rows of a tile.
+// In positions along the last axis.
 constexpr int64 longest_shift(const Task& task) {
   const TaskAxis& axis = task.axes[2];
   if (task.form == Form::backward) return (task.taps(2) - 1) * (axis.dilation / gcd(axis.stride, axis.dilation));
@@ -24,16 +24,50 @@ constexpr int64 shifted_line(const Task& task) {
   return task.positions(2) + reach - shared;
 }
 
-constexpr Objection objection_to_shifts(const Task& task) {
+inline constexpr Objection no_shared_pixels = "No two taps read the same pixels a row apart.";
+
+// `most_rows` bounds a shift in rows of a tile, of which each position has task.inner.
+constexpr Objection objection_to_shifts(const Task& task, int most_rows) {
   const TaskAxis& axis = task.axes[2];
   const bool regular = task.form == Form::backward || axis.stride == 1 || axis.dilation == 1;
-  if (task.role() != Role::correlation || task.inner != 1 || !regular || longest_shift(task) == 0)
-    return "No two taps read the same pixels a row apart.";
+  if (task.role() != Role::correlation || !regular || longest_shift(task) == 0) return no_shared_pixels;
   if (longest_shift(task) > shift_limit) return "The filter is wider than its shifts reach.";
+  if (longest_shift(task) * task.inner > most_rows) return "The batch inside each pixel puts the taps too far apart.";
   const bool fits = task.pixels() / task.positions(2) * (shifted_line(task) + 8) <= Task::most_index &&
                     shifted_line(task) * axis.stride <= Task::most_index / 2;
   return fits ? nullptr : "The problem has too many pixels for its shifts.";
 }
+
+constexpr Objection objection_to_shifts(const Task& task) {
+  return task.inner == 1 ? objection_to_shifts(task, shift_limit) : no_shared_pixels;
+}
+
+// Each position has `inner` rows of the tile, so a tap's shift is so many times longer.
+template <class AxisLabel>
+class FarShiftedAxis : public ShiftedAxis<AxisLabel> {
+  using Near = ShiftedAxis<AxisLabel>;
+  using ShiftedPhase = typename Near::ShiftedPhase;
+
+ public:
+  constexpr FarShiftedAxis() = default;
+  constexpr FarShiftedAxis(const Near& axis, int inner) : Near(axis), inner_(inner) {}
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase first() const { return in_rows(Near::first()); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase phase(int number) const {
+    return in_rows(Near::phase(number));
+  }
+
+ private:
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr ShiftedPhase in_rows(ShiftedPhase phase) const {
+    phase.walk = {phase.unshifted.taps, phase.unshifted.stride, phase.unshifted.dilation * inner_};
+    return phase;
+  }
+
+  int inner_ = 1;
+};
+
+template <class AxisLabel>
+inline constexpr bool is_shifted<FarShiftedAxis<AxisLabel>> = true;
 
 }  // namespace detail
 
@@ -76,6 +110,35 @@ struct Shifted : Gather {
                                                          static_cast<int>(order.longest_shift));
     } else {
       return phased;
+    }
+  }
+};
+
+// The same for any layout whose batch lies inside its pixels, as CHWN's does: the next tap is then a whole batch of
+// rows further down. It is for Tiled, whose tiles give up that many rows. SplitBatch makes a long batch short enough.
+template <concepts::Feed Gather>
+struct FarShifted : Shifted<Gather> {
+  static constexpr int most_rows = 32;
+
+  static constexpr Objection fit(const Task& task, detail::Side side, int depth) {
+    const Objection objection = Gather::fit(task, side, depth);
+    return objection != nullptr ? objection : detail::objection_to_shifts(task, most_rows);
+  }
+
+  static constexpr Order order(const Task& task, int depth) {
+    Order order = Shifted<Gather>::order(task, depth);
+    order.inner = task.inner;
+    order.longest_shift *= task.inner;
+    return order;
+  }
+
+  template <int Axis, class Phased>
+  static constexpr auto axis(const Phased& phased, const Task& task, const Order& order) {
+    const auto near = Shifted<Gather>::template axis<Axis>(phased, task, order);
+    if constexpr (Axis == 2) {
+      return detail::FarShiftedAxis<typename Phased::Label>(near, static_cast<int>(order.inner));
+    } else {
+      return near;
     }
   }
 };

@@ -40,6 +40,25 @@ void for_each_extra(const Epilogue& epilogue, const Visit& visit) {
 
 inline constexpr const char* extra_name = "epilogue's tensor";
 
+// Calls require(result) for the result, and for each of the epilogue's second outputs. Those share no memory with it,
+// or with the epilogue's other tensors.
+template <class Result, class Epilogue, class Require>
+void for_each_written(const char* name, const Result& result, const Epilogue& epilogue, const Require& require) {
+  const UntypedTensor first = require_writable(name, result);
+  require(first);
+  for_each_extra(epilogue, [&]<class Extra>([[maybe_unused]] const Extra& extra) {
+    if constexpr (is_written<Extra>) {
+      static_assert(Extra::View::rank == Result::View::rank, "A second output must have the result's dimensions.");
+      const UntypedTensor second = require_writable("second output", extra);
+      require(second);
+      require_disjoint(second, first);
+      for_each_extra(epilogue, [&](const auto& other) {
+        if (static_cast<const void*>(&other) != &extra) require_apart(second, extra_name, other);
+      });
+    }
+  });
+}
+
 // These take matrices, with or without a batch after their two dimensions.
 
 template <class A, class B, class C>
@@ -73,22 +92,24 @@ void require_sound_product(const A& a, const B& b, const C& c, const Epilogue& e
       require_product_extra(c, extra, Iota<2>{});
     }
   });
-  const UntypedTensor result = require_writable("matrix C", c);
-  require_disjoint(result, UntypedTensor("matrix A", a));
-  require_disjoint(result, UntypedTensor("matrix B", b));
+  for_each_written("matrix C", c, epilogue, [&](const UntypedTensor& written) {
+    require_apart(written, "matrix A", a);
+    require_apart(written, "matrix B", b);
+  });
 }
 
 // A forward pass or a data gradient, whose lengths convolve() has checked.
 template <class Problem>
 void require_sound_correlation(const Problem& problem) {
   const auto& target = problem.target;
-  const UntypedTensor result = require_writable("result", target);
-  require_disjoint(result, UntypedTensor("input", problem.source));
-  require_disjoint(result, UntypedTensor("filter", problem.filter));
+  for_each_written("result", target, problem.epilogue, [&](const UntypedTensor& written) {
+    require_apart(written, "input", problem.source);
+    require_apart(written, "filter", problem.filter);
+  });
   for_each_extra(problem.epilogue, [&]<class Extra>(const Extra& extra) {
     require_aligned(extra);
     if constexpr (Extra::View::rank == 1) {
-      require_disjoint(result, UntypedTensor(extra_name, extra));
+      require_apart(UntypedTensor("result", target), extra_name, extra);
     } else {
       using Ids = typename decltype(problem.target)::View::Graph::VisibleIds;
       require_disjoint_or_in_place("result", target, extra_name, in_order_of(extra, target.view, Ids{}));
@@ -99,8 +120,8 @@ void require_sound_correlation(const Problem& problem) {
 template <class Problem>
 void require_sound_weight_gradient(const Problem& problem) {
   const UntypedTensor result = require_writable("result", problem.gradient);
-  require_disjoint(result, UntypedTensor("input", problem.source));
-  require_disjoint(result, UntypedTensor("output's gradient", problem.output_gradient));
+  require_apart(result, "input", problem.source);
+  require_apart(result, "output's gradient", problem.output_gradient);
 }
 
 template <class A, class X, class Y>
@@ -135,9 +156,9 @@ void require_sound(const Problem& problem) {
 template <class Problem>
 void require_consistent(const Problem& problem) {
   const auto part = problem.part(0);
-  require_aligned(part.a);
-  require_aligned(part.b);
-  require_aligned(part.c);
+  for_each_tensor(tuple(part.a, part.b, part.c), [](const auto& operand) {
+    for_each_part(operand, [](const auto& tensor) { require_aligned(tensor); });
+  });
   require_sound(problem);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "../../utility/arch/launch.hpp"
+#include "../copy/computed.hpp"
 #include "launch_checks.hpp"
 #include "tiled_gemm.hpp"
 
@@ -19,6 +20,17 @@ void launch_gemm(const Problem& problem, void* stream = nullptr) {
   const detail::TiledGemm<Atom, Config, Problem, Loop> kernel(problem, detail::alignment_of(problem.part(0).c.data));
   launch(kernel, kernel.blocks(), stream);
 }
+
+// The same call with a mistake in it: see view/mistakes.hpp.
+template <concepts::Atom Atom, GemmConfig Config = GemmConfig{},
+          template <class, GemmConfig, class, class> class Loop = Buffered, class Problem>
+  requires detail::is_fault<detail::FaultInTile<Atom, Config>>
+detail::Refused<detail::FaultInTile<Atom, Config>> launch_gemm(const Problem& /*problem*/, void* /*stream*/ = nullptr) {
+  return {};
+}
+template <concepts::Atom Atom, GemmConfig Config = GemmConfig{},
+          template <class, GemmConfig, class, class> class Loop = Buffered, class Fault>
+void launch_gemm(const detail::Refused<Fault>& /*problem*/, void* /*stream*/ = nullptr) {}
 
 }  // namespace PLEAT_BACK_END
 }  // namespace pleat

@@ -25,5 +25,10 @@ void launch_gemm(const Problem& problem, void* stream = nullptr) {
   detail::launch_with_maps(kernel, kernel.map_shapes(), {}, kernel.blocks(detail::multiprocessor_count()), stream);
 }
 
+// The build has already failed: see view/mistakes.hpp.
+template <class Atom, GemmConfig Config = GemmConfig{}, class Fault>
+  requires Atom::asynchronous
+void launch_gemm(const detail::Refused<Fault>& /*problem*/, void* /*stream*/ = nullptr) {}
+
 }  // namespace PLEAT_BACK_END
 }  // namespace pleat

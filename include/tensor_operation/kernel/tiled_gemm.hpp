@@ -13,7 +13,8 @@ namespace pleat::detail {
 
 // A Fixed kernel is compiled for one shape, so it is made of constants and not of arguments.
 template <class Atom, GemmConfig Config, class Problem,
-          template <class, GemmConfig, class, class> class Loop = Buffered, bool Fixed = false>
+          template <class, GemmConfig, class, class> class Loop = Buffered, bool Fixed = false,
+          class AnyTallies = NoTallies>
 class TiledGemm {
   using Part = PartOf<Problem>;
   using Index = GemmIndex<Part>;
@@ -50,11 +51,12 @@ class TiledGemm {
 
   // `alignment` is the result's, in bytes. Shifts spoil a tile's last rows, so it then takes fewer `rows`.
   PLEAT_HOST_DEVICE constexpr TiledGemm(const Problem& whole, int alignment, const Splitting<Sum>& splitting = {},
-                                        int rows = m)
+                                        int rows = m, const TallyLayout& tallied = {})
       : problem(whole),
         partials(splitting.partials),
         grid_(whole, splitting.splits, shifted ? rows : m),
-        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, shifted ? rows : 0)) {}
+        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, shifted ? rows : 0)),
+        tallies(tallied) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
@@ -85,7 +87,8 @@ class TiledGemm {
         return;
       }
     }
-    Store::template store<Config.vector_stores>(result_of(work), again(mode_), origin, stage, thread, product);
+    Store::template store<Config.vector_stores>(result_of(work), again(mode_), origin, stage, thread, product,
+                                                again(tallies).of_part(work.part));
   }
 
  private:
@@ -113,6 +116,9 @@ class TiledGemm {
 
   TileGrid<m, n, k, Index> grid_;
   StoreMode mode_;
+
+ public:
+  AnyTallies tallies;  // Last, since an empty one would move the others, and that costs some kernels registers.
 };
 
 }  // namespace pleat::detail

@@ -107,6 +107,20 @@ class BlockGemm {
     }
   }
 
+  // Calls visit(sum, row, column) for each of this thread's sums.
+  template <class Visit>
+  PLEAT_DEVICE void for_each(const Visit& visit) {
+    PLEAT_UNROLL
+    for (int v = 0; v < values; ++v) {
+      const auto at = Atom::c_layout().base_index({lane_, v});
+      PLEAT_UNROLL
+      for (int i = 0; i < repeats_m; ++i) {
+        PLEAT_UNROLL
+        for (int j = 0; j < repeats_n; ++j) visit(sums_[i][j][v], first_row(i) + at[0], first_column(j) + at[1]);
+      }
+    }
+  }
+
   // A thread's sums are numbered from 0 to `sum_count`.
   static constexpr int sum_count = repeats_m * repeats_n * values;
   PLEAT_DEVICE Sum& sum(int index) {
@@ -119,6 +133,7 @@ class BlockGemm {
     for (int i = 0; i < sum_count; ++i) sum(i) = detail::used_from_here(sum(i));
   }
 
+  // A barrier, after which the atom can read what any thread has written to shared memory.
   PLEAT_DEVICE void sync() const { sync_block(); }
 
  private:

@@ -62,7 +62,7 @@ class Buffered {
     PLEAT_NO_UNROLL
     for (Index left = tile.steps(); left > 0; --left) {
       if constexpr (async) detail::await_copies<stages - 2>();
-      sync_block();
+      product.sync();
       fetch(ring + filling);
       product.template multiply<LoaderA::contiguous, LoaderB::contiguous>(
           LoaderA::tile_at(ring + reading), LoaderB::tile_at(ring + reading + LoaderA::tile_elements));

@@ -176,5 +176,7 @@ class Deep {
 
 template <>
 inline constexpr const char* pipeline_name<Deep> = "_deep";
+template <>
+inline constexpr bool fills_registers<Deep> = true;
 
 }  // namespace pleat

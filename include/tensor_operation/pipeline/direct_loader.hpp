@@ -9,8 +9,9 @@ namespace pleat::detail {
 
 template <class Atom, class Source, int Depth>
 inline constexpr bool loads_directly =
-    requires { requires Atom::has_direct_loads; } && same<typename Source::Element, typename Atom::Operand> &&
-    sizeof(typename Source::View::Index) == 4 && Depth == 8 * widest_vector<typename Atom::Operand> &&
+    requires { requires Atom::has_direct_loads; } && !is_computed<Source> &&
+    same<typename Source::Element, typename Atom::Operand> && sizeof(typename Source::View::Index) == 4 &&
+    Depth == 8 * widest_vector<typename Atom::Operand> &&
     static_analysis<typename Source::View>.vector_width(1, Depth / 8) == Depth / 8;
 
 // It has the members of an OperandLoader.

@@ -112,8 +112,8 @@ class OperandLoader {
 
  public:
   // Asynchronous copies neither convert nor transpose, and move at least 4 bytes.
-  static constexpr bool async = MayCopyAsync && !admits && same<typename Source::Element, T> &&
-                                From::width * sizeof(T) >= 4 &&
+  static constexpr bool async = MayCopyAsync && !admits && !is_shared<Source> && !is_computed<Source> &&
+                                same<typename Source::Element, T> && From::width * sizeof(T) >= 4 &&
                                 (From::width == 1 || (From::along == To::along && From::width <= To::width));
 
   // A thread's instructions for each tile.
@@ -126,7 +126,7 @@ class OperandLoader {
   }
 
   PLEAT_DEVICE OperandLoader(const Source& source, int64 row, int64 k, int thread)
-      : from_(loop_constant(source), {static_cast<Index>(row), static_cast<Index>(k)}, with_uniform_wave(thread)),
+      : from_(kept(source), {static_cast<Index>(row), static_cast<Index>(k)}, with_uniform_wave(thread)),
         thread_(thread) {
     from_.template settle_along<0>();
   }
@@ -143,11 +143,20 @@ class OperandLoader {
                                 at.displacement);
       }
     } else {
-      values_ = from_.load();
+      if constexpr (is_computed<Source>) from_.template move<1>(owed_tiles_ * Depth);
+      owed_tiles_ = 0;
+      pending_ = from_.start_load();
     }
   }
 
-  PLEAT_DEVICE void advance(int tiles = 1) { from_.template move<1>(tiles * Depth); }
+  // A computed operand is still read when it is delivered, so it moves only at the next request.
+  PLEAT_DEVICE void advance(int tiles = 1) {
+    if constexpr (is_computed<Source>) {
+      owed_tiles_ += tiles;
+    } else {
+      from_.template move<1>(tiles * Depth);
+    }
+  }
 
   PLEAT_DEVICE void fetch(T* stage, int tiles = 1) {
     request(stage);
@@ -157,9 +166,7 @@ class OperandLoader {
   // Ends what request() began, but for the wait of an asynchronous copy.
   PLEAT_DEVICE void deliver([[maybe_unused]] T* stage) const {
     if constexpr (!async) {
-      typename From::Values values;  // Packing them any sooner would wait for their loads.
-      PLEAT_UNROLL
-      for (int v = 0; v < values.vector_count; ++v) values.vectors[v] = used_from_here(values_.vectors[v]);
+      const typename From::Values values = from_.finish_load(pending_);
       if constexpr (requires { requires Atom::keeps_remainders; }) {
         Registers<T, Shape, From::along, From::width> high;
         Registers<T, Shape, From::along, From::width> low;
@@ -181,6 +188,15 @@ class OperandLoader {
   }
 
  private:
+  // As a loop constant, a pointer would no longer be known to lead to shared memory.
+  PLEAT_DEVICE static decltype(auto) kept(const Source& source) {
+    if constexpr (is_shared<Source> || is_computed<Source>) {
+      return Source{source};
+    } else {
+      return loop_constant(source);
+    }
+  }
+
   // AMD's compiler finds neither the shortest way to transpose halves nor the fewest addresses.
   PLEAT_DEVICE void store_in_lds(T* stage, const typename From::Values& values) const {
     const int own = To(tile_at(stage), {0, 0}, thread_).locate(0).offset;
@@ -204,7 +220,8 @@ class OperandLoader {
   }
 
   From from_;
-  typename From::Values values_;
+  typename From::Pending pending_;
+  int owed_tiles_ = 0;
   int thread_;
 };
 

@@ -41,4 +41,8 @@ concept Pipeline = requires(const A& a, const B& b, const Tile& tile, char* shar
 template <template <class, GemmConfig, class, class> class Loop>
 inline constexpr const char* pipeline_name = "";
 
+// Whether anything more in its kernels would spill.
+template <template <class, GemmConfig, class, class> class Loop>
+inline constexpr bool fills_registers = false;
+
 }  // namespace pleat

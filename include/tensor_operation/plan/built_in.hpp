@@ -29,6 +29,12 @@ class BuiltIn final : public Launcher {
   LaunchShape shape_;
 };
 
+// Of a kernel that has bind() and blocks() itself.
+template <class Kernel>
+OwnedLauncher launcher_of_kernel(const Kernel& kernel) {
+  return owned(new BuiltIn<Kernel, Kernel>(kernel, {kernel.blocks()}));
+}
+
 // A kernel's symbol then spells out its recipe, for profilers and script/audit, and not its descriptors.
 template <class AnyRecipe>
 struct Instance : KernelOf<AnyRecipe> {};
@@ -50,7 +56,6 @@ struct Zeros final : Launcher {
 template <Role R, class Helper>
 struct StepList {
   static constexpr Role role = R;
-  static constexpr bool rewritten = false;
 
   const OwnedLauncher& multiplier;
   const Helper& helper;

@@ -71,7 +71,6 @@ struct Quickest {
 template <Role R, class Wanted>
 struct Seeker {
   static constexpr Role role = R;
-  static constexpr bool rewritten = false;
 
   bool found = false;
   Task task{};
@@ -109,8 +108,9 @@ struct Constants {
 
 inline namespace PLEAT_BACK_END {
 
-// Its arguments are the pointers, and the epilogue's functor and pointers. It is empty on any other GPU than G.
-template <Gpu G, class AnyConstants, class Epilogue>
+// Its arguments are the pointers, and the functors and pointers of the epilogue and of a computed source. It is empty
+// on any other GPU than G.
+template <Gpu G, class AnyConstants, class Epilogue, class Source>
 struct FixedKernel {
   using Kernel = Plain<decltype(AnyConstants::kernel)>;
   static constexpr int threads = Kernel::threads;
@@ -121,6 +121,7 @@ struct FixedKernel {
 
   Pointers pointers;
   Epilogue epilogue;
+  Source source;
 
   static void bind(FixedKernel& kernel, const Pointers& given) { kernel.pointers = given; }
 
@@ -132,34 +133,37 @@ struct FixedKernel {
       AnyConstants::Recipe::bind(kernel, pointers);
       if constexpr (requires { kernel.epilogue.functor; }) kernel.epilogue.take_from(epilogue);
       if constexpr (requires { kernel.problem.epilogue.functor; }) kernel.problem.epilogue.take_from(epilogue);
+      if constexpr (requires { kernel.from.parts; }) kernel.from.take_from(source);
+      if constexpr (requires { kernel.problem.source.parts; }) kernel.problem.source.take_from(source);
+      if constexpr (requires { kernel.problem.a.parts; }) kernel.problem.a.take_from(source);
       kernel(shared, maps...);
     }
   }
 };
 
-template <Gpu G, class AnyConstants, class Epilogue>
-OwnedLauncher fixed_launcher(const Epilogue& epilogue) {
-  using Fixed = FixedKernel<G, AnyConstants, Epilogue>;
+template <Gpu G, class AnyConstants, class AnyProblem>
+OwnedLauncher fixed_launcher(const AnyProblem& problem) {
+  using Fixed = FixedKernel<G, AnyConstants, decltype(problem.epilogue), typename AnyProblem::Source>;
   constexpr bool persistent = takes_maps<typename Fixed::Kernel>;
   LaunchShape shape = AnyConstants::shape;
   if constexpr (persistent) shape.blocks = AnyConstants::kernel.blocks(multiprocessor_count());
-  return owned(new BuiltIn<Fixed, Fixed, persistent>({{}, epilogue}, shape));
+  return owned(new BuiltIn<Fixed, Fixed, persistent>({{}, problem.epilogue, problem.source}, shape));
 }
 
 template <Gpu G, class Choice, class Tensors>
 std::vector<Step> fixed_steps(const Tensors& tensors) {
   using Entry = typename Choice::Entry;
-  const auto epilogue = tensors.template problem<Entry::promise>(Choice::task).epilogue;
+  const auto problem = tensors.template problem<Entry::promise>(Choice::task);
   const auto helper = [&]<class Launch>(Launch, const Task& /*task*/, const auto& /*schedule*/) {
     if constexpr (step_of<Choice, Launch>().found) {
-      return fixed_launcher<G, Constants<Choice, Tensors, Launch, NoConfig{}>>(epilogue);
+      return fixed_launcher<G, Constants<Choice, Tensors, Launch, NoConfig{}>>(problem);
     } else {
       return OwnedLauncher();
     }
   };
   return steps_of<typename Entry::Algorithm, Entry::promise.role>(
       Choice::task, Choice::proposal,
-      fixed_launcher<G, Constants<Choice, Tensors, typename Entry::Algorithm, Entry::config>>(epilogue), helper);
+      fixed_launcher<G, Constants<Choice, Tensors, typename Entry::Algorithm, Entry::config>>(problem), helper);
 }
 
 }  // namespace PLEAT_BACK_END

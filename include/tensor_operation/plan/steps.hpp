@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../algorithm/algorithm.hpp"
@@ -38,7 +39,7 @@ Void* advanced(Void* pointer, int64 bytes) {
 
 // So many bytes into one of a run's buffers.
 struct Place {
-  enum Buffer { source, second, result, workspace, none };
+  enum Buffer { source, second, result, workspace, residual, joined, none };
   Buffer buffer;
   int64 offset = 0;
 };
@@ -50,6 +51,8 @@ struct Step {
   Place second{Place::second};
   Place result{Place::result};
   Place partial_sums{Place::workspace};
+  Place residual{Place::residual};
+  int64 tallies = 0;  // Where they start in the workspace.
 
   // The workspace holds the copies, then the packed filter unless that is `prepared` elsewhere, and then partial sums.
   void place(const Outlook& outlook, Place prepared = {Place::none}) {
@@ -73,17 +76,30 @@ struct Step {
   }
 };
 
-// The workspace is given as the partial sums. The residual moves with the result.
+// Sends what the steps do with one buffer to another place.
+inline void redirect(std::vector<Step>& steps, Place::Buffer buffer, Place to) {
+  for (Step& step : steps) {
+    for (Place* place : {&step.source, &step.second, &step.result}) {
+      if (place->buffer == buffer) *place = {to.buffer, to.offset + place->offset};
+    }
+  }
+}
+
+// The workspace is given as the partial sums.
 inline void run(const std::vector<Step>& steps, const Pointers& given, void* stream) {
-  const void* const buffers[] = {given.source, given.filter, given.result, given.partial_sums, nullptr};
+  const void* const buffers[] = {given.source,   given.filter,        given.result, given.partial_sums,
+                                 given.residual, given.joined_source, nullptr};
   const auto at = [&](Place place) { return const_cast<void*>(advanced(buffers[place.buffer], place.offset)); };
+  Duty last = Duty::multiply;
   for (const Step& step : steps) {
     Pointers own = given;
+    own.follows_a_copy = std::exchange(last, step.duty) == Duty::copy_source;
     own.source = at(step.source);
     own.filter = at(step.second);
     own.result = at(step.result);
     own.partial_sums = at(step.partial_sums);
-    own.residual = step.result.buffer == Place::result ? advanced(given.residual, step.result.offset) : nullptr;
+    own.residual = at(step.residual);
+    own.tallies = at({Place::workspace, step.tallies});
     step.launcher->launch(own, stream);
   }
 }

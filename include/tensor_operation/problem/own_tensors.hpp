@@ -5,6 +5,8 @@
 #pragma once
 
 #include "../algorithm/algorithm.hpp"
+#include "../copy/computed.hpp"
+#include "../plan/steps.hpp"
 #include "../view/convolution.hpp"
 #include "problem.hpp"
 #include "simplify.hpp"
@@ -23,6 +25,16 @@ inline constexpr bool strides_describe = false;
 template <class Visible, class Dims, class... Links>
 inline constexpr bool strides_describe<Descriptor<Graph<Visible, Dims, Tuple<Links...>>>> =
     (keeps_strides<typename Links::Transform> && ...);
+
+template <class Operand>
+inline constexpr int tensors_in = 1;
+template <class Functor, class Indices, class... Parts>
+inline constexpr int tensors_in<Computed<Functor, Indices, Parts...>> = (tensors_in<Parts> + ...);
+
+template <class Operand>
+inline constexpr bool has_static_views = __is_empty(typename Operand::View);
+template <class Functor, class Indices, class... Parts>
+inline constexpr bool has_static_views<Computed<Functor, Indices, Parts...>> = (has_static_views<Parts> && ...);
 
 // The dimensions From take the names To. The two may share some, so each goes by way of a third.
 template <class View>
@@ -60,14 +72,15 @@ template <Form F, class Source, class Filter, class Target, class Epilogue, clas
 struct OwnTensors {
   static_assert(same<typename Source::Element, typename Choose<F == Form::weight_gradient, Target, Filter>::Element>,
                 "Both operands must have one type of element.");
+  static_assert(!is_computed<Filter> && !is_computed<Target>,
+                "prepare() maps or concatenates only its first operand. launch_gemm() takes either.");
   using Element = typename Source::Element;
   static constexpr int axes = sizeof...(Rules);
   static constexpr Role role = Task{.form = F}.role();
   static constexpr bool wide =
       sizeof(IndexFor<typename Source::View::Index, typename Filter::View::Index, typename Target::View::Index>) == 8;
-  static constexpr bool constant = __is_empty(typename Source::View) && __is_empty(typename Filter::View) &&
-                                   __is_empty(typename Target::View) && ExtrasOf<Epilogue>::constant &&
-                                   (Rules::constant && ...);
+  static constexpr bool constant = has_static_views<Source> && has_static_views<Filter> && has_static_views<Target> &&
+                                   ExtrasOf<Epilogue>::constant && (Rules::constant && ...);
 
   Source source;
   Filter filter;
@@ -76,16 +89,29 @@ struct OwnTensors {
   Tuple<Rules...> rules;
 
   [[nodiscard]] Pointers pointers() const {
-    const auto start = [](const auto& tensor) {
-      return const_cast<void*>(static_cast<const void*>(tensor.data + origin_of(tensor)));
+    const auto start = []<class AnyTensor>([[maybe_unused]] const AnyTensor& tensor) -> void* {
+      if constexpr (!is_computed<AnyTensor>)
+        return const_cast<Plain<decltype(*tensor.data)>*>(tensor.data + origin_of(tensor));
+      return nullptr;
     };
     const bool gradient = F == Form::weight_gradient;
     return {start(source), gradient ? start(target) : start(filter), gradient ? start(filter) : start(target)};
   }
 
+  // These two are for the tensors that extend these: see with_moments.hpp and upsampling.hpp.
+  template <class Visit>
+  void for_each_operand(const Visit& visit) const {
+    visit(source);
+    visit(filter);
+    visit(target);
+  }
+  void add_steps(std::vector<Step>& /*steps*/, const Outlook& /*outlook*/, Room& /*room*/) const {}
+
   // If each tensor's own pointer is aligned to 16 bytes.
   [[nodiscard]] constexpr Alignments assumed_alignments() const {
-    const auto of = [](const auto& tensor) { return alignment_at(origin_of(tensor) * int64{sizeof(*tensor.data)}); };
+    const auto of = []<class AnyTensor>(const AnyTensor& tensor) {
+      return alignment_at(origin_of(tensor) * int64{sizeof(typename AnyTensor::Element)});
+    };
     const bool gradient = F == Form::weight_gradient;
     return {of(source), gradient ? of(target) : of(filter), gradient ? of(filter) : of(target)};
   }
@@ -97,8 +123,9 @@ struct OwnTensors {
             strided<Choose<gradient, Filter, Target>> ? 1 : 16};
   }
 
-  [[nodiscard]] constexpr Task task(const Alignments& alignments) const {
+  [[nodiscard]] constexpr Task task(const Alignments& alignments, Extras least = Extras::no_epilogue) const {
     Task task = as_given();
+    task.extras = greater(task.extras, least);
     if constexpr (F != Form::product) {
       if constexpr (!strided<Source>)
         task.source.vectors = vectors_of<Seeing::types>(canonical<3>(source.view), task.widest_vector());
@@ -106,6 +133,7 @@ struct OwnTensors {
         task.target.vectors = vectors_of<Seeing::types>(canonical<3>(target.view), task.widest_vector());
       if (simplifies(task)) task = simplified(task);
     }
+    if constexpr (is_computed<Source>) task.source.parts = tensors_in<Source>;
     task.alignments = alignments;
     return analysed(task);
   }
@@ -135,7 +163,7 @@ struct OwnTensors {
 
  private:
   template <class AnyTensor>
-  static constexpr bool strided = strides_describe<typename AnyTensor::View>;
+  static constexpr bool strided = strides_describe<typename AnyTensor::View> && !is_computed<AnyTensor>;
   static constexpr bool all_strided =
       strided<Source> && strided<Filter> && strided<Target> && ExtrasOf<Epilogue>::strided;
 
@@ -164,6 +192,8 @@ struct OwnTensors {
     using T = typename AnyTensor::Element;
     if constexpr (strided<AnyTensor>) {
       return Strided<T>{};
+    } else if constexpr (is_computed<AnyTensor>) {
+      return tensor.seen_as(canonical<P.rank>(tensor.view));
     } else {
       return unbound<Choose<Read, const T, T>>(canonical<P.rank>(tensor.view));
     }
@@ -239,6 +269,7 @@ struct OwnTensors {
       task.filter = {step_along<"g", Taps>(taps), step_along<"k", Taps>(taps), step_along<"c", Taps>(taps),
                      steps_along_axes<Taps>(taps), strided<Filter>};
     }
+    task.source.strided = strided<Source>;
     return task;
   }
 
@@ -284,8 +315,8 @@ struct AsMatrices {
   template <class AnyTensor, class View = typename AnyTensor::View>
   constexpr auto operator()(const AnyTensor& matrices) const {
     constexpr int batch = View::rank == 3 ? View::Graph::template position<Label<'b', 'a', 't', 'c', 'h'>>() : 2;
-    using First = typename View::Graph::template DimAt<View::Graph::visible()[batch == 0 ? 1 : 0]>::Label;
-    using Second = typename View::Graph::template DimAt<View::Graph::visible()[batch == 2 ? 1 : 2]>::Label;
+    using First = LabelAt<View, batch == 0 ? 1 : 0>;
+    using Second = LabelAt<View, batch == 2 ? 1 : 2>;
     const auto named = matrices.view.template rename<Choose<Transposes, Second, First>::name, "row_new">()
                            .template rename<Choose<Transposes, First, Second>::name, "column">()
                            .template rename<"row_new", "row">();
@@ -303,7 +334,8 @@ template <class Product>
 constexpr auto tensors_of(const Product& product) {
   const auto a = AsMatrices<false>{}(product.a);
   const auto b = AsMatrices<false>{}(product.b);
-  constexpr bool swaps = vector_width_v<"column", decltype(a.view)> > 1 && vector_width_v<"row", decltype(b.view)> > 1;
+  constexpr bool swaps = !is_computed<Plain<decltype(a)>> && vector_width_v<"column", decltype(a.view)> > 1 &&
+                         vector_width_v<"row", decltype(b.view)> > 1;
   const auto operands = tuple(a, b);
   return own_tensors<Form::product>(get<swaps>(operands), get<!swaps>(operands), AsMatrices<swaps>{}(product.c),
                                     product.epilogue.seen_through(AsMatrices<swaps>{}), tuple());

@@ -13,8 +13,10 @@ struct Promise {
   bool wide = false;     // 64-bit indices.
   bool fixed = false;    // The compiler sees every number.
   bool bundled = false;  // The task is a bundle.
+  bool tallies = false;  // The task may ask for tallies.
 
-  [[nodiscard]] constexpr Promise made_fixed() const { return {role, rank, wide, true, bundled}; }
+  [[nodiscard]] constexpr Promise made_fixed() const { return {role, rank, wide, true, bundled, tallies}; }
+  [[nodiscard]] constexpr Promise with_tallies() const { return {role, rank, wide, fixed, bundled, !wide}; }
 };
 
 // Stands for a tensor that the task's strides describe, so that an algorithm can give it the type that it likes.

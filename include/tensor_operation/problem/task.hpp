@@ -47,6 +47,7 @@ struct ActivationStrides {
   int64 g = 0;          // A convolution's groups follow each other along "c". A product's need not.
   bool strided = true;  // If not, only its descriptor says where it lies, and the strides are a guess.
   Vectors vectors{};
+  int parts = 0;  // If it is mapped or concatenated on its way in: the tensors that it is computed from.
 };
 
 // In which ways a filter already lies as rows of whole vectors.
@@ -85,7 +86,8 @@ struct Task {
   Form form = Form::forward;
   DataType type = DataType::fp32;
   Math math = Math::fp32;
-  int bytes = 4;  // Of an element of the operands.
+  DataType result_type = DataType::fp16;  // Only the compiled library's fp8 kernels read it.
+  int bytes = 4;                          // Of an element of the operands.
   int result_bytes = 4;
   Extras extras = Extras::no_epilogue;
   Alignments alignments{};
@@ -105,6 +107,9 @@ struct Task {
   int64 slices = 1;      // This is one of so many slices of a problem. Those of a weight gradient add up to one result.
   int bundle = 1;        // Each group is so many of the filter's, which meet only on the diagonal.
   bool spreads = false;  // Each sum is stored with zeros beside it.
+  // If the result's moments are wanted: for so many images apart, or 1 for all together. See TallyLayout.
+  int64 tallied_images = 0;
+  int64 reserved_bytes = 0;  // Of the workspace limit, what is kept for steps that no algorithm knows of.
 
   [[nodiscard]] constexpr Role role() const {
     return form == Form::weight_gradient ? Role::weight_gradient

@@ -28,7 +28,7 @@ struct Col2im : detail::TapsAsFilters {
 
   static constexpr double cycles(const Task& task, const Machine& machine) {
     const double visits = detail::real(task.pixels() * task.phases() * task.filters) * detail::real(task.taps() + 4);
-    return machine.cycles_to_repack(2 * detail::greater(visits / 2, detail::real(terms(task))));
+    return machine.cycles_to_repack(detail::greater(1.4 * visits, 2 * detail::real(terms(task))));
   }
 
   template <class Steps>

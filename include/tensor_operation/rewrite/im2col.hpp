@@ -39,8 +39,8 @@ struct Im2col : detail::ChannelRows {
   static constexpr const char* name(Role /*role*/) { return "_im2col"; }
 
   static constexpr Objection fit(const Task& task) {
-    if (task.groups > 1 || task.phases() > 1 || task.taps() == 1)
-      return "It takes only one group and one phase, with several taps.";
+    if (task.groups > 1 || task.phases() > 1 || (task.taps() == 1 && task.axes[2].stride == 1))
+      return "It takes only one group and one phase, with several taps or a stride.";
     if (const Objection objection = objection_to_copies(task)) return objection;
     using detail::real;
     const double patches = real(task.pixels()) * real(columns(task));
@@ -58,7 +58,7 @@ struct Im2col : detail::ChannelRows {
 
   static constexpr double cycles(const Task& task, const Machine& machine) {
     const auto [patches, target, result] = copies(task);
-    return machine.cycles_to_repack(detail::real(patches), 1.2) +
+    return machine.cycles_to_repack(detail::real(patches), detail::PatchRows::lies_along_rows(task) ? 1.15 : 0.85) +
            (target > 0 ? machine.cycles_to_repack(detail::real(target)) : 0);
   }
 
@@ -86,7 +86,7 @@ struct Im2col : detail::ChannelRows {
 
   template <Promise P, class... Parts>
   static constexpr auto rewrite(const Problem<P, Parts...>& problem) {
-    return over_copies(rewrite(problem.task), problem, Strided<typename Problem<P, Parts...>::Filter::Element>{});
+    return reading_copies(rewrite(problem.task), problem, Strided<typename Problem<P, Parts...>::Filter::Element>{});
   }
 
  private:

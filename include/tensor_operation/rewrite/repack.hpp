@@ -33,6 +33,7 @@ struct PixelRows {
 struct ChannelRows {
   static constexpr bool changes_filter = false;
   static constexpr bool leaves_strides = true;
+  static constexpr bool keeps_result = true;
 
   // The filter is packed from its own channels and taps.
   static constexpr Packing packing(const Task& task, Packing inner) {
@@ -41,7 +42,7 @@ struct ChannelRows {
   }
 
   template <Promise P, class... Parts>
-  static constexpr auto over_copies(const Task& task, const Problem<P, Parts...>& problem, const auto& gradient) {
+  static constexpr auto reading_copies(const Task& task, const Problem<P, Parts...>& problem, const auto& gradient) {
     using Copy = Strided<typename Problem<P, Parts...>::Element>;
     if constexpr (P.role == Role::weight_gradient) {
       return problem_of<P>(task, Copy{}, gradient, Copy{}, problem.epilogue);
@@ -171,7 +172,7 @@ struct Repack : detail::ChannelRows {
 
   template <Promise P, class... Parts>
   static constexpr auto rewrite(const Problem<P, Parts...>& problem) {
-    return over_copies(rewrite(problem.task), problem, problem.filter);
+    return reading_copies(rewrite(problem.task), problem, problem.filter);
   }
 
  private:

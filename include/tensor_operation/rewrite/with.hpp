@@ -11,7 +11,7 @@ namespace concepts {
 // One that works through the workspace also has copies(task) and cycles(task, machine), and adds its launches in
 // steps_before(task, list) or steps_after(). If it `leaves_strides` alone to describe the new problem, the compiled
 // library runs that on the instances that it has, and packing(task, inner) says how to pack the old problem's filter
-// for it.
+// for it. Only if it `keeps_result`, with the same channels and order of pixels, can a kernel take tallies of that.
 template <class R>
 concept Rewrite = requires(Task task, Role role) {
   R::fit(task);
@@ -43,7 +43,6 @@ struct With {
   template <class Steps>
   struct StepsWithin {
     static constexpr Role role = Steps::role;
-    static constexpr bool rewritten = Steps::rewritten || First::changes_filter;
     Steps& outer;
     const Task& before;
 
@@ -75,7 +74,7 @@ struct With {
 
   static constexpr Proposal<Schedule> propose(const Task& task, const Config& config, const Budget& budget) {
     if constexpr (requires { First::copies(task); }) return propose_with_copies(task, config, budget);
-    Proposal<Schedule> proposal = Inner::propose(First::rewrite(task), config, budget);
+    Proposal<Schedule> proposal = propose_inner(task, config, budget);
     int& source = proposal.outlook.needs.source;
     if constexpr (requires { First::source_vector; })
       source = detail::greater(source, First::source_vector * task.bytes);
@@ -116,11 +115,17 @@ struct With {
   }
 
  private:
+  static constexpr Proposal<Schedule> propose_inner(const Task& task, const Config& config, const Budget& budget) {
+    Task inner = First::rewrite(task);
+    if constexpr (!requires { requires First::keeps_result; }) inner.tallied_images = 0;
+    return Inner::propose(inner, config, budget);
+  }
+
   static constexpr Proposal<Schedule> propose_with_copies(const Task& task, const Config& config, Budget budget) {
     const Copies own = First::copies(task);
     budget.workspace_limit -= own.bytes();
     if (budget.workspace_limit < 0) return {{"Its copies would exceed the workspace limit."}};
-    Proposal<Schedule> proposal = Inner::propose(First::rewrite(task), config, budget);
+    Proposal<Schedule> proposal = propose_inner(task, config, budget);
     Outlook& outlook = proposal.outlook;
     const Copies& inner = outlook.copies;
     if ((own.source > 0 && inner.source > 0) || (own.second > 0 && inner.second > 0) ||

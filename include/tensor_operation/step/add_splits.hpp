@@ -54,14 +54,26 @@ class ReduceSplits {
   Problem problem;
   PartialSums<Sum> partials;
 
-  PLEAT_HOST_DEVICE constexpr ReduceSplits(const Problem& whole, int alignment, const PartialSums<Sum>& sums)
-      : problem(whole), partials(sums), grid_(whole, 1), mode_(choose_store_mode<stores>(whole, alignment)) {}
+  // The problem's rows may be those of the sums with two digits swapped: it runs over (`size`, `taps`), and they over
+  // (`taps`, `size`).
+  PLEAT_HOST_DEVICE constexpr ReduceSplits(const Problem& whole, int alignment, const PartialSums<Sum>& sums, int taps,
+                                           int size)
+      : problem(whole),
+        partials(sums),
+        blocks_(divisor(sums.view.template length<"m">() / taps / size)),
+        taps_(divisor(taps)),
+        size_(divisor(size)),
+        grid_(whole, 1),
+        mode_(choose_store_mode<stores>(whole, alignment)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return grid_.size(); }
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const TileWork<Index> work = grid_[block_index()];
-    const auto own = tensor(partials.data, partials.view.template freeze<"part">(work.part));
+    const auto own =
+        tensor(partials.data, partials.view.template freeze<"part">(work.part)
+                                  .template unmerge<"m">(dim<"block">(blocks_), dim<"tap">(taps_), dim<"c">(size_))
+                                  .template merge<"m", "block", "c", "tap">());
     Window<Shape, Plain<decltype(own)>> window(own, {0, static_cast<int>(work.m), static_cast<int>(work.n)},
                                                thread_index());
     Totals totals{Shape::template first<int>({}, thread_index(), Iota<3>{})};
@@ -94,6 +106,9 @@ class ReduceSplits {
     }
   }
 
+  Divisor<int> blocks_;
+  Divisor<int> taps_;
+  Divisor<int> size_;
   TileGrid<rows, columns, 1, Index> grid_;
   StoreMode mode_;
 };
@@ -112,7 +127,7 @@ template <class Kernel>
 PLEAT_HOST_DEVICE void bind_gemm(Kernel& kernel, const Pointers& pointers) {
   auto& problem = kernel.problem;
   const auto bind = [&](auto& source, auto& second, auto& result) {
-    point(source.data, pointers.source);
+    bind_source(source, pointers);
     point(second.data, pointers.filter);
     point(result.data, pointers.result);
   };
@@ -121,6 +136,12 @@ PLEAT_HOST_DEVICE void bind_gemm(Kernel& kernel, const Pointers& pointers) {
   if constexpr (requires { problem.target; }) bind(problem.source, problem.filter, problem.target);
   if constexpr (requires { problem.c; }) bind(problem.a, problem.b, problem.c);
   if constexpr (requires { problem.epilogue; }) bind_epilogue(problem.epilogue, pointers);
+}
+
+// Whether neighbouring sums lie far apart in a weight gradient. The step then takes them in the filter's own order.
+constexpr bool scatters(const Task& task, const Order& order) {
+  return task.form == Form::weight_gradient && task.filter.strided && task.filter.c > 1 && order.taps > 1 &&
+         order.block_size > 1;
 }
 
 }  // namespace detail
@@ -140,9 +161,16 @@ struct AddSplits {
   template <Config, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& whole, const Schedule& schedule) {
     using Sum = Accumulator<typename AnyProblem::Element>;
-    const auto problem = detail::Lowering<AnyProblem, Scalars>(whole, schedule.order).in_place();
+    Order order = schedule.order;
+    const bool swaps = detail::scatters(whole.task, order);
+    const auto taps = static_cast<int>(swaps ? order.taps : 1);
+    const auto size = static_cast<int>(swaps ? order.block_size : 1);
+    order.blocks *= size;
+    order.block_size /= size;
+    const auto problem = detail::Lowering<AnyProblem, Scalars>(whole, order).in_place();
     return detail::ReduceSplits<Sum, detail::Plain<decltype(problem)>, Teams>(
-        problem, whole.task.alignments.result, detail::partial_sums_of<Sum>(problem, schedule.splits, schedule.bundle));
+        problem, whole.task.alignments.result, detail::partial_sums_of<Sum>(problem, schedule.splits, schedule.bundle),
+        taps, size);
   }
 
   template <class Kernel>

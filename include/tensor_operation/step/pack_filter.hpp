@@ -1,9 +1,8 @@
 // Copies each part's filter matrix into plain rows, which the fast loaders can read whatever the filter's layout was.
 #pragma once
 
-#include "../copy/copy.hpp"
 #include "../feed/shifted.hpp"
-#include "../scheduler/tile_grid.hpp"
+#include "copy_matrix.hpp"
 
 namespace pleat {
 
@@ -77,92 +76,43 @@ struct FilterRows {
   }
 };
 
-namespace detail {
-
-// The target has the dimensions (part, k, reduction). Where it is longer than a part's reduction, it gets zeros.
-// Neighbouring threads read along Lanes, which should be the dimension with the shorter stride.
-template <Along Lanes, class Problem, class Target>
-class PackRows {
- public:
-  static constexpr int threads = 256;
-  static constexpr bool starts_early = true;
-
- private:
-  // Each thread takes several rows, since finding a column costs several divisions. More would leave a small filter too
-  // few blocks, and the product waits for the slowest.
-  // A tile has the columns of several taps, which lie in the same sectors.
-  static constexpr int rows = 8;
-  static constexpr int columns = threads;
-  using Patch = Choose<Lanes == Along::k, Extents<rows, 1>, Extents<1, 8>>;
-  using Shape = CopyShape<Extents<rows, columns>, Patch,
-                          decltype(lanes_along<static_cast<int>(Lanes), Lanes == Along::k ? threads : 8, threads>())>;
-
- public:
-  Problem problem;
-  Target target;
-
-  PLEAT_HOST_DEVICE constexpr PackRows(const Problem& whole, const Target& plain)
-      : problem(whole),
-        target(plain),
-        order_(tile_order(1, ceil_div(plain.view.lengths()[1], rows), whole.parts(),
-                          ceil_div(plain.view.lengths()[2], columns))) {}
-
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return order_.lengths()[0]; }
-
-  PLEAT_DEVICE void operator()(char* /*shared*/) const {
-    const auto at = order_.base_index({block_index()});
-    const auto from = problem.filter_part(at[2]);
-    const auto to = target.seen_as(target.view.template freeze<"part">(at[2]));
-    const Array<int, 2> origin{at[1] * rows, at[3] * columns};
-    release_next_kernel();
-    await_previous_kernel();
-    BlockCopy<Shape, Plain<decltype(from)>, Plain<decltype(to)>>(from, origin, to, origin).run();
-  }
-
- private:
-  decltype(tile_order(1, 1, 1, 1)) order_;
-};
-
-}  // namespace detail
-
 struct Packing {
   Order order;
   FilterRows rows;
 };
 
 // The step. It reads the filter in the order of a feed.
-template <Along Lanes, concepts::Feed Reader = Scalars>
+template <concepts::Feed Reader = Scalars>
 struct PackFilter {
   using Config = NoConfig;
   using Schedule = Packing;
 
   template <Config, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& whole, const Schedule& schedule) {
+    const Task& task = whole.task;
     const auto problem =
-        problem_of<AnyProblem::promise>(whole.task, whole.source, whole.described_filter(), whole.target, NoEpilogue{});
+        problem_of<AnyProblem::promise>(task, whole.source, whole.described_filter(), whole.target, NoEpilogue{});
     const auto from = detail::Lowering<detail::Plain<decltype(problem)>, Reader>(problem, schedule.order).in_place();
-    const auto to = schedule.rows.as_plain<typename AnyProblem::Element>(problem.task);
-    return detail::PackRows<Lanes, detail::Plain<decltype(from)>, detail::Plain<decltype(to)>>(from, to);
+    const auto to = schedule.rows.as_plain<typename AnyProblem::Element>(task);
+    return detail::CopyMatrix<detail::Plain<decltype(from)>, detail::Plain<decltype(to)>>(from, to,
+                                                                                          grain_of(task, schedule));
   }
 
   template <class Kernel>
   PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
-    detail::point(kernel.problem.filter.data, pointers.filter);
-    detail::point(kernel.target.data, pointers.result);
+    detail::point(kernel.from.filter.data, pointers.filter);
+    detail::point(kernel.to.data, pointers.result);
+    kernel.follows_a_copy = pointers.follows_a_copy;
+  }
+
+ private:
+  static constexpr detail::Grain grain_of(const Task& task, const Packing& packing) {
+    const Order& order = packing.order;
+    const bool taps_take_turns = detail::lesser(task.filter.k, task.filter.c) > 1 && order.blocks == 1 &&
+                                 order.block_size % task.widest_vector() == 0 &&
+                                 packing.rows.length == order.reduction();
+    return {task.filter.strided && task.filter.k < task.filter.c, taps_take_turns ? static_cast<int>(order.taps) : 1};
   }
 };
 
-namespace detail {
-
-// Its threads read along the shorter stride.
-template <class Steps>
-constexpr void pack_filter(Steps& list, const Task& task, const Packing& packing) {
-  if constexpr (!Steps::rewritten) {
-    if (task.filter.k < task.filter.c)
-      return list.template add<Duty::pack_filter, PackFilter<Along::row>>(task, packing);
-  }
-  list.template add<Duty::pack_filter, PackFilter<Along::k>>(task, packing);
-}
-
-}  // namespace detail
 }  // namespace pleat

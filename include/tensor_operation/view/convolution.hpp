@@ -21,6 +21,12 @@ struct AxisRule {
   Right pad_right;
   Dilation dilation;
 
+  template <class Length, class Taps>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto outputs(Length input, Taps taps) const {
+    const auto reach = times(minus(taps, 1_c), dilation);
+    return quotient(minus(sum(input, pad_left, pad_right, stride), plus(reach, 1_c)), stride);
+  }
+
   template <class Input, class Filter, class Output>
   PLEAT_HOST_DEVICE constexpr void require_fit(const Input& input, const Filter& filter, const Output& output) const {
     PLEAT_REQUIRE(at_most(1_c, smaller(length_in(input), length_in(filter))),
@@ -29,12 +35,11 @@ struct AxisRule {
     PLEAT_REQUIRE(at_most(1_c, length_in(output)),
                   "The output must not be empty along an axis, so the dilated filter must fit in the padded input",
                   text_of<Label>(), length_in(output), 1);
-    const auto reach = times(minus(length_in(filter), 1_c), dilation);
-    const auto room = minus(sum(length_in(input), pad_left, pad_right, stride), plus(reach, 1_c));
+    [[maybe_unused]] const auto needed = outputs(length_in(input), length_in(filter));
     PLEAT_REQUIRE(
-        equal(length_in(output), quotient(room, stride)),
+        equal(length_in(output), needed),
         "The output's length must follow from the input, the filter, the stride, the padding and the dilation",
-        text_of<Label>(), length_in(output), quotient(room, stride));
+        text_of<Label>(), length_in(output), needed);
   }
 
   template <class Filter, class Output>
@@ -118,6 +123,9 @@ class ConvolutionViews;
 
 template <class Groups, int... I, class... Rules>
 class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
+  template <Writes Result, class Input, class Filter, class Output>
+  using FaultIn = decltype(fault_in_convolution<Result, Input, Filter, Output, Groups, Rules...>());
+
  public:
   PLEAT_HOST_DEVICE constexpr ConvolutionViews(Groups groups, const Tuple<Rules...>& rules)
       : groups_(groups), rules_(rules) {}
@@ -157,6 +165,28 @@ class ConvolutionViews<Groups, Sequence<I...>, Rules...> {
     return posed(weight_gradient_of(arrange(input), arrange(output_gradient), grouped(gradient),
                                     sizes_of(arrange(input), grouped(gradient)),
                                     get<I>(rules_).forward(gradient, output_gradient)...));
+  }
+
+  // The same calls, with a mistake in them.
+  template <class Input, class Filter, class Output, concepts::Epilogue Epilogue = NoEpilogue>
+    requires is_fault<FaultIn<Writes::output, Input, Filter, Output>>
+  PLEAT_HOST_DEVICE Refused<FaultIn<Writes::output, Input, Filter, Output>> forward(const Input&, const Filter&,
+                                                                                    const Output&,
+                                                                                    const Epilogue& = {}) const {
+    return {};
+  }
+  template <class Output, class Filter, class Input, concepts::Epilogue Epilogue = NoEpilogue>
+    requires is_fault<FaultIn<Writes::input, Input, Filter, Output>>
+  PLEAT_HOST_DEVICE Refused<FaultIn<Writes::input, Input, Filter, Output>> data_gradient(const Output&, const Filter&,
+                                                                                         const Input&,
+                                                                                         const Epilogue& = {}) const {
+    return {};
+  }
+  template <class Input, class Output, class Filter>
+    requires is_fault<FaultIn<Writes::filter, Input, Filter, Output>>
+  PLEAT_HOST_DEVICE Refused<FaultIn<Writes::filter, Input, Filter, Output>> weight_gradient(const Input&, const Output&,
+                                                                                            const Filter&) const {
+    return {};
   }
 
  private:

@@ -1,6 +1,7 @@
 // result = functor(inputs...), element by element. Dimensions are matched by name, so each tensor has any layout.
 #pragma once
 
+#include "../../tensor_description/graft.hpp"
 #include "../../utility/convert.hpp"
 #include "../copy/tensor.hpp"
 
@@ -44,41 +45,10 @@ struct Unchanged {
   }
 };
 
-template <class View, int Id>
-using LabelAt = typename View::Graph::template DimAt<Id>::Label;
-
-// The view with each of the model's dimensions: those that it lacked are broadcast.
-template <class View, class Model>
-PLEAT_HOST_DEVICE constexpr View widened_to(const View& view, const Model& /*model*/, Sequence<> /*ids*/) {
-  return view;
-}
-
-template <class View, class Model, int Id, int... Rest>
-PLEAT_HOST_DEVICE constexpr auto widened_to(const View& view, const Model& model, Sequence<Id, Rest...> /*ids*/) {
-  using Label = LabelAt<Model, Id>;
-  const auto length = model.graph.template length<Id>();
-  if constexpr (View::Graph::template position<Label>() < 0) {
-    return widened_to(view.template broadcast<Label::name>(length), model, Sequence<Rest...>{});
-  } else {
-    const auto own = view.template length<Label::name>();
-    PLEAT_REQUIRE(equal(own, length), "An input and the result must agree on the length of each dimension they share",
-                  text_of<Label>(), own, length);
-    return widened_to(view, model, Sequence<Rest...>{});
-  }
-}
-
-template <class Input, class Model, int... Id>
-PLEAT_HOST_DEVICE constexpr auto lined_up(const Input& input, const Model& model, Sequence<Id...> ids) {
-  const auto view = widened_to(input.view, model, ids);
-  static_assert(view.rank == Model::rank, "An input must have no dimension that the result lacks.");
-  return input.seen_as(view.template reorder<LabelAt<Model, Id>::name...>());
-}
-
 template <class Map, class Result, class... Inputs>
 PLEAT_HOST_DEVICE constexpr auto mapping(const Map& map, const Result& result, const Inputs&... inputs) {
-  using Ids = typename Result::View::Graph::VisibleIds;
-  return Mapping<Map, Result, decltype(lined_up(inputs, result.view, Ids{}))...>{
-      map, result, tuple(lined_up(inputs, result.view, Ids{})...)};
+  return Mapping<Map, Result, decltype(inputs.seen_as(shaped_like(inputs.view, result.view)))...>{
+      map, result, tuple(inputs.seen_as(shaped_like(inputs.view, result.view))...)};
 }
 
 }  // namespace detail

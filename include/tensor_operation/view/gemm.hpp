@@ -6,6 +6,7 @@
 
 #include "../copy/tensor.hpp"
 #include "../epilogue/functor.hpp"
+#include "mistakes.hpp"
 
 namespace pleat {
 
@@ -35,9 +36,13 @@ struct Gemm {
 template <class A, class B, class C, concepts::Epilogue Epilogue = NoEpilogue>
 PLEAT_HOST_DEVICE constexpr Gemm<A, B, C, Epilogue> gemm(const A& a, const B& b, const C& c,
                                                          const Epilogue& epilogue = {}) {
-  static_assert(A::View::rank == 2 && B::View::rank == 2 && C::View::rank == 2,
-                "A GEMM takes three matrices: A (m, k), B (n, k) and C (m, n).");
   return {a, b, c, epilogue};
+}
+template <class A, class B, class C, concepts::Epilogue Epilogue = NoEpilogue>
+  requires detail::is_fault<detail::FaultInGemm<A, B, C>>
+PLEAT_HOST_DEVICE detail::Refused<detail::FaultInGemm<A, B, C>> gemm(const A&, const B&, const C&,
+                                                                     const Epilogue& = {}) {
+  return {};
 }
 
 namespace detail {

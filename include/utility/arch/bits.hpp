@@ -1,7 +1,7 @@
-// A word's bits as the conditions of accesses.
+// A word's bits as conditions.
 #pragma once
 
-#include "../traits.hpp"
+#include "primitives.hpp"
 
 namespace pleat::detail {
 
@@ -13,6 +13,28 @@ PLEAT_DEVICE bool has_bit(Bits bits, int bit) {
   asm("" : "+r"(alone));
 #endif
   return alone != 0;
+}
+
+// A bit for each of the 32 lanes that this one is among. The whole warp or wave must call it.
+PLEAT_DEVICE uint32 lanes_where(bool condition) {
+#if defined(__CUDA_ARCH__)
+  return __ballot_sync(~0U, condition);
+#else
+  uint32 bits = uint32{condition} << (thread_index() & 31);
+  bits |= exchange_lanes<1>(bits);
+  bits |= exchange_lanes<2>(bits);
+  bits |= exchange_lanes<4>(bits);
+  bits |= exchange_lanes<8>(bits);
+  return bits | exchange_lanes<16>(bits);
+#endif
+}
+
+PLEAT_DEVICE int count_ones(uint64 bits) {
+#if defined(__CUDA_ARCH__)
+  return __popcll(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
 }
 
 }  // namespace pleat::detail

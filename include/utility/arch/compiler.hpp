@@ -46,8 +46,8 @@
 #define PLEAT_CALLS_ITS_CALLER
 #endif
 
-// For a lambda that AMD's compiler might leave as a call, with what it captures in scratch.
-#if defined(PLEAT_HIP)
+// For a lambda that the compiler might leave as a call, with what it captures in memory.
+#if defined(PLEAT_HIP) || defined(PLEAT_DEVICE_PASS)
 #define PLEAT_INLINED __attribute__((always_inline))
 #else
 #define PLEAT_INLINED
@@ -62,6 +62,6 @@
 #define PLEAT_NO_UNROLL
 #endif
 
-// Only for a struct whose members are all empty, or that has one member. nvcc lays any other out differently on the
-// device and on the host.
+// Only in a base class whose members are all empty, or for the one member of a struct that a Tuple holds, if it has no
+// padding at its end. nvcc lays any other out differently on the device and on the host.
 #define PLEAT_NO_STORAGE [[no_unique_address]]

@@ -5,17 +5,22 @@
 
 namespace pleat {
 
-// Each stands for the GPUs that have its instructions: sm_80 for every later NVIDIA GPU but Hopper, gfx906 for gfx103x.
-enum class Gpu { any, portable, sm_75, sm_80, sm_90a, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1201 };
+// Each stands for the GPUs that have its instructions: sm_89 for every later NVIDIA GPU but Hopper, gfx906 for gfx103x.
+enum class Gpu { any, portable, sm_75, sm_80, sm_89, sm_90a, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1201 };
 
 namespace detail {
 
 inline constexpr Gpu last_gpu = Gpu::gfx1201;
 
-// What a compiler plans for, since it cannot ask: those of a T4, an A100, an H100, an MI50 and so on.
+// What a compiler plans for, since it cannot ask: those of a T4, an A100, an RTX 4090, an H100, an MI50 and so on.
 constexpr int usual_multiprocessors(Gpu gpu) {
-  constexpr int counts[] = {132, 64, 40, 108, 132, 60, 120, 104, 304, 256, 48, 32};
+  constexpr int counts[] = {132, 64, 40, 108, 128, 132, 60, 120, 104, 304, 256, 48, 32};
   return counts[static_cast<int>(gpu)];
+}
+
+// From __CUDA_ARCH__, which does not show the "a" in sm_90a.
+constexpr Gpu nvidia_gpu_numbered(int number) {
+  return number >= 890 ? Gpu::sm_89 : number >= 800 ? Gpu::sm_80 : Gpu::sm_75;
 }
 
 constexpr Gpu amd_gpu_named(const char* name) {
@@ -40,7 +45,7 @@ inline namespace PLEAT_BACK_END {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
 inline constexpr Gpu compiled_gpu = Gpu::sm_90a;
 #elif defined(__CUDA_ARCH__)
-inline constexpr Gpu compiled_gpu = __CUDA_ARCH__ >= 800 ? Gpu::sm_80 : Gpu::sm_75;
+inline constexpr Gpu compiled_gpu = nvidia_gpu_numbered(__CUDA_ARCH__);
 #elif defined(PLEAT_DEVICE_PASS)
 inline constexpr Gpu compiled_gpu = amd_gpu_named(__amdgcn_processor__);
 #else
@@ -63,7 +68,7 @@ constexpr bool may_compile_for(Gpu gpu) {
 #elif defined(__CUDA_ARCH_LIST__)
   constexpr int architectures[] = {__CUDA_ARCH_LIST__};
   for (const int each : architectures) {
-    if (gpu == (each < 800 ? Gpu::sm_75 : Gpu::sm_80) || (gpu == Gpu::sm_90a && each == 900)) return true;
+    if (gpu == nvidia_gpu_numbered(each) || (gpu == Gpu::sm_90a && each == 900)) return true;
   }
   return false;
 #else

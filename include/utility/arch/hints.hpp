@@ -1,4 +1,4 @@
-// Hints that keep a main loop in shape under AMD's compiler. They change no result, and elsewhere they do nothing.
+// Hints that keep a loop in shape, most of them under AMD's compiler. They change no result.
 #pragma once
 
 #include "primitives.hpp"
@@ -119,6 +119,16 @@ PLEAT_DEVICE const T& used_from_here(const T& values) {
 // NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 #endif
+
+// The same number. nvcc would work out what follows from it before the loop round a rare branch, and keep that in
+// registers.
+template <class Index>
+PLEAT_DEVICE Index known_from_here(Index value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (sizeof(Index) == 4) asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
 
 // The same values. A packed multiply-add reads a pair of registers even for one factor, and the compiler may pair that
 // with a register that a load is yet to fill. So the pairs are made here.

@@ -129,6 +129,8 @@ MFMA(f32_16x16x8bf16, bfloat16, 2)
 MFMA(f32_16x16x16bf16_1k, bfloat16, 4)
 MFMA(i32_16x16x16i8, int8, 4)
 MFMA(i32_16x16x32_i8, int8, 8)
+MFMA(f32_16x16x32_fp8_fp8, float8_e4m3fnuz, 8)  // As gfx942 reads them.
+MFMA(f32_16x16x32_bf8_bf8, float8_e5m2fnuz, 8)
 
 #define FLOAT_WMMA(name, T, n)                                                                           \
   void amdgcn_wmma_f32_16x16x16_##name(Array<float, 8>& d, const Vector<T, n>& a, const Vector<T, n>& b, \
@@ -139,6 +141,8 @@ FLOAT_WMMA(f16_v8f32_v16f16, float16, 16)
 FLOAT_WMMA(f16_v8f32_v8f16, float16, 8)
 FLOAT_WMMA(bf16_v8f32_v16i16, bfloat16, 16)
 FLOAT_WMMA(bf16_v8f32_v8i16, bfloat16, 8)
+FLOAT_WMMA(fp8_fp8_v8f32_v2i32, float8_e4m3, 8)
+FLOAT_WMMA(bf8_bf8_v8f32_v2i32, float8_e5m2, 8)
 
 #define INT8_WMMA(name, n)                                                                                           \
   void amdgcn_wmma_i32_16x16x16_iu8_##name(Array<int32, 8>& d, const bool& a_signed, const Vector<int8, n>& a,       \

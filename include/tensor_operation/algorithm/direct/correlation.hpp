@@ -68,6 +68,11 @@ class DirectCorrelation {
       return strip_window<typename Tile::TargetPatch>(tensor, origin, places);
     }
 
+    template <class AnyTensor>
+    PLEAT_DEVICE void write(const AnyTensor& tensor, const Sums& values) const {
+      window(tensor).store(values);
+    }
+
     template <class T>
     [[nodiscard]] PLEAT_DEVICE auto read_like_output(const T* data) const {
       const auto values = window(problem.target).load_from(data);

@@ -15,7 +15,8 @@ constexpr Objection objection_to_strips(const Task& whole, const DirectConfig& c
   const bool depthwise = whole.channels * whole.filters == 1;
   if (!depthwise && (whole.groups == 1 || greater(whole.channels, whole.filters) > widest_group))
     return "It takes only depthwise layers, and several groups of up to 16 channels.";
-  if (whole.form == Form::product || whole.bytes == 1) return "It takes only floating-point convolutions.";
+  if (whole.form == Form::product || whole.type == DataType::int8) return "It takes only floating-point convolutions.";
+  if (whole.result_bytes == 1) return "It stores no 8-bit results.";
   if (!whole.source.strided || !whole.target.strided || !whole.filter.strided || whole.bundle > 1 ||
       whole.extras == Extras::for_each_element)
     return "It takes only tensors that strides describe, and an epilogue's only for each channel.";
@@ -179,18 +180,15 @@ struct Direct {
     using namespace detail;
     const Task task = in_strips(whole);
     const bool gradient = task.form == Form::weight_gradient;
-    const auto even_piece = [](int64 length, int64 most) {
-      return static_cast<int>(ceil_div(length, ceil_div(length, most)));
-    };
     const int64 contacts =
         task.form == Form::backward ? task.taps(2) : ceil_div(task.axes[2].taps, task.axes[2].stride);
     const double registers_each = vectors ? task.bytes / 4.0 : 1;
     for (const int longest_strip : Array<int, 3>{8, 16, 32}) {
       for (const int longest_run : Array<int, 2>{8, 16}) {
         Config config = own;
-        config.strip = even_piece(task.positions(2), longest_strip);
-        config.taps = even_piece(contacts, longest_run);
-        if (gradient) config.rows = even_piece(task.axes[1].taps, own.rows);
+        config.strip = detail::even_piece(task.positions(2), longest_strip);
+        config.taps = detail::even_piece(contacts, longest_run);
+        if (gradient) config.rows = detail::even_piece(task.axes[1].taps, own.rows);
         const int inputs = (config.strip + config.taps - 1) * (own.depth == 0 ? own.columns : own.depth);
         const int targets = config.strip * own.columns;
         const int weights = config.taps * own.columns * greater(own.depth, 1);

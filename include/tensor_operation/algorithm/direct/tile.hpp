@@ -3,6 +3,7 @@
 
 #include "../../copy/strip_window.hpp"
 #include "../../copy/window.hpp"
+#include "../../scheduler/numbering.hpp"
 #include "config.hpp"
 
 namespace pleat::detail {
@@ -79,12 +80,6 @@ class Columns {
   int lanes_;
   Divisor<int> filters_;
 };
-
-// Numbers all indices of these dimensions, the last fastest. base_index() takes a number apart.
-template <class... Dims>
-PLEAT_HOST_DEVICE constexpr auto numbering(Dims... dims) {
-  return packed(dims...).template merge<"number", Dims::Label::name...>();
-}
 
 // The source's strip in one row, which may be padding.
 template <class Tile, class Source>

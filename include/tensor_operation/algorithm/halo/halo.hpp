@@ -49,12 +49,12 @@ struct Halo {
 
     const int64 tiles = task.groups * task.taps(0) * ceil_div(task.channels, block) * ceil_div(task.filters, block);
     const auto cycles = [&](int splits) {
-      constexpr double tile_ends = 8000;
+      const double tile_ends = 4300;
       const double step = (budget.costs.product * tile().m * block + budget.costs.element * 2 * block) * block / 1024;
-      return 2 * machine.launch_cycles +
+      return machine.launch_cycles +
              real(ceil_div(tiles * splits, machine.multiprocessors)) *
                  (real(ceil_div(steps, splits)) * step + tile_ends) +
-             machine.cycles_to_stream(real(splits * split_bytes));
+             machine.cycles_to_add(real(split_bytes), splits);
     };
     const int splits = budget.splits > 0
                            ? budget.splits

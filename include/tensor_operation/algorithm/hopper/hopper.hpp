@@ -9,18 +9,29 @@
 namespace pleat {
 namespace detail {
 
+// TMA asks for a line of the cache at a time, so a row of a box that straddles two takes longer.
+constexpr double straddling(const Task& task, const ActivationStrides& strides) {
+  const bool straddles = strides.c == 1 && (strides.axes[2] | strides.g) * task.bytes % tma_line_bytes != 0;
+  return straddles ? 1.45 : 1;
+}
+
 // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
 constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, const Budget& budget, int tile_rows) {
-  const GemmTile& tile = kernel.config.tile;
+  const GemmConfig& config = kernel.config;
+  const GemmTile& tile = config.tile;
+  const bool correlation = task.role() == Role::correlation;
   const double share_of_a = kernel.share_of_a(task);
   const double rows = share_of_a * tile.m + tile.n;
-  const double gathered_rows = task.role() == Role::correlation ? share_of_a * tile_rows : rows;
-  const double loading = budget.costs.element * kernel.scatter(task) * gathered_rows * tile.k / 1024;
-  const double rows_read = tile.m / 64.0 * (64 * kernel.config.warps.n + tile.n);
+  const double gathered_rows = correlation ? share_of_a * tile_rows : rows;
+  const double loading = kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
+  const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
-  constexpr double finding_boxes = 400;  // One thread's work for each step.
-  return greater(greater(budget.costs.product * tile.m * tile.n * tile.k / 1024, used * rows_read + rows + loading),
-                 finding_boxes);
+  const double multiplying = budget.costs.product * tile.m * tile.n * tile.k / 1024;
+  const double sharing = used * rows_read + 1.4 * rows + loading;
+  const double lines = share_of_a * tile.m * straddling(task, task.source) +
+                       tile.n * straddling(task, correlation ? task.source : task.target);
+  const double fetching = lines * tma_line_bytes / budget.machine.cache_bytes_per_cycle;
+  return greater(greater(multiplying, sharing), fetching);
 }
 
 }  // namespace detail
@@ -51,17 +62,9 @@ struct Hopper : detail::ImplicitGemm<Source> {
     kernel.persistent = true;
     kernel.tma_depth = maps_filter ? config.tile.k : 0;
     kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
-    Proposal<GemmSchedule> proposal =
-        detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
-            .propose();
-    // These sums run over (taps, c), so a gradient that lies the other way gets each in a sector of its own.
-    if (task.form == Form::weight_gradient && Source::reading == Reading::channels && task.filter.strided &&
-        task.filter.c > 1 && task.taps() > 1) {
-      constexpr double cycles_each = 2.3;
-      proposal.outlook.cycles += cycles_each * detail::real(task.groups * task.filters) *
-                                 detail::real(task.channels * task.taps()) / budget.machine.multiprocessors;
-    }
-    return proposal;
+    kernel.skips_taps = Source::tma;
+    return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
+        .propose();
   }
 
   template <Config Chosen, class AnyProblem>
@@ -79,9 +82,12 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
     const auto with = [&](const auto& problem, const auto& b) {
       const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
-      return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>>(
-          problem, a, b, whole.task.alignments.result,
-          Hopper::template splitting_of<float>(problem, whole.task, schedule), schedule.tile_rows);
+      return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
+                        typename Hopper::template TalliesOf<AnyProblem>>(
+          problem, a, b, whole.task.alignments.result, Hopper::template splitting_of<float>(problem, schedule),
+          schedule.tile_rows,
+          schedule.adds ? LiveTaps() : LiveTaps(whole.task, schedule.order, config.tile.m, config.tile.k),
+          schedule.tallies);
     };
     const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
     if constexpr (promise.role != Role::correlation) {
@@ -165,7 +171,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
     config.vector_stores = chosen.vector_stores;
     if (role == Role::weight_gradient) {
       config.split_k = true;
-      config.vector_stores = VectorStores::none;
+      config.vector_stores = Source::tma ? VectorStores::along_m : VectorStores::none;
       // Scalars beside vectors of channels are NHWC's few channels, which lie along the rows. Their pairs do not.
       config.a_lanes = Partner::reading == Reading::channels && strided_source ? Along::row : Along::k;
       config.b_lanes = Source::reading == Reading::channels ? Along::row : Along::k;

@@ -6,12 +6,13 @@
 #include "../../epilogue/warpgroup_store.hpp"
 #include "../../feed/tma_loaders.hpp"
 #include "../../pipeline/stage_ring.hpp"
+#include "../../scheduler/live_taps.hpp"
 #include "../../scheduler/tile_grid.hpp"
 #include "resources.hpp"
 
 namespace pleat::detail {
 
-template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB>
+template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB, class AnyTallies = NoTallies>
 class HopperGemm {
   using Index = GemmIndex<PartOf<Problem>>;
   using T = typename Atom::Operand;
@@ -26,13 +27,16 @@ class HopperGemm {
 
   using Ring = StageRing<Config.stages>;
   using Sums = WarpgroupSums<Atom, slabs, columns>;
-  using Store = WarpgroupStore<Sums, columns>;
+  using Store = WarpgroupStore<Sums, columns, slabs>;
 
   PLEAT_HOST_DEVICE static constexpr bool uses(Delivery delivery) {
     return LoaderA::delivery == delivery || LoaderB::delivery == delivery;
   }
   static constexpr bool stores = uses(Delivery::stores);
   static constexpr bool copies = uses(Delivery::async_copies);
+  // Finding a step's boxes takes one thread longer than a small tile's product, so warps take turns at it. With more of
+  // them than stages, one could get two laps ahead, which a barrier cannot tell apart.
+  static constexpr int issuers = stores || copies ? 0 : lesser(Config.stages, 4);
   static constexpr bool turns = Config.loaders_take_turns;
   static_assert(!turns || (loaders == 2 && stores), "Only two groups that gather can take turns.");
   static constexpr int tma_bytes_of_a = LoaderA::delivery == Delivery::tma ? m * tma_line_bytes : 0;
@@ -56,16 +60,20 @@ class HopperGemm {
 
   Problem problem;
   PartialSums<float> partials;
+  AnyTallies tallies;
 
   // `alignment` is the result's, in bytes. A correlation can take fewer `rows` in each tile. With shifts it must, since
   // they spoil the last ones. A gather gains from it where that fills idle multiprocessors.
   PLEAT_HOST_DEVICE constexpr HopperGemm(const Problem& whole, const LoaderA& a, const LoaderB& b, int alignment,
-                                         const Splitting<float>& splitting = {}, int rows = m)
+                                         const Splitting<float>& splitting = {}, int rows = m,
+                                         const LiveTaps& live = {}, const TallyLayout& tallied = {})
       : problem(whole),
         partials(splitting.partials),
+        tallies(tallied),
         a_(a),
         b_(b),
         grid_(whole, splitting.splits, rows),
+        live_(live),
         mode_(choose_store_mode<Config.vector_stores>(whole, alignment, rows)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
@@ -83,7 +91,8 @@ class HopperGemm {
   }
 
   PLEAT_DEVICE void operator()(char* shared, const TensorMaps& maps) const {
-    const int group = warp_uniform(divide(thread_index(), Constant<Atom::lanes>{}));
+    const int warp = warp_uniform(divide(thread_index(), 32_c));
+    const int group = divide(warp, 4_c);
     const Places places(shared);
     const Ring ring(places.ring());
     constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
@@ -97,7 +106,7 @@ class HopperGemm {
 
     if (group < loaders) {
       Registers::take_a_loaders();
-      if (stores || copies || thread_index() == 0) load(places, ring, maps, group);
+      if (issuers == 0 || (warp < issuers && thread_index() % 32 == 0)) load(places, ring, maps, warp);
     } else {
       Registers::take_a_multipliers();
       await_previous_kernel();
@@ -106,6 +115,21 @@ class HopperGemm {
   }
 
  private:
+  struct Work : TileWork<Index> {
+    Index steps;  // Zero or less if it has nothing to add.
+  };
+
+  [[nodiscard]] PLEAT_DEVICE Work work_of(int tile) const {
+    Work work{grid_[tile], 0};
+    work.steps = grid_.steps(work, problem.part(work.part).k());
+    if constexpr (issuers > 0 && requires { requires !Problem::shifted; }) {
+      const Array<int, 2> live = live_.of(work.m, m, work.steps);
+      work.first_step += live[0];
+      work.steps = live[1];
+    }
+    return work;
+  }
+
   [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
     const auto whole = problem.part(work.part);
     Index end = work.m + grid_.row_step();
@@ -120,12 +144,13 @@ class HopperGemm {
   }
 
   // A group that waits its turn still arrives at each stage, since a barrier cannot tell apart laps that are two apart.
-  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int group) const {
-    const int thread = thread_index();
+  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int warp) const {
+    const int thread = issuers > 0 ? 0 : thread_index();
     int place = 0;
-    int waits = turns ? group : 0;  // The gathers before this group's next.
+    int waits = turns ? divide(warp, 4_c) : 0;  // The gathers before this group's next.
+    int passes = issuers > 0 ? warp : 0;        // The steps before this issuer's next.
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
-      const TileWork<Index> work = grid_[tile];
+      const Work work = work_of(tile);
       const auto gemm = gemm_of(work);
       auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
@@ -136,27 +161,30 @@ class HopperGemm {
       // The first tile's addresses take as long as a small problem's products, so they are found before the wait.
       if (tile == block_index()) await_previous_kernel();
       const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
-        ring.await_empty();
-        if (uses(Delivery::tma) && thread == 0) mbarrier_arrive_expecting(ring.full(), tma_bytes);
-        if (own || LoaderB::delivery == Delivery::tma) b.fill(places.b(ring.stage()), ring.full());
-        fill_a();
-        if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
-        if constexpr (stores) mbarrier_arrive(ring.full());
+        if (passes == 0) {
+          ring.await_empty();
+          if (uses(Delivery::tma) && thread == 0) mbarrier_arrive_expecting(ring.full(), tma_bytes);
+          if (own || LoaderB::delivery == Delivery::tma) b.fill(places.b(ring.stage()), ring.full());
+          fill_a();
+          if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
+          if constexpr (stores) mbarrier_arrive(ring.full());
+        }
+        if constexpr (issuers > 0) passes = (passes == 0 ? issuers : passes) - 1;
         b.advance(walk.advance());
         ring.advance();
       };
       const auto gather = [&]<bool Own>() {
+        place = next_place(place, ring);
         step(tma_bytes_of_a + tma_bytes_of_b, Own, [&] {
-          place = next_place(place, ring);
           if constexpr (Own || LoaderA::delivery == Delivery::tma) a.fill(places.a(place), ring.full());
-          a.advance(1);
         });
+        a.advance(1);
         if constexpr (shifted) {
           while (!walk.gathers_now()) step(tma_bytes_of_b, false, [] {});
         }
       };
 
-      Index left = grid_.steps(work, gemm.k());
+      Index left = work.steps;
       PLEAT_NO_UNROLL
       for (; left > waits; left -= waits + 1, waits = int{turns}) {
         a.prefetch();
@@ -190,9 +218,9 @@ class HopperGemm {
     int place_of_a = 0;
 
     for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
-      const TileWork<Index> work = grid_[tile];
+      const Work work = work_of(tile);
       auto walk = walk_of(problem, work.part);
-      const Index steps = walk.steps(grid_.steps(work, problem.part(work.part).k()));
+      const Index steps = walk.steps(work.steps);
       sums.clear();
       const auto run = [&]<Along A, Along B>() {
         PLEAT_NO_UNROLL
@@ -221,7 +249,7 @@ class HopperGemm {
         if (Config.split_k && partials.data != nullptr) {
           if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
         } else {
-          store.template store<Config.vector_stores>(gemm_of(work), mode_, origin);
+          store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
         }
       }
     }
@@ -230,6 +258,7 @@ class HopperGemm {
   LoaderA a_;
   LoaderB b_;
   TileGrid<m, n, k, Index> grid_;
+  LiveTaps live_;
   StoreMode mode_;
 };
 

@@ -13,8 +13,8 @@ constexpr double pace_of_tiles(const GemmKernel& kernel, const Task& task, const
   const double gathered = kernel.share_of_a(task) * tile.m;
   const double rows = gathered + tile.n;
   const double multiplying = budget.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double loading = budget.costs.element * kernel.scatter(task) *
-                         (task.role() == Role::correlation ? gathered : rows) * tile.k / 1024;
+  const double loading =
+      kernel.cycles_to_load(task, budget.costs) * (task.role() == Role::correlation ? gathered : rows) * tile.k / 1024;
   return greater(multiplying + loading, rows * tile.k * task.bytes / budget.machine.cache_bytes_per_cycle);
 }
 
@@ -26,6 +26,7 @@ template <concepts::Atom Atom, concepts::Feed Source = Scalars, concepts::Feed P
 struct Tiled : detail::ImplicitGemm<Source> {
   static_assert(!Source::tma && !Partner::tma, "Only Hopper's algorithm has TMA.");
   using Config = GemmConfig;
+  static constexpr bool has_no_register_to_spare = fills_registers<Loop>;
 
   static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
     if (task.bundle > 1 || task.spreads) return "It neither multiplies on a diagonal nor spreads its sums.";
@@ -53,9 +54,10 @@ struct Tiled : detail::ImplicitGemm<Source> {
       }
     }();
     return detail::TiledGemm<Atom, detail::with_stores_for(Chosen, role, Source::reading),
-                             detail::Plain<decltype(problem)>, Loop, AnyProblem::promise.fixed>(
-        problem, whole.task.alignments.result,
-        Tiled::template splitting_of<typename Atom::Sum>(problem, whole.task, schedule), schedule.tile_rows);
+                             detail::Plain<decltype(problem)>, Loop, AnyProblem::promise.fixed,
+                             typename Tiled::template TalliesOf<AnyProblem>>(
+        problem, whole.task.alignments.result, Tiled::template splitting_of<typename Atom::Sum>(problem, schedule),
+        schedule.tile_rows, schedule.tallies);
   }
 
   static constexpr Naming naming(Role role, const Config& /*config*/) {

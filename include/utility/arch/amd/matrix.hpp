@@ -8,6 +8,10 @@
 
 namespace pleat::detail {
 
+// A file's kernels are read for every GPU, so a static_assert would stop those that get no code. This stops the rest.
+__attribute__((device, error("gfx942 multiplies only the FNUZ formats of fp8, and other GPUs only OCP's."))) void
+wrong_fp8_format();
+
 // CDNA: c += a b over 4 N steps of the reduction.
 //
 //   T          N   where
@@ -15,12 +19,19 @@ namespace pleat::detail {
 //   float16    4   gfx908 and later    8   gfx950
 //   bfloat16   2   gfx908, gfx90a      4   gfx90a and later    8   gfx950
 //   int8       4   gfx908, gfx90a      8   gfx942 and later    16  gfx950
+//   fp8        8   gfx942 in the FNUZ formats, and gfx950 in OCP's
 template <class T, int N>
 PLEAT_DEVICE void mfma(Array<Accumulator<T>, 4>& c, Vector<T, N> a, Vector<T, N> b) {
 #define PLEAT_MFMA(instruction, ...)                                          \
   c = bit_cast<Array<Accumulator<T>, 4>>(__builtin_amdgcn_mfma_##instruction( \
       bit_cast<__VA_ARGS__>(a), bit_cast<__VA_ARGS__>(b), bit_cast<Native<Accumulator<T>, 4>>(c), 0, 0, 0))
-  if constexpr (same<T, float> && N == 1) {
+  if constexpr (Float8<T> && Fnuz<T> != multiplies_fnuz) {
+    wrong_fp8_format();
+  } else if constexpr (E4m3<T> && N == 8) {
+    PLEAT_MFMA(f32_16x16x32_fp8_fp8, int64);
+  } else if constexpr (Float8<T> && N == 8) {
+    PLEAT_MFMA(f32_16x16x32_bf8_bf8, int64);
+  } else if constexpr (same<T, float> && N == 1) {
     PLEAT_MFMA(f32_16x16x4f32, float);
   } else if constexpr (same<T, float16> && N == 4) {
     PLEAT_MFMA(f32_16x16x16f16, Native<_Float16, 4>);
@@ -49,11 +60,12 @@ PLEAT_DEVICE void mfma(Array<Accumulator<T>, 4>& c, Vector<T, N> a, Vector<T, N>
 }
 
 // RDNA, in waves of 32: c += a b over 16 steps of the reduction, for float16, bfloat16 and int8. N is 16 on RDNA3,
-// whose half-waves must hold the same operands, and 8 on RDNA4.
+// whose half-waves must hold the same operands, and 8 on RDNA4, which also takes OCP's fp8.
 template <class T, int N>
 PLEAT_DEVICE void wmma(Array<Accumulator<T>, 8>& c, Vector<T, N> a, Vector<T, N> b) {
-  static_assert((N == 8 || N == 16) && sizeof(T) <= 2, "No WMMA instruction takes these operands.");
-  using Operand = Choose<same<T, int8>, Native<int32, N / 4>, Native<Choose<same<T, float16>, _Float16, short>, N>>;
+  static_assert((N == 8 || (N == 16 && !Float8<T>)) && sizeof(T) <= 2 && !Fnuz<T>,
+                "No WMMA instruction takes these operands.");
+  using Operand = Choose<sizeof(T) == 1, Native<int32, N / 4>, Native<Choose<same<T, float16>, _Float16, short>, N>>;
   const auto x = bit_cast<Operand>(a);
   const auto y = bit_cast<Operand>(b);
   auto sums = bit_cast<Native<Accumulator<T>, 8>>(c);
@@ -67,7 +79,11 @@ PLEAT_DEVICE void wmma(Array<Accumulator<T>, 8>& c, Vector<T, N> a, Vector<T, N>
   } else {                                                                                                   \
     sums = __builtin_amdgcn_wmma_i32_16x16x16_iu8_##generation(is_signed, x, is_signed, y, sums, saturates); \
   }
-  if constexpr (N == 16) {
+  if constexpr (same<T, float8_e4m3>) {
+    sums = __builtin_amdgcn_wmma_f32_16x16x16_fp8_fp8_w32_gfx12(x, y, sums);
+  } else if constexpr (same<T, float8_e5m2>) {
+    sums = __builtin_amdgcn_wmma_f32_16x16x16_bf8_bf8_w32_gfx12(x, y, sums);
+  } else if constexpr (N == 16) {
     PLEAT_WMMA(w32)
   } else {
     PLEAT_WMMA(w32_gfx12)

@@ -35,6 +35,13 @@ PLEAT_DEVICE int chiplet_count() { return 8; }
 PLEAT_DEVICE int chiplet_count() { return 1; }
 #endif
 
+// gfx942 and gfx950 have the same fp8 instructions, and read their bits differently.
+#if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
+inline constexpr bool multiplies_fnuz = true;
+#else
+inline constexpr bool multiplies_fnuz = false;
+#endif
+
 // Whether MFMA and v_dot2 take subnormal float16 and bfloat16 for zero. The emulator knows only at run time.
 #if defined(__gfx90a__)
 inline constexpr bool may_flush_subnormals = true;

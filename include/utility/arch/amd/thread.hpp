@@ -20,6 +20,9 @@ PLEAT_DEVICE void await_lds() {
 #endif
 }
 
+// The bare barrier. It waits for no access to memory.
+PLEAT_DEVICE void meet_waves() { __builtin_amdgcn_s_barrier(); }
+
 }  // namespace detail
 
 PLEAT_DEVICE int thread_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x()); }
@@ -38,7 +41,7 @@ PLEAT_DEVICE int block_count() {
 PLEAT_DEVICE void sync_block() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   detail::await_lds();  // LLVM drops the fence's own wait if only a loop's earlier pass needs it.
-  __builtin_amdgcn_s_barrier();
+  detail::meet_waves();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
@@ -48,12 +51,18 @@ namespace detail {
 PLEAT_DEVICE void sync_lds() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   await_lds();
-  __builtin_amdgcn_s_barrier();
+  meet_waves();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
 // Moves a value that is the same over the whole wave to a scalar register.
 PLEAT_DEVICE int warp_uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
+
+// The word of the lane whose number differs by XOR with Mask, which is below 32. The whole wave must call this.
+template <int Mask>
+PLEAT_DEVICE uint32 exchange_lanes(uint32 word) {
+  return __builtin_amdgcn_ds_swizzle(static_cast<int>(word), Mask << 10 | 0x1f);
+}
 
 // A wave's lanes run in step, so this only keeps the compiler from moving accesses across it.
 PLEAT_DEVICE void sync_warp() {

@@ -23,7 +23,12 @@ void load_into_lds(Plain<T>* first, Buffer<T, int32> buffer, int32 offset, bool 
   emulation::load_into_lds(first, valid ? locate<16 / sizeof(T)>(Access::load, buffer, offset, displacement) : nullptr);
 }
 inline void await_direct_loads() { emulation::await_direct_loads(); }
-inline void sync_lds() { emulation::sync_block(); }
+inline void await_lds() { emulation::await_lds(); }
+inline void meet_waves() { emulation::meet_waves(); }
+inline void sync_lds() {
+  await_lds();
+  meet_waves();
+}
 
 inline int chiplet_count() { return emulation::running.chiplets; }
 

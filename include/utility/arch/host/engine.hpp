@@ -54,6 +54,8 @@ void await_copies(int pending);
 
 void load_into_lds(void* first, const void* source);
 void await_direct_loads();
+void await_lds();
+void meet_waves();
 
 void mbarrier_init(uint64* barrier, int arrivals);
 void mbarrier_arrive(uint64* barrier, int bytes);
@@ -64,14 +66,18 @@ void fence_async_proxy();
 // `shift` is null for a tiled map.
 void tma_load(void* shared, const TensorMap& encoded, uint64* barrier, int rank, const int* at, const uint16* shift);
 
-enum class Operand { float32, tfloat32, float16, bfloat16, int8 };
+enum class Operand { float32, tfloat32, float16, bfloat16, e4m3, e5m2, e4m3fnuz, e5m2fnuz, int8 };
 
 template <class T>
-inline constexpr Operand operand_of = same<T, float>      ? Operand::float32
-                                      : same<T, tfloat32> ? Operand::tfloat32
-                                      : same<T, float16>  ? Operand::float16
-                                      : same<T, bfloat16> ? Operand::bfloat16
-                                                          : Operand::int8;
+inline constexpr Operand operand_of = same<T, float>             ? Operand::float32
+                                      : same<T, tfloat32>        ? Operand::tfloat32
+                                      : same<T, float16>         ? Operand::float16
+                                      : same<T, bfloat16>        ? Operand::bfloat16
+                                      : same<T, float8_e4m3>     ? Operand::e4m3
+                                      : same<T, float8_e5m2>     ? Operand::e5m2
+                                      : same<T, float8_e4m3fnuz> ? Operand::e4m3fnuz
+                                      : same<T, float8_e5m2fnuz> ? Operand::e5m2fnuz
+                                                                 : Operand::int8;
 
 // One lane's registers.
 struct Fragments {

@@ -77,7 +77,7 @@ inline float copy_register(float value) { return value; }
 template <class T, int N, bool AMnMajor, bool BMnMajor>
 void wgmma(Array<float, N / 2>& sums, uint64 a, uint64 b, bool accumulate) {
   static_assert(N == 16 || (N % 32 == 0 && N <= 256), "A warpgroup's tile is 16 wide, or a multiple of 32 up to 256.");
-  static_assert(sizeof(T) == 2 || (same<T, tfloat32> && !AMnMajor && !BMnMajor), "tf32 operands are K-major.");
+  static_assert(sizeof(T) == 2 || (!AMnMajor && !BMnMajor), "tf32 and fp8 operands are K-major.");
   emulation::wgmma({emulation::operand_of<T>, N, a, b, AMnMajor, BMnMajor, accumulate}, sums.items);
 }
 

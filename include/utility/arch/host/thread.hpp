@@ -16,6 +16,16 @@ inline int warp_uniform(int value) {
   return value;
 }
 
+template <int Mask>
+uint32 exchange_lanes(uint32 word) {
+  thread_local uint32 posted[1024];  // A host thread runs one block at a time.
+  posted[thread_index()] = word;
+  emulation::sync_warp();
+  word = posted[thread_index() ^ Mask];
+  emulation::sync_warp();
+  return word;
+}
+
 inline void sync_warp() { emulation::sync_warp(); }
 inline void sync_group(int barrier, int threads) { emulation::sync_group(barrier, threads); }
 inline void await_previous_kernel() { emulation::await_previous_kernel(); }

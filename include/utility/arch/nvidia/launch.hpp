@@ -92,6 +92,7 @@ inline namespace on_cuda {
 // Queues the kernel on a cudaStream_t of the current device.
 template <class Kernel>
 void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
+  static_cast<void>(detail::entry<Kernel>);  // Named here first, an error in the kernel has a shorter trail.
   if (blocks == 0) return;
   static const bool starts_early = detail::may_start_early<Kernel>();
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;

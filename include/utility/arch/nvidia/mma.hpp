@@ -45,7 +45,7 @@ PLEAT_DEVICE void store_matrices(T* row, Vector<T, 16 / sizeof(T)> values) {
 }
 
 // mma.sync, row by column: c (16 by 8) += a (16 rows of 32 bytes) times b (8 rows of 32 bytes), for float16, bfloat16,
-// tfloat32 and int8.
+// tfloat32 and int8. From sm_89 on it also takes float8_e4m3 and float8_e5m2, whose sums keep only 14 bits on Ada.
 template <class T>
 PLEAT_DEVICE void mma_sync(Array<Accumulator<T>, 4>& c, Vector<T, 16 / sizeof(T)> a, Vector<T, 8 / sizeof(T)> b) {
 #define PLEAT_MMA(shape, types, sum)                                                                                 \
@@ -58,8 +58,12 @@ PLEAT_DEVICE void mma_sync(Array<Accumulator<T>, 4>& c, Vector<T, 16 / sizeof(T)
     PLEAT_MMA("m16n8k16", "f32.bf16.bf16.f32", "+f");
   } else if constexpr (same<T, tfloat32>) {
     PLEAT_MMA("m16n8k8", "f32.tf32.tf32.f32", "+f");
+  } else if constexpr (same<T, float8_e4m3>) {
+    PLEAT_MMA("m16n8k32", "f32.e4m3.e4m3.f32", "+f");
+  } else if constexpr (same<T, float8_e5m2>) {
+    PLEAT_MMA("m16n8k32", "f32.e5m2.e5m2.f32", "+f");
   } else {
-    static_assert(same<T, int8>, "mma.sync multiplies float16, bfloat16, tfloat32 or int8.");
+    static_assert(same<T, int8>, "mma.sync multiplies float16, bfloat16, tfloat32, int8, float8_e4m3 or float8_e5m2.");
     PLEAT_MMA("m16n8k32", "s32.s8.s8.s32", "+r");
   }
 #undef PLEAT_MMA

@@ -17,6 +17,12 @@ PLEAT_DEVICE int chiplet_count() { return 1; }
 // Tells the compiler that a value is the same over the whole warp, all of which must call this.
 PLEAT_DEVICE int warp_uniform(int value) { return __shfl_sync(~0U, value, 0); }
 
+// The word of the lane whose number differs by XOR with Mask, which is below 32. The whole warp must call this.
+template <int Mask>
+PLEAT_DEVICE uint32 exchange_lanes(uint32 word) {
+  return __shfl_xor_sync(~0U, word, Mask);
+}
+
 PLEAT_DEVICE void sync_warp() { __syncwarp(); }
 
 // A barrier among `threads` threads, in whole warps. Barrier 0 is sync_block's.

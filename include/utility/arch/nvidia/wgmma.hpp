@@ -73,15 +73,21 @@ PLEAT_DEVICE float copy_register(float value) {
     PLEAT_ISSUE(shape "k16.f32.f16.f16", registers, a_b, add, majors, __VA_ARGS__);           \
   } else if constexpr (same<T, bfloat16>) {                                                   \
     PLEAT_ISSUE(shape "k16.f32.bf16.bf16", registers, a_b, add, majors, __VA_ARGS__);         \
+  } else if constexpr (same<T, float8_e4m3>) {                                                \
+    PLEAT_ISSUE(shape "k32.f32.e4m3.e4m3", registers, a_b, add, "", __VA_ARGS__);             \
+  } else if constexpr (same<T, float8_e5m2>) {                                                \
+    PLEAT_ISSUE(shape "k32.f32.e5m2.e5m2", registers, a_b, add, "", __VA_ARGS__);             \
   } else {                                                                                    \
-    static_assert(same<T, tfloat32> && !AMnMajor && !BMnMajor, "tf32 operands are K-major."); \
+    static_assert(same<T, tfloat32>, "wgmma does not multiply this type.");                   \
     PLEAT_ISSUE(shape "k8.f32.tf32.tf32", registers, a_b, add, "", __VA_ARGS__);              \
   }
 
 // sums (64 by N) = a (64 rows) times b (N rows) over 32 bytes of the reduction, plus the old sums if `accumulate`.
+// With fp8 operands, sums keep only 14 bits.
 template <class T, int N, bool AMnMajor, bool BMnMajor>
 PLEAT_DEVICE void wgmma(Array<float, N / 2>& sums, uint64 a, uint64 b, bool accumulate) {
   static_assert(N == 16 || (N % 32 == 0 && N <= 256), "A warpgroup's tile is 16 wide, or a multiple of 32 up to 256.");
+  static_assert(sizeof(T) == 2 || (!AMnMajor && !BMnMajor), "tf32 and fp8 operands are K-major.");
   if constexpr (N == 16) {
     PLEAT_WGMMA("m64n16", PLEAT_SUMS_8, "%8, %9", "%10", ", %11, %12", PLEAT_BIND_4(0), PLEAT_BIND_4(4))
   } else if constexpr (N == 32) {

@@ -1,0 +1,178 @@
+// Takes a result's moments while its tiles pass through shared memory.
+//
+// There a thread can walk down a column, and so needs few shuffles. It sees the values as they are stored.
+#pragma once
+
+#include "../../utility/arch/bits.hpp"
+#include "../../utility/arch/hints.hpp"
+#include "../block/moments.hpp"
+#include "../copy/window.hpp"
+#include "tally_layout.hpp"
+
+namespace pleat::detail {
+
+struct NoTallies {
+  constexpr NoTallies() = default;
+  PLEAT_HOST_DEVICE constexpr explicit NoTallies(const TallyLayout& /*layout*/) {}
+
+  [[nodiscard]] PLEAT_DEVICE constexpr bool wanted() const { return false; }
+  [[nodiscard]] PLEAT_DEVICE constexpr NoTallies of_part(int /*part*/) const { return {}; }
+  template <int Rows, class... Any>
+  [[nodiscard]] PLEAT_DEVICE constexpr uint32 real_rows(const Any&... /*any*/) const {
+    return 0;
+  }
+};
+
+template <class Index>
+class Tallies {
+ public:
+  float* data = nullptr;  // With none, a kernel takes no tallies.
+  decltype(TallyLayout{}.view()) view{};
+
+  constexpr Tallies() = default;
+  PLEAT_HOST_DEVICE constexpr explicit Tallies(const TallyLayout& layout)
+      : view(layout.view()),
+        image_rows_(divisor(static_cast<Index>(layout.rows / layout.images))),
+        tile_rows_(divisor(static_cast<Index>(layout.tile_rows))),
+        run_rows_(divisor(layout.run_rows)),
+        tile_runs_(layout.tile_runs()),
+        columns_(static_cast<int>(layout.columns)) {}
+
+  [[nodiscard]] PLEAT_DEVICE bool wanted() const { return data != nullptr; }
+
+  // What a store is given.
+  struct OfPart {
+    const Tallies& all;
+    int part;
+
+    [[nodiscard]] PLEAT_DEVICE bool wanted() const { return all.wanted(); }
+
+    // Which of a matrix's Rows from `first` on are not padding. That must not depend on the column. A lane has a bit
+    // for every 32nd row, so a kernel keeps one register for this, and not the view's numbers.
+    template <int Rows, class View, class Int>
+    [[nodiscard]] PLEAT_DEVICE uint32 real_rows(const View& matrix, Int first, int thread) const {
+      uint32 bits = 0;
+      PLEAT_NO_UNROLL
+      for (int word = 0; word < ceil_div(Rows, 32) && wanted(); ++word) {
+        const auto row = static_cast<typename View::Index>(first + 32 * word + (thread & 31));
+        bits |= uint32{matrix.valid({row, 0})} << word;
+      }
+      return bits;
+    }
+
+    // All Threads call it. `stage` is a shared tensor, whose Rows from `top` on hold the matrix's elements from
+    // `origin` on, in Columns columns, rounded or not. `real` is real_rows() of the whole stage.
+    template <int Rows, int Columns, int Threads, class Stage, class Matrix, class Int>
+    PLEAT_DEVICE void take(const Stage& stage, int top, uint32 real, const Matrix& matrix, Array<Int, 2> origin,
+                           int thread) const {
+      const Index first = known_from_here(origin[0]);
+      const Index end = lesser<Index>(first + Rows, matrix.view.lengths()[0]);
+      if (first >= end) return;
+      uint64 rows = lanes_where((real >> top / 32 & 1) != 0);
+      if constexpr (Rows > 32) rows |= uint64{lanes_where((real >> top / 32 & 2) != 0)} << 32;
+      if constexpr (Rows < 32) rows = rows >> top % 32 & ((1 << Rows) - 1);
+      const Run run{part, first, end, static_cast<int>(origin[1]), top, rows};
+      all.template take<typename Matrix::Element, Rows, Columns, Threads>(stage, run, known_from_here(thread) & 1023);
+    }
+  };
+  [[nodiscard]] PLEAT_DEVICE OfPart of_part(int part) const { return {*this, part}; }
+
+  // The first and the last of an image's slots.
+  [[nodiscard]] PLEAT_DEVICE Array<int, 2> slots_of(int image) const {
+    return {run_of(image * image_rows_.value) + image, run_of((image + 1) * image_rows_.value - 1) + image};
+  }
+
+  [[nodiscard]] PLEAT_DEVICE Moments load(int part, int slot, int column, bool valid) const {
+    const Buffer<const float, int> buffer{data, view.span()};
+    const auto moments = global_load<2>(buffer, view.offset({part, slot, column, 0}), valid);
+    return {global_load<1>(buffer, view.offset({part, slot, columns_, 0}), valid)[0], moments[0], moments[1]};
+  }
+
+ private:
+  struct Run {
+    int part;
+    Index first;
+    Index end;
+    int column;
+    int top;
+    uint64 real;
+  };
+
+  [[nodiscard]] PLEAT_DEVICE int run_of(Index row) const {
+    const Index tile = divide(row, tile_rows_);
+    return static_cast<int>(tile) * tile_runs_ + divide(static_cast<int>(row - tile * tile_rows_.value), run_rows_);
+  }
+
+  // Eight lanes share some columns. Each takes every eighth row.
+  template <class Stored, int Rows, int Columns, int Threads, class Stage>
+  PLEAT_DEVICE void take(const Stage& stage, Run run, int thread) const {
+    constexpr int width = ceil_div(8 * Columns, Threads);
+    static_assert(Rows % 8 == 0 && Columns % width == 0, "A tile with tallies must divide among lanes in eights.");
+    const auto place = lanes_along<0, 8, Threads>().base_index({thread});
+    const int column = lesser(place[1] * width, Columns - width);
+    const auto line = [&](int row) {
+      const auto staged = Window<ThreadShape<Extents<1, width>>, Stage>(stage, {run.top + row, column}, 0).load();
+      Array<float, width> values;
+      PLEAT_UNROLL
+      for (int i = 0; i < width; ++i) values[i] = convert<float>(convert<Stored>(staged[i]));
+      return values;
+    };
+
+    PLEAT_NO_UNROLL
+    for (Index image = divide(run.first, image_rows_); image * image_rows_.value < run.end; ++image) {
+      const Index taken = (image + 1) * image_rows_.value - run.first;
+      const uint64 own = taken < Rows ? run.real & ((uint64{1} << taken) - 1) : run.real;
+      run.real ^= own;
+
+      // Distances from the first of the values are small where the mean is large. That row also stands in for those
+      // that do not count, and so adds zeros.
+      const int pivot_row = count_ones(~own & (own - 1)) % Rows;
+      const auto pivots = line(pivot_row);
+      Array<float, width> sums{};
+      Array<float, width> squares{};
+      PLEAT_UNROLL
+      for (int row = 0; row < Rows; row += 8) {
+        const auto values = line(has_bit(own >> place[0], row) ? row + place[0] : pivot_row);
+        PLEAT_UNROLL
+        for (int i = 0; i < width; ++i) {
+          const float step = values[i] - pivots[i];
+          sums[i] += step;
+          squares[i] += step * step;
+        }
+      }
+
+      const auto count = static_cast<float>(count_ones(own));
+      const int slot = run_of(run.first) + static_cast<int>(image);
+      const bool stores = place[0] == 0 && place[1] * width < Columns;
+      PLEAT_UNROLL
+      for (int i = 0; i < width; ++i) {
+        const float sum = over_eight_lanes(sums[i]);
+        const float step = sum * fast_reciprocal(count);
+        const float deviations = over_eight_lanes(squares[i]) - sum * step;
+        store(run.part, slot, run.column + column + i, stores && run.column + column + i < columns_, pivots[i] + step,
+              deviations < 0 ? 0 : deviations);
+      }
+      store(run.part, slot, columns_, thread == 0 && run.column == 0, count, 0);
+    }
+  }
+
+  // warp_reduce() would spend instructions on the operands' order, which one addition does not have.
+  PLEAT_DEVICE static float over_eight_lanes(float x) {
+    x += bit_cast<float>(exchange_lanes<1>(bit_cast<uint32>(x)));
+    x += bit_cast<float>(exchange_lanes<2>(bit_cast<uint32>(x)));
+    return x + bit_cast<float>(exchange_lanes<4>(bit_cast<uint32>(x)));
+  }
+
+  PLEAT_DEVICE void store(int part, int slot, int column, bool valid, float first, float second) const {
+    const Vector<float, 2> pair{{bit_cast<uint32>(first), bit_cast<uint32>(second)}};
+    global_store(Buffer<float, int>{data, view.span()}, view.offset({part, slot, column, 0}), valid, pair);
+  }
+
+  Divisor<Index> image_rows_{};
+  Divisor<Index> tile_rows_{};
+  Divisor<int> run_rows_{};
+  int tile_runs_ = 0;
+  int columns_ = 0;
+};
+
+}  // namespace pleat::detail

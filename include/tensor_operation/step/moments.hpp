@@ -1,0 +1,192 @@
+// The steps that end in a result's means and variances. Host only.
+//
+// One merges tallies, always in the same order. If the kernel that made the result took none, another first reads the
+// result again.
+#pragma once
+
+#include "../block/reduce.hpp"
+#include "../epilogue/staged_store.hpp"
+#include "../epilogue/tallies.hpp"
+#include "../plan/built_in.hpp"
+#include "../scheduler/numbering.hpp"
+
+namespace pleat::detail {
+
+// A template's tensors come with their pointers, and the compiled library's get theirs at each launch.
+template <class T>
+void point_if_null(T*& pointer, void* memory) {
+  if (pointer == nullptr) point(pointer, memory);
+}
+
+inline namespace PLEAT_BACK_END {
+
+// The result is a matrix (pixel, c). A block takes one run of its rows, in 64 of its columns.
+template <class Result>
+class TallyResult {
+  using T = typename Result::Element;
+  using Index = typename Result::View::Index;
+  static constexpr int side = TallyLayout::longest_run;
+  static constexpr Constant<side + widest_vector<T>> pitch{};
+
+ public:
+  static constexpr int threads = 128;
+  static constexpr int shared_bytes = side * pitch * sizeof(T);
+  static constexpr bool starts_early = true;
+
+  TallyResult(const Result& result, const TallyLayout& layout)
+      : result_(result),
+        tallies_(layout),
+        blocks_(blocks_of(ceil_div(layout.rows, side), ceil_div(layout.columns, side))),
+        mode_(best_store_mode<T>(analyse(result.view))),
+        unaligned_mode_(best_store_mode<T>(analyse(result.view), 1)) {}
+
+  [[nodiscard]] int blocks() const { return blocks_.lengths()[0]; }
+
+  static void bind(TallyResult& kernel, const Pointers& pointers) {
+    point_if_null(kernel.result_.data, pointers.result);
+    point(kernel.tallies_.data, pointers.tallies);
+    if (alignment_of(kernel.result_.data) < 16) kernel.mode_ = kernel.unaligned_mode_;
+  }
+
+  PLEAT_DEVICE void operator()(char* shared) const {
+    const auto block = blocks_.base_index({block_index()});
+    const Array<Index, 2> origin{Index{block[0]} * side, Index{block[1]} * side};
+    release_next_kernel();
+    await_previous_kernel();
+    const int along = in_vectors(shared, origin);
+    sync_block();
+    const auto tally = tallies_.of_part(0);
+    const uint32 real = tally.template real_rows<side>(result_.view, origin[0], thread_index());
+    const auto take = [&](const auto& stage) {
+      tally.template take<side, side, threads>(stage, 0, real, result_, origin, thread_index());
+    };
+    return along == 0 ? take(stage_of<0>(shared)) : take(stage_of<1>(shared));
+  }
+
+ private:
+  static constexpr auto blocks_of(int64 runs, int64 stripes) {
+    return numbering(dim<"run">(static_cast<int>(runs)), dim<"stripe">(static_cast<int>(stripes)));
+  }
+
+  template <int Along>
+  PLEAT_DEVICE static auto stage_of(char* shared) {
+    constexpr Constant<side> length;
+    const auto strides = tuple(1_c, Plain<decltype(pitch)>{});
+    return shared_tensor(reinterpret_cast<T*>(shared), strided(term<"row">(length, get<Along>(strides)),
+                                                               term<"column">(length, get<1 - Along>(strides))));
+  }
+
+  // Fills the stage, and says along which dimension that is contiguous.
+  PLEAT_DEVICE int in_vectors(char* shared, Array<Index, 2> origin) const {
+    int along = 0;
+    in_store_mode<VectorStores::any, Result>(mode_, [&]<int Along, int Width>() {
+      // Scalars come a quarter at a time, to save registers.
+      constexpr int columns = Width > 1 || Along == 1 ? side : side / 4;
+      constexpr int rows = Width > 1 || Along == 0 ? side : side / 4;
+      using Shape = StoreShape<rows, columns, threads, Along, Width>;
+      Window<Shape, Result, Along, Width> source(result_, origin, thread_index());
+      Window<Shape, decltype(stage_of<Along>(shared))> target(stage_of<Along>(shared), {0, 0}, thread_index());
+      PLEAT_NO_UNROLL
+      for (int piece = 0; piece < side * side / rows / columns; ++piece) {
+        target.store(source.load());
+        source.template move<1 - Along>(side / 4);
+        target.template move<1 - Along>(side / 4);
+      }
+      along = Along;
+    });
+    return along;
+  }
+
+  Result result_;
+  Tallies<Index> tallies_;
+  decltype(blocks_of(1, 1)) blocks_;
+  StoreMode mode_;
+  StoreMode unaligned_mode_;
+};
+
+// Means and variances are matrices (image, set), where a set is some neighbouring channels. A team of threads takes one
+// element of each: a thread, a warp or a block, by how many tallies it has.
+template <class Index, class Means, class Variances>
+class MergeTallies {
+  static constexpr int in_flight = 4;
+
+ public:
+  static constexpr int threads = 256;
+  static constexpr int shared_bytes = block_reduce_bytes<threads, Moments>;
+  static constexpr bool starts_early = true;
+
+  MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout)
+      : means_(means), variances_(variances), tallies_(layout), phases_(static_cast<int>(layout.phases)) {
+    const auto narrow = [](int64 length) { return static_cast<int>(length); };
+    const int sets = narrow(means.view.lengths()[1]);
+    members_ = narrow(layout.groups * layout.columns / sets);
+    const int64 each = ceil_div(layout.slots(), layout.images) * phases_ * members_;
+    team_ = each <= 2 * in_flight ? 1 : each <= 64 * in_flight ? 32 : threads;
+    if (layout.images * sets * team_ > Task::most_index) team_ = 1;
+    threads_ = three(narrow(layout.images), sets, team_);
+    items_ = three(narrow(layout.slots()), phases_, members_);
+    channels_ = three(1, narrow(layout.groups), narrow(layout.columns));
+  }
+
+  [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
+
+  static void bind(MergeTallies& kernel, const Pointers& pointers) {
+    point(kernel.tallies_.data, pointers.tallies);
+    point_if_null(kernel.means_.data, pointers.means);
+    point_if_null(kernel.variances_.data, pointers.variances);
+  }
+
+  PLEAT_DEVICE void operator()(char* shared) const {
+    const int number = block_index() * threads + thread_index();
+    const auto [image, set, rank] = threads_.base_index({number}).items;
+    const auto [first, last] = tallies_.slots_of(number < threads_.lengths()[0] ? image : 0).items;
+    const int count = number < threads_.lengths()[0] ? (last + 1 - first) * phases_ * members_ : 0;
+    release_next_kernel();
+    await_previous_kernel();
+
+    Moments total;
+    PLEAT_NO_UNROLL
+    for (int next = rank; next < count; next += in_flight * team_) {
+      Array<Moments, in_flight> some;
+      PLEAT_UNROLL
+      for (int i = 0; i < in_flight; ++i) {
+        const auto item = items_.base_index({next + i * team_});
+        const auto channel = channels_.base_index({set * members_ + item[2]});
+        some[i] = tallies_.load(channel[1] * phases_ + item[1], first + item[0], channel[2], next + i * team_ < count);
+      }
+      PLEAT_UNROLL
+      for (int i = 0; i < in_flight; ++i) total = total + some[i];
+    }
+    if (team_ == 32) total = warp_reduce(total, Plus{});
+    if (team_ == threads) total = block_reduce<threads>(total, Plus{}, shared);
+    if (rank > 0 || count == 0) return;
+    put(means_, image, set, total.mean);
+    put(variances_, image, set, total.variance());
+  }
+
+ private:
+  static constexpr auto three(int outer, int middle, int inner) {
+    return numbering(dim<"outer">(outer), dim<"middle">(middle), dim<"inner">(inner));
+  }
+
+  template <class Matrix>
+  PLEAT_DEVICE static void put(const Matrix& matrix, int image, int set, float value) {
+    using One = ThreadShape<Extents<1, 1>>;
+    Registers<float, One> values{};
+    values.set(0, value);
+    Window<One, Matrix>(matrix, {image, set}, 0).store(values);
+  }
+
+  Means means_;
+  Variances variances_;
+  Tallies<Index> tallies_;
+  int phases_;
+  int members_ = 0;
+  int team_ = 0;
+  decltype(three(1, 1, 1)) threads_{};   // (image, set, rank in the team)
+  decltype(three(1, 1, 1)) items_{};     // (slot, phase, member of the set)
+  decltype(three(1, 1, 1)) channels_{};  // (0, group, column)
+};
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail

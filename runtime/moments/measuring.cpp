@@ -1,0 +1,65 @@
+#include "measuring.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "../device/back_ends.hpp"
+#include "../product/fp8_rules.hpp"
+#include "../refusal.hpp"
+
+namespace pleat::detail {
+namespace {
+
+int64 images_of(const TensorGeometry& result, const MomentOptions& options) {
+  return options.per == Per::image ? result.lengths[0] : 1;
+}
+
+int64 sets_of(const TensorGeometry& result, const MomentOptions& options) {
+  return options.sets == 0 ? result.lengths[1] : options.sets;
+}
+
+}  // namespace
+
+int64 count_moments(const TensorGeometry& result, const MomentOptions& options) {
+  return options.per == Per::none ? 0 : images_of(result, options) * sets_of(result, options);
+}
+
+Measuring::Measuring(const Convolution& problem, const TensorGeometry& result, const MomentOptions& options) {
+  if (options.per == Per::none || result.span == 0) return;
+  sets_ = sets_of(result, options);
+
+  // The order of the pixels is free, but for images that are told apart. So they are taken as they lie in memory.
+  std::vector<std::size_t> order(result.lengths.size() - 1);
+  std::iota(order.begin() + 1, order.end(), 2);
+  std::ranges::stable_sort(order.begin() + int{options.per == Per::image}, order.end(), std::greater{},
+                           [&](std::size_t d) { return result.strides[d]; });
+  int place = reading_.lengths.size - static_cast<int>(order.size());
+  int64 pixels = 1;
+  for (const std::size_t d : order) {
+    pixels *= reading_.lengths[place] = result.lengths[d];
+    reading_.strides[place++] = result.lengths[d] > 1 ? result.strides[d] : 0;
+  }
+  reading_.type = is_fp8(problem.type) ? problem.result_type.value_or(DataType::fp16) : problem.type;
+  reading_.wide = result.span > Task::most_bytes / result.element_bytes;
+  reading_.channel_stride = result.lengths[1] > 1 ? result.strides[1] : 0;
+  reading_.layout = TallyLayout::of_result(pixels, result.lengths[1], images_of(result, options));
+}
+
+Task Measuring::asking(const Task& task) const { return sets_ == 0 ? task : with_tallies(task, reading_.layout); }
+
+void Measuring::finish(Planned& planned) const {
+  if (sets_ == 0) return;
+  const Device& device = planned.device;
+  const Room before{static_cast<int64>(planned.workspace_bytes)};
+  for (Route& route : planned.routes) {
+    const TallyLayout& layout = route.tallies.exists() ? route.tallies : reading_.layout;
+    if (!route.tallies.exists()) route.steps.push_back({PLEAT_ON_BACK_END(device, moments::reading, reading_)});
+    route.steps.push_back({PLEAT_ON_BACK_END(device, moments::merging, layout, sets_)});
+    Room room = before;
+    const int64 place = room.take(layout.bytes());
+    for (Step& step : route.steps) step.tallies = place;
+    planned.workspace_bytes = std::max<std::size_t>(planned.workspace_bytes, room.bytes);
+  }
+}
+
+}  // namespace pleat::detail

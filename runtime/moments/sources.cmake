@@ -1,0 +1,11 @@
+# A result's means and variances.
+foreach(back_end IN LISTS operation_back_ends)
+  pleat_instances(${back_end}_moments "#include \"moments/kernels.hpp\"
+
+namespace pleat::detail::moments {
+OwnedLauncher reading_on_${back_end}(const Reading& reading) { return reading_of(reading); }
+OwnedLauncher merging_on_${back_end}(const TallyLayout& layout, int64 sets) { return merging_of(layout, sets); }
+}
+")
+endforeach()
+target_sources(pleat_runtime PRIVATE moments/measuring.cpp)

@@ -1,0 +1,24 @@
+// The launches that end in a result's means and variances.
+#pragma once
+
+#include <pleat/tensor_operation/plan/steps.hpp>
+
+namespace pleat::detail::moments {
+
+// Reads a result as a matrix (pixel, c), whose pixels are (n, d, h, w) in some order.
+struct Reading {
+  DataType type = DataType::fp32;
+  bool wide = false;
+  Array<int64, 4> lengths{1, 1, 1, 1};
+  Array<int64, 4> strides{};
+  int64 channel_stride = 0;
+  TallyLayout layout{};
+};
+
+// A build has the emulator's, a GPU's, or both.
+OwnedLauncher reading_on_emulator(const Reading& reading);
+OwnedLauncher reading_on_gpu(const Reading& reading);
+OwnedLauncher merging_on_emulator(const TallyLayout& layout, int64 sets);
+OwnedLauncher merging_on_gpu(const TallyLayout& layout, int64 sets);
+
+}  // namespace pleat::detail::moments

@@ -1,0 +1,213 @@
+// Each element of the result is the sum of a few of the source's, which a view lists as its terms.
+#pragma once
+
+#include <pleat/tensor_operation/copy/window.hpp>
+#include <pleat/tensor_operation/plan/built_in.hpp>
+#include <pleat/tensor_operation/scheduler/numbering.hpp>
+
+#include "../catalogue/epilogue.hpp"
+#include "work.hpp"
+
+namespace pleat::detail::resampling {
+
+// From (place, term) along an axis of the result to the source's index. It chooses at run time, so one kernel serves.
+struct Terms {
+  static constexpr const char* name = "terms";
+  static constexpr bool pads = true;
+
+  Purpose purpose;
+  PaddingMode mode;
+  AxisWork axis;
+  Divisor<int> factor;
+
+  [[nodiscard]] constexpr int large() const { return axis.left + axis.length * axis.factor + axis.right; }
+  [[nodiscard]] constexpr int sources() const { return purpose == Purpose::shrink ? large() : axis.length; }
+  [[nodiscard]] constexpr int places() const {
+    return purpose == Purpose::enlarge ? large() : axis.length + (purpose == Purpose::add_taps ? axis.factor - 1 : 0);
+  }
+  [[nodiscard]] constexpr int count() const {
+    return purpose == Purpose::enlarge ? 1 : axis.factor + axis.left + axis.right;
+  }
+
+  template <class Index>
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 2>& upper) const {
+    if (purpose == Purpose::enlarge) return {origin_of(upper[0])};
+    if (purpose == Purpose::add_taps) return {axis.length - 1 - upper[0] + upper[1]};
+    // After an element's own repeats come the places of the padding, which count if they repeat it.
+    const int pad = upper[1] - axis.factor;
+    if (pad < 0) return {axis.left + upper[0] * axis.factor + upper[1]};
+    const int place = pad < axis.left ? pad : pad + axis.length * axis.factor;
+    return {origin_of(place) == upper[0] ? place : -1};
+  }
+
+ private:
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int origin_of(int place) const {
+    const auto numbers = tuple(axis.left, axis.length * axis.factor);
+    const Array<int, 1> at{place};
+    return divide((mode == PaddingMode::reflect    ? Bordered<Border::reflect, int, int>{numbers}.lower(at)
+                   : mode == PaddingMode::circular ? Bordered<Border::circular, int, int>{numbers}.lower(at)
+                                                   : Bordered<Border::replicate, int, int>{numbers}.lower(at))[0],
+                  factor);
+  }
+};
+
+inline namespace PLEAT_BACK_END {
+
+// A thread takes a vector of channels of one pixel.
+template <class T>
+class Resample {
+  static constexpr int width = widest_vector<T>;
+  using Source = ThreadShape<Extents<1, 1, width, 1, 1, 1, 1, 1, 1>>;
+  using Target = ThreadShape<Extents<1, 1, width, 1, 1, 1>>;
+
+  static constexpr auto view_of(const Work& work, const Array<int, 6>& strides, const Array<int, 3>& lengths) {
+    return strided(term<"g">(work.outer[0], strides[0]), term<"n">(work.outer[1], strides[1]),
+                   term<"c">(work.outer[2], strides[2]), term<"d">(lengths[0], strides[3]),
+                   term<"h">(lengths[1], strides[4]), term<"w">(lengths[2], strides[5]));
+  }
+  static constexpr Terms terms_of(const Work& work, int a) {
+    return {work.purpose, work.mode, work.axes[a], divisor(work.axes[a].factor)};
+  }
+  static constexpr auto source_of(const Work& work) {
+    const Terms d = terms_of(work, 0), h = terms_of(work, 1), w = terms_of(work, 2);
+    return view_of(work, work.from, {d.sources(), h.sources(), w.sources()})
+        .template transform<"d">(d, dim<"d">(d.places()), dim<"d_term">(d.count()))
+        .template transform<"h">(h, dim<"h">(h.places()), dim<"h_term">(h.count()))
+        .template transform<"w">(w, dim<"w">(w.places()), dim<"w_term">(w.count()));
+  }
+  static constexpr auto target_of(const Work& work) {
+    return view_of(work, work.to, {terms_of(work, 0).places(), terms_of(work, 1).places(), terms_of(work, 2).places()});
+  }
+  static constexpr auto norms_of(const Work& work) {
+    return strided(term<"n">(work.outer[1], work.norm_pitch), term<"c">(work.outer[2], 1_c));
+  }
+  // Neighbouring threads read neighbours: a pixel's vectors, or the pixels of a line.
+  static constexpr auto threads_of(const Array<int, 6>& lengths, bool along_channels) {
+    const int vectors = ceil_div(lengths[2], width);
+    return numbering(dim<"g">(lengths[0]), dim<"n">(lengths[1]), dim<"outer">(along_channels ? 1 : vectors),
+                     dim<"d">(lengths[3]), dim<"h">(lengths[4]), dim<"w">(lengths[5]),
+                     dim<"inner">(along_channels ? vectors : 1));
+  }
+
+ public:
+  static constexpr int threads = 256;
+  static constexpr int min_blocks = 4;  // A thread has one load in flight, so the memory needs many threads.
+  static constexpr bool starts_early = true;
+
+  explicit Resample(const Work& work)
+      : from_{nullptr, source_of(work)},
+        to_{nullptr, target_of(work)},
+        threads_(threads_of(to_.view.lengths(), work.from[2] == 1)),
+        norms_(norms_of(work)),
+        first_norm_(work.first_norm),
+        map_(work.map),
+        norms_have_vectors_(analyse(norms_).vector_width(1, 4) == 4),
+        loads_vectors_(analyse(view_of(work, work.from, {2, 2, 2})).vector_width(2, width) == width),
+        stores_vectors_(analyse(to_.view).vector_width(2, width) == width),
+        adds_(work.purpose != Purpose::enlarge) {}
+
+  [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
+
+  static void bind(Resample& kernel, const Pointers& pointers) {
+    point(kernel.from_.data, pointers.source);
+    point(kernel.to_.data, pointers.result);
+    if (kernel.map_.scale_and_shift) {
+      kernel.scale_ = pointers.prologue_scale + kernel.first_norm_;
+      kernel.shift_ = pointers.prologue_shift + kernel.first_norm_;
+      kernel.norms_have_vectors_ &= lesser(alignment_of(kernel.scale_), alignment_of(kernel.shift_)) == 16;
+    }
+    kernel.loads_vectors_ &= alignment_of(pointers.source) == 16;
+    kernel.stores_vectors_ &= alignment_of(pointers.result) == 16;
+  }
+
+  PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    const int number = block_index() * threads + thread_index();
+    const auto at = threads_.base_index({number});
+    const Array<int, 6> place{at[0], at[1], (at[2] + at[6]) * width, at[3], at[4], at[5]};
+    release_next_kernel();
+    await_previous_kernel();
+    if (number >= threads_.lengths()[0]) return;
+
+    Registers<T, Target, 2, width> values{};
+    if (!adds_) values.vectors[0] = load(place, 0, 0, 0);
+    if constexpr (sizeof(T) > 1) {
+      if (adds_) values.vectors[0] = convert<T>(sum(place));
+      if (map_.scale_and_shift || map_.activation != Activation::none)
+        values.vectors[0] = mapped(values.vectors[0], place);
+    }
+    if (stores_vectors_) return Window<Target, decltype(to_), 2, width>(to_, place, 0).store(values);
+    Window<Target, decltype(to_), 2, 1>(to_, place, 0).store(values);
+  }
+
+ private:
+  [[nodiscard]] PLEAT_DEVICE Vector<T, width> load(const Array<int, 6>& place, int d, int h, int w) const {
+    const Array<int, 9> index{place[0], place[1], place[2], place[3], d, place[4], h, place[5], w};
+    if (!from_.view.valid(index)) return {};
+    if (loads_vectors_) return Window<Source, decltype(from_), 2, width>(from_, index, 0).load().vectors[0];
+    return Window<Source, decltype(from_), 2, 1>(from_, index, 0).load().template gather<2, width>(0);
+  }
+
+  [[nodiscard]] PLEAT_DEVICE Vector<T, width> mapped(const Vector<T, width>& given, const Array<int, 6>& place) const {
+    Array<float, width> values{};
+    each_sum(values, [&](float /*unset*/, int c) { return convert<float>(given[c]); });
+    const auto normalise = [&]<int Width>() PLEAT_INLINED {
+      const Window<ThreadShape<Extents<1, width>>, Tensor<const float, decltype(norms_)>, 1, Width> window(
+          {scale_, norms_}, {place[1], place[2]}, 0);
+      const auto scales = window.load(), shifts = window.load_from(shift_);
+      each_sum(values, [&](float x, int c) { return x * scales[c] + shifts[c]; });
+    };
+    if (map_.scale_and_shift)
+      norms_have_vectors_ ? normalise.template operator()<4>() : normalise.template operator()<1>();
+    activate(values, map_);
+    Vector<float, width> results{};
+    PLEAT_UNROLL
+    for (int c = 0; c < width; ++c) results.set(c, values[c]);
+    return convert<T>(results);
+  }
+
+  [[nodiscard]] PLEAT_DEVICE Vector<float, width> sum(const Array<int, 6>& place) const {
+    const auto lengths = from_.view.lengths();
+    Vector<float, width> sums{};
+    PLEAT_NO_UNROLL
+    for (int d = 0; d < lengths[4]; ++d) {
+      PLEAT_NO_UNROLL
+      for (int h = 0; h < lengths[6]; ++h) {
+        PLEAT_NO_UNROLL
+        for (int w = 0; w < lengths[8]; ++w) {
+          const Vector<T, width> more = load(place, d, h, w);
+          PLEAT_UNROLL
+          for (int c = 0; c < width; ++c) sums.set(c, sums[c] + convert<float>(more[c]));
+        }
+      }
+    }
+    return sums;
+  }
+
+  Tensor<const T, decltype(source_of({}))> from_;
+  Tensor<T, decltype(target_of({}))> to_;
+  decltype(threads_of({}, true)) threads_;
+  decltype(norms_of({})) norms_;
+  const float* scale_ = nullptr;
+  const float* shift_ = nullptr;
+  int64 first_norm_;
+  Fusion map_;
+  bool norms_have_vectors_;
+  bool loads_vectors_;
+  bool stores_vectors_;
+  bool adds_;
+};
+
+template <class T>
+OwnedLauncher launcher_of(const Work& work) {
+  return launcher_of_kernel(Resample<T>(work));
+}
+
+// Types of one byte are only ever copied.
+inline OwnedLauncher launcher_of(const Work& work) {
+  if (work.type == DataType::fp32) return launcher_of<float>(work);
+  if (work.type == DataType::fp16) return launcher_of<float16>(work);
+  return work.type == DataType::bf16 ? launcher_of<bfloat16>(work) : launcher_of<int8>(work);
+}
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail::resampling

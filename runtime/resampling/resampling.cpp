@@ -1,0 +1,193 @@
+#include "resampling.hpp"
+
+#include <algorithm>
+
+#include "../device/back_ends.hpp"
+#include "../refusal.hpp"
+
+namespace pleat::detail {
+namespace {
+
+using resampling::Purpose;
+
+int64 bytes_of(const TensorGeometry& tensor) { return tensor.span * tensor.element_bytes; }
+
+int narrowed(int64 value) {
+  if (value > Task::most_index)
+    reject("With a prologue, a padding mode or upsampling, an image and the filter must each span less than 2 GiB.");
+  return static_cast<int>(value);
+}
+
+// With no "g", and `n` as the stride along "n".
+Array<int, 6> strides_of(const TensorGeometry& tensor, int64 n) {
+  const std::size_t rank = tensor.lengths.size();
+  narrowed((bytes_of(tensor) - (tensor.lengths[0] - 1) * (tensor.strides[0] - n) * tensor.element_bytes + 1) / 2);
+  const auto along = [&](std::size_t d) { return tensor.lengths[d] > 1 ? narrowed(tensor.strides[d]) : 0; };
+  Array<int, 6> strides{0, tensor.lengths[0] > 1 ? narrowed(n) : 0, along(1)};
+  for (std::size_t d = 2; d < rank; ++d) strides[static_cast<int>(d + 6 - rank)] = along(d);
+  return strides;
+}
+
+// The weight gradient would round each sum twice, and a type of one byte cannot hold the sum of some taps.
+bool has_phases(const Convolution& problem, const Geometry& geometry, Direction direction) {
+  const auto suits = [&](const Axis& axis) {
+    const int64 pad = std::max(axis.pad_left, axis.pad_right);
+    return axis.stride == 1 && (axis.upsample == 1 || axis.dilation == 1 || axis.filter == 1) &&
+           pad <= (problem.padding_mode == PaddingMode::zeros ? (axis.filter - 1) * axis.dilation : 0);
+  };
+  return direction != Direction::weight_gradient && geometry.input.element_bytes > 1 && !problem.transposed &&
+         std::ranges::all_of(problem.axes, suits);
+}
+
+bool resamples(const Convolution& problem) {
+  return std::ranges::any_of(problem.axes, [&](const Axis& axis) {
+    return axis.upsample > 1 || (problem.padding_mode != PaddingMode::zeros && axis.pad_left + axis.pad_right > 0);
+  });
+}
+
+}  // namespace
+
+bool Resampling::is_needed(const Convolution& problem, const PlanOptions& options) {
+  return resamples(problem) || options.prologue.exists();
+}
+
+Resampling::Resampling(const Convolution& problem, PlanOptions options)
+    : plain_(problem), options_(std::move(options)), work_{.type = problem.type} {
+  const Geometry geometry = geometry_of(problem);
+  const bool phases = has_phases(problem, geometry, options_.direction);
+  if (phases && !options_.prologue.exists()) {
+    add_taps(geometry);
+    if (options_.prepared_filter) return;
+  } else {
+    enlarge(!phases);
+  }
+  const std::size_t taken = Room::most_taken_by(bytes_);
+  if (options_.workspace_limit < taken)
+    reject("The workspace limit is ", options_.workspace_limit,
+           " bytes, but the prologue, the padding mode or the upsampling needs ", taken, ".");
+  options_.workspace_limit -= taken;
+}
+
+void Resampling::add_taps(const Geometry& geometry) {
+  work_.purpose = Purpose::add_taps;
+  plain_.transposed = true;
+  plain_.padding_mode = PaddingMode::zeros;
+  const std::size_t rank = plain_.axes.size();
+  Shape strides(rank + 2, 1);  // The input's channels lie innermost.
+  strides[1] = plain_.in_channels;
+  for (std::size_t a = rank; a-- > 0;) {
+    Axis& axis = plain_.axes[a];
+    const int64 reach = (axis.filter - 1) * axis.dilation;
+    work_.axes[static_cast<int>(a + 3 - rank)] = {narrowed(axis.filter), narrowed(axis.upsample)};
+    axis = {axis.input,
+            axis.filter + axis.upsample - 1,
+            axis.upsample,
+            axis.upsample > 1 ? 1 : axis.dilation,
+            reach - axis.pad_left,
+            reach - axis.pad_right};
+    strides[a + 2] = strides[1];
+    strides[1] *= axis.filter;
+  }
+  plain_.filter = Format(strides);
+
+  const TensorGeometry summed = geometry_of(plain_).filter;
+  const int64 filters = plain_.out_channels / plain_.groups;
+  const int64 channels = plain_.in_channels / plain_.groups;
+  bytes_ = bytes_of(summed);
+  work_.outer = {narrowed(plain_.groups), narrowed(filters), narrowed(channels)};
+  work_.from = strides_of(geometry.filter, geometry.filter.strides[0]);
+  work_.from[0] = plain_.groups > 1 ? narrowed(filters * work_.from[1]) : 0;
+  work_.to = strides_of(summed, 1);
+  work_.to[0] = work_.outer[2];
+  std::swap(work_.to[1], work_.to[2]);
+  launches_ = {{work_}};
+}
+
+void Resampling::enlarge(bool resamples) {
+  const Prologue prologue = std::exchange(options_.prologue, {});
+  const auto [small, joined] = input_parts(plain_, prologue);
+  const bool backward = options_.direction == Direction::data_gradient;
+  work_.purpose = backward ? Purpose::shrink : Purpose::enlarge;
+  work_.mode = resamples ? std::exchange(plain_.padding_mode, PaddingMode::zeros) : PaddingMode::zeros;
+  work_.map = {.activation = prologue.activation,
+               .scale_and_shift = prologue.scale_and_shift != Per::none,
+               .slope = prologue.slope};
+  work_.norm_pitch = prologue.scale_and_shift == Per::image ? narrowed(plain_.in_channels) : 0;
+  narrowed(plain_.batch * work_.norm_pitch * 2);
+  int a = 3 - static_cast<int>(plain_.axes.size());
+  for (Axis& axis : plain_.axes) {
+    resampling::AxisWork& own = work_.axes[a++];
+    own = {narrowed(axis.input), resamples ? narrowed(std::exchange(axis.upsample, 1)) : 1};
+    if (work_.mode != PaddingMode::zeros) {
+      own.left = narrowed(std::exchange(axis.pad_left, 0));
+      own.right = narrowed(std::exchange(axis.pad_right, 0));
+    }
+    axis.input = own.left + axis.input * own.factor + own.right;
+  }
+  // A dense layer reads rows of channels best. Any other's kernels want both activations to lie alike.
+  const bool dense = !backward && plain_.groups == 1 && plain_.in_channels >= 64;
+  plain_.input = dense || small.strides[1] == 1 ? Layout::nhwc : Layout::nchw;
+
+  const TensorGeometry large = geometry_of(plain_).input;
+  bytes_ = bytes_of(large);
+  if (plain_.batch == 0) return;
+  add_launches(small, large, 0);
+  if (prologue.joined_channels > 0) add_launches(joined, large, small.lengths[1]);
+}
+
+// Tensors of 2 GiB take a launch for each image.
+void Resampling::add_launches(const TensorGeometry& users, const TensorGeometry& copy, int64 first) {
+  const bool apart = std::max(bytes_, bytes_of(users)) > Task::most_bytes / 2;
+  const bool backward = work_.purpose == Purpose::shrink;
+  const TensorGeometry& from = backward ? copy : users;
+  const TensorGeometry& to = backward ? users : copy;
+  resampling::Work work = work_;
+  work.outer = {1, apart ? 1 : narrowed(plain_.batch), narrowed(users.lengths[1])};
+  work.from = strides_of(from, apart ? 0 : from.strides[0]);
+  work.to = strides_of(to, apart ? 0 : to.strides[0]);
+  for (int64 image = 0; image < (apart ? plain_.batch : 1); ++image) {
+    work.first_norm = image * work.norm_pitch + first;
+    launches_.push_back({work, image * from.strides[0] * from.element_bytes,
+                         (image * to.strides[0] + first * to.strides[1]) * to.element_bytes, first > 0});
+  }
+}
+
+std::vector<Step> Resampling::steps(const Device& device, Place from, Place to) const {
+  std::vector<Step> all;
+  all.reserve(launches_.size());
+  for (const Launch& launch : launches_) {
+    all.push_back({.launcher = PLEAT_ON_BACK_END(device, resampling::launcher, launch.work),
+                   .source = {launch.reads_joined ? Place::joined : from.buffer, from.offset + launch.from},
+                   .result = {to.buffer, to.offset + launch.to}});
+  }
+  return all;
+}
+
+void Resampling::surround(Planned& planned) const {
+  const auto after = [&](std::size_t& taken, Place::Buffer buffer) {
+    const Place place{buffer, Room{static_cast<int64>(taken)}.take(bytes_)};
+    taken = place.offset + bytes_;
+    return place;
+  };
+  const auto add = [&](std::vector<Step>& plain, Place::Buffer buffer, Place own) {
+    redirect(plain, buffer, own);
+    const bool last = work_.purpose == Purpose::shrink;
+    const std::vector<Step> more = last ? steps(planned.device, own, {buffer}) : steps(planned.device, {buffer}, own);
+    plain.insert(last ? plain.end() : plain.begin(), more.begin(), more.end());
+  };
+  const bool filter = work_.purpose == Purpose::add_taps;
+  if (filter && options_.prepared_filter)
+    return add(planned.preparation, Place::second, after(planned.prepared_filter_bytes, Place::result));
+
+  const bool second = filter || (plain_.transposed && options_.direction == Direction::weight_gradient);
+  const Place::Buffer buffer = work_.purpose == Purpose::shrink ? Place::result
+                               : second                         ? Place::second
+                                                                : Place::source;
+  const Place own = after(planned.workspace_bytes, Place::workspace);
+  for (Route& route : planned.routes) {
+    add(route.steps, buffer, own);
+    (buffer == Place::result ? route.needs.result : second ? route.needs.second : route.needs.source) = 0;
+  }
+}
+
+}  // namespace pleat::detail
