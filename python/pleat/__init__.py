@@ -7,7 +7,7 @@ copy for inference, `explain(model, x)` reports on it, and `convert(model)` swit
 from . import _flops as _flops
 from ._convert import LeftAloneWarning, convert
 from ._explain import explain
-from ._functional import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from ._functional import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d, scaled_conv
 from ._fuse import fuse, revert
 from ._library import version as _version
 from ._report import Report
@@ -26,4 +26,5 @@ __all__ = [
     "explain",
     "fuse",
     "revert",
+    "scaled_conv",
 ]

@@ -124,7 +124,7 @@ class PleatDirectConvolution(PleatConvolution):
 
     @staticmethod
     def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, launcher: Launcher) -> Any:
-        ctx.save_for_backward(input if weight.requires_grad else None, weight if input.requires_grad else None)
+        ctx.to_save = input if weight.requires_grad else None, weight if input.requires_grad else None
         ctx.problem = launcher.problem
         return launcher.run(input, input, weight, None, bias)
 

@@ -6,13 +6,15 @@ from typing import Any
 import torch
 from torch.utils.flop_counter import conv_flop_count, flop_registry, register_flop_formula
 
+from . import _fp8 as _fp8
 from ._operators import gathered, ops
 
 
-@register_flop_formula([ops.convolution, ops.fused_convolution])
+@register_flop_formula([ops.convolution, ops.fused_convolution, ops.measured_convolution, ops.scaled_convolution])
 def _forward(*arguments: Any, out_shape: Any) -> int:
     input, weight, *_, settings = gathered(arguments)
-    return conv_flop_count(input, weight, out_shape, settings.transposed)
+    output: Any = out_shape if isinstance(out_shape, torch.Size) else out_shape[0]
+    return conv_flop_count(input, weight, output, settings.transposed)
 
 
 def _backward(of_weight: bool, *arguments: Any, out_val: torch.Tensor) -> Any:

@@ -1,4 +1,4 @@
-"""The convolutions of torch.nn.functional, with the same arguments."""
+"""The convolutions of torch.nn.functional, with the same arguments, and one that takes fp8's scales."""
 
 import functools
 import operator
@@ -9,7 +9,10 @@ import torch
 from torch import Tensor
 from torch.overrides import handle_torch_function
 
+from . import _fp8 as _fp8
 from ._derivatives import convolution
+from ._library import FP8_TYPES
+from ._operators import ops
 from ._shapes import Settings
 
 Numbers = int | Sequence[int]
@@ -78,13 +81,29 @@ def kept_settings(
     return _settings_of(rank, (), stride, padding, dilation, groups, 0, False, specialize)
 
 
-def convolve(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, *arguments: Any) -> Tensor:
-    """The last arguments are those of _settings_of()."""
+def _scaled(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Settings, fp8: Sequence[Any]) -> Tensor:
+    scales, (out_dtype, activation) = fp8[:3], fp8[3:]
+    if torch.is_grad_enabled() and any(
+        isinstance(each, Tensor) and each.requires_grad for each in (input, weight, bias, *scales)
+    ):
+        raise RuntimeError(
+            "An fp8 convolution has no gradients. Call it under torch.no_grad(), or detach its operands."
+        )
+    if out_dtype is None:
+        out_dtype = torch.bfloat16 if bias is not None and bias.dtype == torch.bfloat16 else torch.float16
+    output: Tensor = ops.scaled_convolution(input, weight, bias, *scales, out_dtype, activation, *settings)
+    return output
+
+
+def convolve(
+    rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, *arguments: Any, fp8: Sequence[Any] = ()
+) -> Tensor:
+    """The last arguments are those of _settings_of(). `fp8` has scaled_conv()'s scales, out_dtype and activation."""
     tensors = (input, weight) if bias is None else (input, weight, bias)
     for tensor in tensors:
         if not isinstance(tensor, Tensor):
             if isinstance(tensor, torch.fx.Proxy):
-                return handle_torch_function(convolve, tensors, rank, input, weight, bias, *arguments)
+                return handle_torch_function(convolve, tensors, rank, input, weight, bias, *arguments, fp8=fp8)
             name = "input" if tensor is input else "weight" if tensor is weight else "bias"
             raise TypeError(f"The argument '{name}' must be a Tensor, not {type(tensor).__name__}.")
     batched = input.dim() == rank + 2
@@ -95,7 +114,11 @@ def convolve(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, *arg
     if weight.dim() != rank + 2:
         raise RuntimeError(f"The weight has the size {list(weight.shape)}, but must have {rank + 2} dimensions.")
     settings = _settings_of(rank, weight.shape, *arguments)
-    output = convolution(input if batched else input.unsqueeze(0), weight, bias, settings)
+    images = input if batched else input.unsqueeze(0)
+    if fp8 or input.dtype in FP8_TYPES:
+        output = _scaled(images, weight, bias, settings, fp8 or (None, None, None, None, "none"))
+    else:
+        output = convolution(images, weight, bias, settings)
     return output if batched else output.squeeze(0)
 
 
@@ -178,3 +201,33 @@ def conv_transpose3d(
 ) -> Tensor:
     """As torch.nn.functional.conv_transpose3d."""
     return convolve(3, input, weight, bias, stride, padding, dilation, groups, output_padding, True, False)
+
+
+def scaled_conv(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Numbers = 1,
+    padding: Numbers | str = 0,
+    dilation: Numbers = 1,
+    groups: int = 1,
+    *,
+    input_scale: Tensor | None = None,
+    weight_scale: Tensor | None = None,
+    output_scale: Tensor | None = None,
+    out_dtype: torch.dtype | None = None,
+    activation: str = "none",
+    transposed: bool = False,
+    output_padding: Numbers = 0,
+) -> Tensor:
+    """output_scale * activation(input_scale * weight_scale * convolution + bias), for fp8 operands of any rank.
+
+    Each scale is a float32 tensor of one element. The weight's may have one for each output channel.
+    """
+    if not isinstance(weight, Tensor):
+        raise TypeError(f"The argument 'weight' must be a Tensor, not {type(weight).__name__}.")
+    if not 3 <= weight.dim() <= 5:
+        raise RuntimeError(f"The weight has the size {list(weight.shape)}, but must have 3 to 5 dimensions.")
+    settings = stride, padding, dilation, groups, output_padding, transposed, False
+    fp8 = input_scale, weight_scale, output_scale, out_dtype, activation
+    return convolve(weight.dim() - 2, input, weight, bias, *settings, fp8=fp8)

@@ -1,5 +1,9 @@
 """Computes each operator on real tensors, with no regard for autograd."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
 from torch import Tensor
 
 from . import _problems
@@ -16,26 +20,33 @@ def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Se
     return convolution_launcher(input, weight, bias, settings).run(input, input, weight, None, bias)
 
 
-def fused_convolution(
-    input: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    scale: Tensor | None,
-    shift: Tensor | None,
-    residual: Tensor | None,
-    activation: str,
-    channels_last: bool,
-    settings: Settings,
+def _fused(
+    describe: Callable[..., _problems.Problem], operands: Sequence[Any], options: Sequence[Any], **more: Any
 ) -> Tensor:
-    """activation(scale * convolution + shift + residual + bias)"""
-    forms = [None if each is None else form_of(each) for each in (weight, bias, scale, shift, residual)]
-    launcher = launcher_for(_problems.fused_convolution, form_of(input), *forms, activation, channels_last, settings)
+    input, weight, bias, scale, shift, residual = operands
+    launcher = launcher_for(
+        describe, form_of(input), *[None if each is None else form_of(each) for each in operands[1:]], *options
+    )
     shape, strides, *_ = launcher.problem.result
     if residual is not None and residual.stride() != strides:
         # The library reads it with the result's strides.
         if any(size > 1 and ours != theirs for size, ours, theirs in zip(shape, strides, residual.stride())):
             residual = residual.new_empty_strided(shape, strides).copy_(residual)
-    return launcher.run(input, input, weight, None, bias, residual, scale, shift)
+    return launcher.run(input, input, weight, None, bias, residual, scale, shift, **more)
+
+
+def fused_convolution(*arguments: Any) -> Tensor:
+    """activation(scale * convolution + shift + residual + bias). The arguments are as _problems has them."""
+    return _fused(_problems.fused_convolution, arguments[:6], arguments[6:])
+
+
+def measured_convolution(*arguments: Any) -> tuple[Tensor, Tensor]:
+    """The same, and two rows: each channel's variance and mean."""
+    input, weight, *_, settings = arguments
+    channels = weight.shape[1] * settings.groups if settings.transposed else weight.shape[0]
+    moments = input.new_empty((2, channels), dtype=torch.float32)
+    addresses = moments.data_ptr() + channels * moments.element_size(), moments.data_ptr()
+    return _fused(_problems.measured_convolution, arguments[:6], arguments[6:], moments=addresses), moments
 
 
 def input_gradient(

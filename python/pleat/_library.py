@@ -12,7 +12,10 @@ from typing import Any
 import torch
 
 TYPES = {torch.float32: 0, torch.float16: 1, torch.bfloat16: 2}
-ACTIVATIONS = {"none": 0, "relu": 1, "gelu": 2, "silu": 3, "relu6": 4}
+FP8_TYPES = {torch.float8_e4m3fn: 4, torch.float8_e5m2: 5, torch.float8_e4m3fnuz: 6, torch.float8_e5m2fnuz: 7}
+ACTIVATIONS = "none relu gelu silu relu6 leaky_relu hardswish sigmoid mish tanh_gelu clamp".split()
+# The fields of the plan's options that some of them take.
+PARAMETERS = {"leaky_relu": ("slope",), "clamp": ("lowest", "highest")}
 NO_LIMIT = c_size_t(-1).value
 _OUT_OF_MEMORY = 3
 
@@ -22,6 +25,12 @@ class Direction(IntEnum):
     DATA_GRADIENT = 1
     WEIGHT_GRADIENT = 2
     BIAS_GRADIENT = 3
+
+
+class Scale(IntEnum):
+    NONE = 0
+    TENSOR = 1
+    CHANNEL = 2
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -45,6 +54,8 @@ class Convolution(_Sized):
         *_fields(c_int32, "type math transposed rank"),
         *_fields(POINTER(Axis), "axes"),
         *_fields(POINTER(c_int64), "input_strides filter_strides output_strides"),
+        *_fields(c_int32, "result_type padding_mode"),
+        *_fields(POINTER(c_int64), "upsample"),
     ]
 
 
@@ -55,12 +66,19 @@ class PlanOptions(_Sized):
         *_fields(c_int32, "bias prepared_filter specialize reserved"),
         *_fields(c_size_t, "workspace_limit"),
         *_fields(c_char_p, "kernel db"),
-        *_fields(c_int32, "scale_and_shift reserved_too"),
+        *_fields(c_int32, "scale_and_shift reserved_too input_scale filter_scale result_scale"),
+        *_fields(c_float, "slope lowest highest"),
+        *_fields(c_int64, "joined_channels"),
+        *_fields(POINTER(c_int64), "joined_strides"),
+        *_fields(c_int32, "prologue_scale_and_shift prologue_activation"),
+        *_fields(c_float, "prologue_slope"),
+        *_fields(c_int32, "moments"),
+        *_fields(c_int64, "moment_sets"),
     ]
 
 
 # pleat_operands. Every call fills one, and packing bytes is quicker than making a Structure.
-_OPERANDS = struct.Struct("N 7P N 2P")
+_OPERANDS = struct.Struct("N 7P N 5P 24x 2P")  # The three that are skipped are the prologue's.
 
 
 def _load() -> ctypes.CDLL:
@@ -112,4 +130,5 @@ class Plan:
 
     def run(self, stream: int, *operands: int) -> None:
         """The operands are the fields of pleat_operands after its size."""
-        _check(_library.pleat_plan_run(self._handle, _OPERANDS.pack(_OPERANDS.size, *operands), stream))
+        if status := _library.pleat_plan_run(self._handle, _OPERANDS.pack(_OPERANDS.size, *operands), stream):
+            _check(status)

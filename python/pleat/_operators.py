@@ -1,4 +1,4 @@
-"""torch.ops.pleat: the convolution, its three gradients, and the fused convolution that the compiler emits."""
+"""torch.ops.pleat: the convolution, its three gradients, and the fused convolutions that the compiler emits."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -23,41 +23,49 @@ def gathered(arguments: Sequence[Any]) -> Sequence[Any]:
     return *arguments[:-_COUNT], Settings._make(arguments[-_COUNT:])
 
 
-def _define(
-    describe: Callable[..., _problems.Problem], launch: Callable[..., Tensor], schema: str, *tags: torch.Tag
+def define(
+    describe: Callable[..., _problems.Problem],
+    launch: Callable[..., Any],
+    schema: str,
+    *tags: torch.Tag,
+    returns: str = "Tensor",
 ) -> None:
-    def allocate(*arguments: Any) -> Tensor:
-        result = describe(*[form_of(each) if isinstance(each, Tensor) else each for each in gathered(arguments)]).result
-        return torch.empty_strided(result.shape, result.strides, dtype=result.dtype, device=result.device)
+    def allocate(*arguments: Any) -> Any:
+        problem = describe(*[form_of(each) if isinstance(each, Tensor) else each for each in gathered(arguments)])
+        form = problem.result
+        result = torch.empty_strided(form.shape, form.strides, dtype=form.dtype, device=form.device)
+        return (result, result.new_empty((2, form.shape[1]), dtype=torch.float32)) if problem.fusion.moments else result
 
     name = describe.__name__
-    registry.define(f"{name}({schema}) -> Tensor", tags=[torch.Tag.pt2_compliant_tag, *tags])
+    registry.define(f"{name}({schema}) -> {returns}", tags=[torch.Tag.pt2_compliant_tag, *tags])
     torch.library.register_fake(f"pleat::{name}", allocate, lib=registry)
     for key in ("CPU", "CUDA"):
         registry.impl(name, lambda *arguments: launch(*gathered(arguments)), key)
 
 
 _OPERANDS = "Tensor input, Tensor weight, Tensor? bias"
-_EPILOGUE = "Tensor? scale, Tensor? shift, Tensor? residual, str activation"
+_EPILOGUE = "Tensor? scale, Tensor? shift, Tensor? residual, str activation, float[] parameters"
 _RESULT = f"bool channels_last, {SETTINGS_SCHEMA}"
 # Inductor then lays out each operand as the graph has it, which is how the back end chooses layouts.
 _ORDERED = torch.Tag.needs_fixed_stride_order
 
-_define(_problems.convolution, _launches.convolution, f"{_OPERANDS}, {SETTINGS_SCHEMA}")
-_define(_problems.fused_convolution, _launches.fused_convolution, f"{_OPERANDS}, {_EPILOGUE}, {_RESULT}", _ORDERED)
-_define(
+define(_problems.convolution, _launches.convolution, f"{_OPERANDS}, {SETTINGS_SCHEMA}")
+_FUSED = f"{_OPERANDS}, {_EPILOGUE}, int[] upsample, {_RESULT}"
+define(_problems.fused_convolution, _launches.fused_convolution, _FUSED, _ORDERED)
+define(_problems.measured_convolution, _launches.measured_convolution, _FUSED, _ORDERED, returns="(Tensor, Tensor)")
+define(
     _problems.input_gradient,
     _launches.input_gradient,
     f"Tensor grad, Tensor weight, SymInt[] size, {_RESULT}",
     _ORDERED,
 )
-_define(
+define(
     _problems.weight_gradient,
     _launches.weight_gradient,
     f"Tensor grad, Tensor input, SymInt[] size, {_RESULT}",
     _ORDERED,
 )
-_define(_problems.bias_gradient, _launches.bias_gradient, "Tensor grad", _ORDERED)
+define(_problems.bias_gradient, _launches.bias_gradient, "Tensor grad", _ORDERED)
 
 
 def autocast(tensor: Any, device_type: str) -> Any:

@@ -11,12 +11,13 @@ from torch import Tensor
 from torch._C._dynamo.guards import _empty_strided_cuda  # type: ignore[attr-defined]
 
 from ._hip import require_one_runtime
-from ._library import ACTIVATIONS, NO_LIMIT, TYPES, Axis, Convolution, Plan, PlanOptions
+from ._library import ACTIVATIONS, FP8_TYPES, NO_LIMIT, PARAMETERS, TYPES, Axis, Convolution, Plan, PlanOptions
 from ._problems import Problem
 from ._shapes import Form
 
 # A network needs three plans for each distinct layer, at each size of input.
 MOST_PLANS = 4096
+_TYPE_NUMBERS = TYPES | FP8_TYPES
 
 
 @functools.cache
@@ -44,7 +45,8 @@ def _new_plan(problem: Problem, tf32: bool) -> Plan:
         in_channels=input.shape[1],
         out_channels=output.shape[1],
         groups=settings.groups,
-        type=TYPES[output.dtype],
+        type=_TYPE_NUMBERS[input.dtype],
+        result_type=_TYPE_NUMBERS[output.dtype] if input.dtype in FP8_TYPES else 0,
         math=tf32,
         transposed=settings.transposed,
         rank=len(axes),
@@ -52,16 +54,22 @@ def _new_plan(problem: Problem, tf32: bool) -> Plan:
         input_strides=input_strides,
         filter_strides=filter_strides,
         output_strides=output_strides,
+        upsample=(c_int64 * len(axes))(*problem.upsample) if problem.upsample else None,
     )
     options = PlanOptions(
         direction=problem.direction,
-        activation=ACTIVATIONS[fusion.activation],
+        activation=ACTIVATIONS.index(fusion.activation),
         alpha=1,
         beta=fusion.residual,
         bias=fusion.bias,
         scale_and_shift=fusion.scale_and_shift,
+        input_scale=fusion.scales[0],
+        filter_scale=fusion.scales[1],
+        result_scale=fusion.scales[2],
         specialize=settings.specialize and device.type != "cpu",
         workspace_limit=NO_LIMIT,
+        moments=fusion.moments,
+        **dict(zip(PARAMETERS.get(fusion.activation, ()), fusion.parameters)),
     )
     plan = Plan(convolution, _spelling(device), options)
     if plan.specialize_failure:
@@ -75,6 +83,7 @@ class Launcher:
     def __init__(self, problem: Problem, tf32: bool) -> None:
         self._plan = _new_plan(problem, tf32)
         self.problem = problem
+        self._result = problem.result[:3]  # A plain tuple unpacks quickest.
         self._gpu = None if problem.result.device.type == "cpu" else problem.result.device.index
 
     def run(
@@ -87,14 +96,17 @@ class Launcher:
         residual: Tensor | None = None,
         scale: Tensor | None = None,
         shift: Tensor | None = None,
+        scales: tuple[int, ...] = (0, 0, 0),
+        moments: tuple[int, ...] = (0, 0),
     ) -> Tensor:
-        """The result has the type and device of `like`."""
-        shape, strides, dtype, _ = self.problem.result
+        """The result has the device of `like`. `scales` are the addresses of fp8's three, and `moments` those of the
+        means and the variances."""
+        shape, strides, dtype = self._result
         if self._gpu is not None and self._gpu == torch._C._cuda_getDevice():
             # Inductor's way, which goes round the dispatcher.
             result: Tensor = _empty_strided_cuda(shape, strides, dtype)
         else:
-            result = like.new_empty_strided(shape, strides)
+            result = like.new_empty_strided(shape, strides, dtype=dtype)
         workspace_bytes = self._plan.workspace_bytes
         # PyTorch's allocator reuses it only for later work on this stream, so it can be dropped on return.
         workspace = like.new_empty(workspace_bytes, dtype=torch.uint8) if workspace_bytes else None
@@ -110,6 +122,8 @@ class Launcher:
             workspace_bytes,
             0 if scale is None else (scale := scale.contiguous()).data_ptr(),
             0 if shift is None else (shift := shift.contiguous()).data_ptr(),
+            *scales,
+            *moments,
         )
         return result
 

@@ -1,11 +1,12 @@
 """Checks each operator's operands, and says what it computes. The arguments are the operator's, with forms for tensors."""
 
+import operator
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
-from ._library import ACTIVATIONS, Direction
+from ._library import ACTIVATIONS, PARAMETERS, Direction, Scale
 from ._shapes import Form, Settings, check_alike, check_shape, is_channels_last, output_shape, packed
 
 
@@ -14,6 +15,9 @@ class Fusion(NamedTuple):
     scale_and_shift: bool = False
     residual: bool = False
     activation: str = "none"
+    scales: tuple[Scale, ...] = (Scale.NONE,) * 3  # Of an fp8 input, weight and output.
+    parameters: Sequence[float] = ()  # The activation's.
+    moments: bool = False  # Of each channel, over the batch.
 
 
 class Problem(NamedTuple):
@@ -26,6 +30,7 @@ class Problem(NamedTuple):
     result: Form
     settings: Settings
     fusion: Fusion = Fusion()
+    upsample: Sequence[int] = ()  # For each axis, if the input is upsampled.
 
 
 def fused_convolution(
@@ -36,26 +41,39 @@ def fused_convolution(
     shift: Form | None,
     residual: Form | None,
     activation: str,
+    parameters: Sequence[float],
+    upsample: Sequence[int],
     channels_last: bool,
     settings: Settings,
 ) -> Problem:
     check_alike(input, weight, bias, residual)
     if activation not in ACTIVATIONS:
         raise RuntimeError(f"The activation is '{activation}', but must be one of {list(ACTIVATIONS)}.")
-    output = packed(input, output_shape(input.shape, weight.shape, settings), channels_last)
+    if len(parameters) != len(names := PARAMETERS.get(activation, ())):
+        raise RuntimeError(f"The activation '{activation}' takes the parameters {list(names)}, not {list(parameters)}.")
+    if upsample and len(upsample) != len(input.shape) - 2:
+        raise RuntimeError(f"The upsampling is {list(upsample)}, but must be empty or have a factor for each axis.")
+    large = [*input.shape[:2], *map(operator.mul, input.shape[2:], upsample)] if upsample else input.shape
+    output = packed(input, output_shape(large, weight.shape, settings), channels_last)
     if (scale is None) != (shift is None):
         raise RuntimeError("Only one of the scale and the shift is given, but each needs the other.")
     check_alike(input._replace(dtype=torch.float32), scale, shift)
     for form, name in ((bias, "bias"), (scale, "scale"), (shift, "shift")):
         check_shape(form, output.shape[1:2], name)
     check_shape(residual, output.shape, "residual")
-    fusion = Fusion(bias is not None, scale is not None, residual is not None, activation)
-    return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion)
+    fusion = Fusion(bias is not None, scale is not None, residual is not None, activation, parameters=parameters)
+    return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion, upsample)
+
+
+def measured_convolution(*arguments: Any) -> Problem:
+    """The arguments are fused_convolution's."""
+    problem = fused_convolution(*arguments)
+    return problem._replace(fusion=problem.fusion._replace(moments=True))
 
 
 def convolution(input: Form, weight: Form, bias: Form | None, settings: Settings) -> Problem:
     channels_last = is_channels_last(input) or is_channels_last(weight)
-    return fused_convolution(input, weight, bias, None, None, None, "none", channels_last, settings)
+    return fused_convolution(input, weight, bias, None, None, None, "none", (), (), channels_last, settings)
 
 
 def input_gradient(grad: Form, weight: Form, size: Sequence[int], channels_last: bool, settings: Settings) -> Problem:

@@ -56,7 +56,11 @@ class Run:
         """One string for each forward convolution, such as "scale residual relu"."""
         fusions = [each.fusion for each in self.problems if each.direction == Direction.FORWARD]
         parts = [
-            ["scale"] * each.scale_and_shift + ["residual"] * each.residual + [each.activation] for each in fusions
+            ["scale"] * each.scale_and_shift
+            + ["residual"] * each.residual
+            + [each.activation]
+            + ["moments"] * each.moments
+            for each in fusions
         ]
         return [" ".join(part for part in each if part != "none") for each in parts]
 

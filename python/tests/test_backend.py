@@ -31,6 +31,12 @@ BLOCKS = {
     "subclass": (lambda: [Standardised(4, 4, 3), nn.SyncBatchNorm(4)], 2, "scale"),
     "converted": (lambda: [pleat.convert(nn.Conv2d(4, 4, 3)), nn.BatchNorm2d(4)], 2, "scale"),
     "1d": (lambda: [nn.Conv1d(4, 3, 3, padding=1, padding_mode="reflect"), nn.BatchNorm1d(3)], 1, "scale"),
+    "leaky": (lambda: [nn.Conv2d(4, 4, 3), nn.BatchNorm2d(4), nn.LeakyReLU(0.2, True)], 2, "scale leaky_relu"),
+    "hardswish": (lambda: [nn.Conv2d(4, 4, 1), nn.Hardswish()], 2, "hardswish"),
+    "sigmoid": (lambda: [nn.Conv2d(4, 4, 1), nn.Sigmoid()], 2, "sigmoid"),
+    "mish": (lambda: [nn.Conv2d(4, 4, 1), nn.Mish()], 2, "mish"),
+    "tanh gelu": (lambda: [nn.Conv2d(4, 4, 1), nn.GELU("tanh")], 2, "tanh_gelu"),
+    "clamp": (lambda: [nn.Conv2d(4, 4, 1), nn.Hardtanh(-0.5, 2)], 2, "clamp"),
     "3d": (lambda: [nn.Conv3d(4, 3, 2), nn.BatchNorm3d(3), nn.ReLU()], 3, "scale relu"),
 }
 
@@ -58,6 +64,33 @@ def test_a_network_runs_channels_last_and_gathers_its_norms_once(device, dtype, 
     assert run.epilogues == BOTTLENECK
     assert all(is_channels_last(each.input) and is_channels_last(each.output) for each in run.problems)
     assert run.names.count("aten::cat") == 1
+
+
+UPSAMPLINGS = {
+    "twice": (lambda x: F.interpolate(x, scale_factor=2), (2, 2)),
+    "to a size": (lambda x: F.interpolate(x, (15, 5), mode="nearest-exact"), (3, 1)),
+    "unevenly": (lambda x: F.interpolate(x, (12, 10)), ()),
+    "bilinear": (lambda x: F.interpolate(x, scale_factor=2, mode="bilinear"), ()),
+}
+
+
+@pytest.mark.parametrize("name", UPSAMPLINGS)
+def test_a_nearest_upsampling_moves_into_the_convolution(device, name):
+    upsample, factors = UPSAMPLINGS[name]
+    model = Written(lambda m, x: m.a(upsample(x)).relu()).eval().to(device)
+    run = check_inference(model, torch.randn(2, 4, 5, 5, device=device))
+    assert [tuple(each.upsample) for each in run.problems] == [factors]
+
+
+@pytest.mark.parametrize("affine", [False, True])
+def test_a_group_norm_keeps_its_variance_beside_a_large_mean(device, affine):
+    model = nn.Sequential(nn.GroupNorm(2, 6, affine=affine), nn.SiLU(), nn.Conv2d(6, 4, 3)).to(device)
+    for parameter in model[0].parameters():
+        parameter.detach().uniform_(0.5, 2)
+    x = torch.randn(2, 6, 5, 7, device=device)
+    assert_same_step(compiled(model), copy.deepcopy(model).double(), x)
+    exact = copy.deepcopy(model).double()((x + 1000).double())
+    torch.testing.assert_close(compiled(model)(x + 1000).double(), exact, rtol=0, atol=2e-3)
 
 
 def two_users(m, x):
@@ -108,7 +141,8 @@ PATTERNS = [
     (lambda m, x: m.a(x[:1]) * m.b(x[:1, :, :1, :1]), ["", "scale"]),
     (lambda m, x: (m.offset - m.a(x), m.offset / (m.b(x) + 9), x - m.a(x)), ["", "scale", ""]),
     (lambda m, x: (m.a(x) * m.a.bias, m.b(x[:1]) + x, torch.add(m.b(x), x, alpha=2)), ["", "", ""]),
-    (lambda m, x: (F.gelu(m.a(x), approximate="tanh"), F.hardtanh(9 * m.b(x), 0, 5)), ["", "scale"]),
+    (lambda m, x: (F.gelu(m.a(x), approximate="tanh"), F.hardtanh(9 * m.b(x), 0, 5)), ["scale clamp", "tanh_gelu"]),
+    (lambda m, x: (F.hardsigmoid(m.a(x)) * x, F.softplus(m.b(x))), ["scale relu6", ""]),
     (lambda m, x: m.a(x) + x.transpose(2, 3), ["residual"]),
     (lambda m, x: m.a(x[0]).relu(), [""]),
 ]
@@ -163,9 +197,55 @@ def test_gradients(device, training):
         y = fast(x)
     with Run() as backward:
         y.sum().backward()
-    assert forward.epilogues == ["" if training else "scale relu", ""]
+    assert forward.epilogues == ["moments" if training else "scale relu", ""]
     backward.assert_only_pleat_convolves()
     assert all(is_channels_last(each.input) and is_channels_last(each.output) for each in backward.problems)
+
+
+def normed_twice(m, x):
+    y = m.a(x)
+    return m.norm(y) * m.other_norm(y)
+
+
+def statistics_returned(m, x):
+    variance, mean = torch.var_mean(m.a(x).relu(), (0, -1, -2), correction=0)
+    return variance - mean
+
+
+STATISTICS = [
+    (normed_twice, ["moments"]),
+    (statistics_returned, ["relu moments"]),
+    (lambda m, x: m.norm(m.a(x) + x) * x, ["residual moments"]),
+    (lambda m, x: checkpoint(lambda y: m.other_norm(m.b(y)) * y, x, use_reentrant=False), ["moments"]),
+    (lambda m, x: torch.add(*torch.var_mean(m.a(x), (0, 2, 3))), [""]),
+    (lambda m, x: torch.add(*torch.var_mean(m.a(x), (2, 3), correction=0)), [""]),
+]
+
+
+@pytest.mark.parametrize("function, epilogues", STATISTICS)
+def test_a_convolution_gives_each_channels_statistics(device, function, epilogues):
+    model, x = trained(Written(function)).train().to(device), torch.randn(3, 4, 5, 5, device=device)
+    model.a.bias.requires_grad_(False)  # Under a norm its gradient is zero, but for rounding.
+    fast = compiled(model)
+    assert_same_step(fast, copy.deepcopy(model).double(), x)
+    with Run() as run:
+        fast(x)
+    assert run.epilogues == epilogues
+
+
+@pytest.mark.kernels
+def test_running_statistics_follow_eagers_in_float16_with_any_batch(device):
+    model = nn.Sequential(nn.Conv2d(4, 8, 3), nn.BatchNorm2d(8)).to(device)
+    model[0].bias.detach().fill_(30)
+    eager, fast = copy.deepcopy(model), compiled(model, dynamic=True)
+    for batch in (2, 5):
+        x = torch.randn(batch, 4, 6, 6, device=device)
+        with torch.autocast(device, torch.float16), Run() as run:
+            fast(x)
+        assert run.epilogues == ["moments"]
+        with torch.autocast(device, torch.float16):
+            eager(x)
+    torch.testing.assert_close(model.state_dict(), eager.state_dict(), rtol=1e-3, atol=0)
 
 
 class Reversed(torch.autograd.Function):

@@ -38,6 +38,11 @@ def test_it_says_why_a_norm_is_left(function, training, words):
     assert (name, kind) == ("norm", "batch norm") and words in reason
 
 
+def test_it_names_the_statistics_that_a_convolution_gives():
+    (fused,) = pleat.explain(Written(lambda m, x: m.norm(m.a(x))).train(), torch.randn(2, 4, 3, 3)).fused
+    assert fused.epilogue == ("statistics",)
+
+
 def test_it_says_why_a_convolution_is_left():
     ((name, kind, reason),) = pleat.explain(
         nn.Sequential(nn.Conv1d(1, 1, 1)).double(), torch.ones(1, 1, 2).double()

@@ -31,7 +31,7 @@ def test_opcheck(device, name):
         "input_gradient": (y, w, list(x.shape), True, *SETTINGS),
         "weight_gradient": (y, x, list(w.shape), False, *SETTINGS),
         "bias_gradient": (y,),
-        "fused_convolution": (x, w, None, b, b + 1, y, "relu", True, *SETTINGS),
+        "fused_convolution": (x, w, None, b, b + 1, y, "clamp", [-1.0, 2.0], [], True, *SETTINGS),
     }
     torch.library.opcheck(getattr(torch.ops.pleat, name).default, arguments[name])
 

@@ -21,7 +21,10 @@ from .._report import Report
 from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
 from .layouts import choose_layouts
+from .norms import decompositions
 from .report import report_of
+from .statistics import find_statistics, fuse_statistics
+from .upsampling import fuse_upsampling
 
 
 @functools.cache
@@ -43,9 +46,12 @@ class Rewrite(CustomGraphPass):
             self.earlier(graph)
         with V.fake_mode, torch.no_grad(), torch._C._DisableAutocast():
             left = take_convolutions(graph, self.specialize)
+            fuse_upsampling(graph)
             outcomes = fuse_epilogues(graph)
-            self.listener(report_of(graph, outcomes, left))
+            measured = find_statistics(graph)
+            self.listener(report_of(graph, outcomes, measured, left))
             choose_layouts(graph)
+            fuse_statistics(measured)
 
     def uuid(self) -> Any:
         """Part of the compile cache's key. None turns the cache off."""
@@ -80,7 +86,9 @@ class _Backend:
         patches = torch._TorchCompileInductorWrapper(mode, options, None).config
         earlier = patches.get("joint_custom_post_pass", config.joint_custom_post_pass)
         patches["joint_custom_post_pass"] = Rewrite(earlier, specialize, _warn_of_convolutions_left)
-        compiled: Any = compile_fx(module, inputs, config_patches=patches | {"use_joint_graph_passes": True})
+        compiled: Any = compile_fx(
+            module, inputs, config_patches=patches | {"use_joint_graph_passes": True}, decompositions=decompositions()
+        )
 
         def run(*arguments: Any) -> Any:
             # Inductor's kernels would drop the tangents of dual tensors without a word.
@@ -106,5 +114,5 @@ def rehearse(module: fx.GraphModule, inputs: Sequence[Any]) -> list[Report]:
     rewrite = Rewrite(config.joint_custom_post_pass, False, reports.append)
     patches = {"joint_custom_post_pass": rewrite, "use_joint_graph_passes": True}
     with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):
-        compile_fx(module, inputs, _no_kernels, patches)
+        compile_fx(module, inputs, _no_kernels, patches, decompositions())
     return reports

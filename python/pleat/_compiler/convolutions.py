@@ -11,7 +11,8 @@ from .._shapes import Settings
 from .graphs import aten, insert, replace, sizes_of, value
 
 FUSED = ops.fused_convolution.default
-_NO_EPILOGUE = None, None, None, "none"
+UPSAMPLE = 8  # The place of that argument.
+_NO_EPILOGUE = None, None, None, "none", ()
 
 
 def _settings(rank: int, arguments: Sequence[Any], specialize: bool) -> Settings:
@@ -29,7 +30,7 @@ def _objection(input: fx.Node, weight: fx.Node) -> str | None:
 
 
 def _take_forward(node: fx.Node, settings: Sequence[Any]) -> None:
-    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, False, *settings))
+    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, (), False, *settings))
 
 
 def _take_backward(node: Any, settings: Settings) -> None:

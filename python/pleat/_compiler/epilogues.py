@@ -10,7 +10,7 @@ import torch
 from torch import fx
 
 from .activations import activation_of
-from .convolutions import FUSED
+from .convolutions import FUSED, UPSAMPLE
 from .formulas import Formula, Layer, Operation, formula_of, plus, supply_scales_and_shifts, times
 from .graphs import (
     CONVERT,
@@ -37,6 +37,7 @@ class Epilogue(NamedTuple):
     batch_norm: bool = False
     residual: fx.Node | None = None
     activation: str = "none"
+    parameters: tuple[float, ...] = ()
 
     def parts(self) -> tuple[str, ...]:
         affine = [] if self.affine is None else ["batch norm" if self.batch_norm else "scale and shift"]
@@ -103,13 +104,17 @@ def _step(start: fx.Node, so_far: Epilogue) -> Epilogue | str:
     """A longer epilogue, or why there is none."""
     end = so_far.end
     found = activation_of(end) if so_far.activation == "none" else None
-    name, parts = found or ("", [])
+    name, parameters, parts = found or ("", (), [])
     users = [user for each in (end, *parts[:-1]) for user in each.users if user not in parts]
     later = [each for each in users if is_backward(each) and not is_backward(start)]
     users = [each for each in users if each not in later]
     if len(users) != (0 if found else 1) or any(each.op == "output" for each in users):
         return _why_shared(users)
-    step = so_far._replace(end=parts[-1], activation=name) if found else _step_to(start, so_far, users[0])
+    step = (
+        so_far._replace(end=parts[-1], activation=name, parameters=parameters)
+        if found
+        else _step_to(start, so_far, users[0])
+    )
     # If a norm's own gradient needs its input, the backward pass computes that again.
     if later and isinstance(step, Epilogue) and not is_part_of_batch_norm(step.end):
         return "The backward pass needs its result."
@@ -157,7 +162,7 @@ class Outcome(NamedTuple):
 def _with_epilogue(start: fx.Node, epilogue: Epilogue) -> fx.Node:
     input, weight, bias, *_ = start.args
     operands = input, weight, bias if epilogue.affine is None else None, None, None, epilogue.residual
-    fused = insert(epilogue.end, FUSED, *operands, epilogue.activation, *start.args[7:])
+    fused = insert(epilogue.end, FUSED, *operands, epilogue.activation, epilogue.parameters, *start.args[UPSAMPLE:])
     inherit(fused, start)
     return fused
 

@@ -1,7 +1,7 @@
 """Says what became of a graph's convolutions and batch norms."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -40,8 +40,13 @@ def _batch_norms_left(graph: fx.Graph, outcomes: Sequence[Outcome]) -> Iterator[
             yield Left(name_of(node), "batch norm", reason)
 
 
-def report_of(graph: fx.Graph, outcomes: Sequence[Outcome], left: dict[fx.Node, str]) -> Report:
+def report_of(
+    graph: fx.Graph, outcomes: Sequence[Outcome], measured: Container[fx.Node], left: dict[fx.Node, str]
+) -> Report:
     return Report(
-        [Fused(name_of(each.convolution), each.parts, each.reason) for each in outcomes],
+        [
+            Fused(name_of(node), (*parts, *["statistics"] * (node in measured)), reason)
+            for node, parts, reason in outcomes
+        ],
         [*(Left(name_of(node), "convolution", why) for node, why in left.items()), *_batch_norms_left(graph, outcomes)],
     )
