@@ -30,6 +30,7 @@ BUDGETS = {
     ("gfx942", LARGEST, WEIGHT_GRADIENT): Budget(1.5),
     ("gfx942", "mfma_256x256x64_runs_2d_shifts_deep", CORRELATION): Budget(1.5),
     ("gfx942", "mfma_256x256x64_pixels_2d_deep", CORRELATION): Budget(1.5),
+    ("gfx942", "mfma_128x128x64_pixels_2d_deep", WEIGHT_GRADIENT): Budget(1.5),
     ("gfx942", "mfma_128x128x32_channels", CORRELATION): Budget(2),
     ("gfx950", LARGEST, CORRELATION): Budget(0.9, lds_writes=0),
 }

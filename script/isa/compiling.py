@@ -12,6 +12,8 @@ from .code_object import ROCM_TOOLS
 
 ROOT = Path(__file__).resolve().parents[2]
 STATIC = Path(__file__).resolve().with_name("static_convolution.hip")
+# Kernels that are not the library's. The examples are written at the block level.
+TEMPLATES = [STATIC, ROOT / "example/softmax.cpp", ROOT / "example/two_convolutions.cpp"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ def configure(folder: Path) -> list[Source]:
             sources.append(Source(name, command, Path(entry["directory"]), needs[1].split(",") if needs else None))
     # It takes the flags of a file that is for every GPU. A command ends in its file.
     model = next(source for source in sources if source.targets is None)
-    return [*sources, replace(model, name=STATIC.stem, command=[*model.command[:-1], str(STATIC)], targets=["gfx942"])]
+    for path in TEMPLATES:
+        sources.append(replace(model, name=path.stem, command=[*model.command[:-1], str(path)], targets=["gfx942"]))
+    return sources
 
 
 def compile_for(target: str, source: Source, output: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .code_object import run_llvm
 
 TYPES = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "signed char": "int8"}
+TYPES |= {f"float8_{name}": name for name in ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")}
 ATOMS = {
     r"Mfma<bfloat16, 8>": "mfma_k8",
     r"Mfma<signed char, 16>": "mfma_k16",
@@ -24,6 +25,7 @@ FEEDS = {
     "PixelVectors": ("pixels", "rows"),
 }
 RECIPE = re.compile(r"entry<Instance<Recipe<LibraryTensors<([\w ]+)>, (\w+)(.*), \w*Config\{(.*)\}, Promise\{(.*?)\}")
+TALLY_RESULT = re.compile(r"entry<TallyResult<Tensor<(\w+) const, .*?\b(int|long)\b")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
@@ -51,6 +53,10 @@ def identify(symbol: str) -> Identity:
         wide = sums[2] != "int"
         name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
         return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
+
+    if tally := TALLY_RESULT.search(spelled):
+        wide = tally[2] != "int"
+        return Identity("tally_result" + "_wide" * wide, TYPES[tally[1]], wide=wide)
 
     recipe = RECIPE.search(spelled)
     if recipe is None:
