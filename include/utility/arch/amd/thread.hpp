@@ -75,7 +75,7 @@ PLEAT_DEVICE void sync_warp() {
 PLEAT_DEVICE void await_previous_kernel() {}
 PLEAT_DEVICE void release_next_kernel() {}
 
-PLEAT_DEVICE float fast_exp(float x) { return __builtin_exp2f(x * 1.44269504F); }
+PLEAT_DEVICE float fast_exp2(float x) { return __builtin_exp2f(x); }
 PLEAT_DEVICE float fast_reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
 
 }  // namespace detail

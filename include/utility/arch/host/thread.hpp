@@ -30,7 +30,7 @@ inline void sync_warp() { emulation::sync_warp(); }
 inline void sync_group(int barrier, int threads) { emulation::sync_group(barrier, threads); }
 inline void await_previous_kernel() { emulation::await_previous_kernel(); }
 inline void release_next_kernel() {}  // Launches are synchronous.
-inline float fast_exp(float x) { return __builtin_expf(x); }
+inline float fast_exp2(float x) { return __builtin_exp2f(x); }
 inline float fast_reciprocal(float x) { return 1 / x; }
 
 }  // namespace detail

@@ -44,8 +44,15 @@ PLEAT_DEVICE void release_next_kernel() {
 #endif
 }
 
-PLEAT_DEVICE float fast_exp(float x) { return __expf(x); }
-PLEAT_DEVICE float fast_reciprocal(float x) { return __fdividef(1, x); }
+// Both flush subnormal numbers. CUDA's __expf and __fdividef spend more instructions to keep them.
+PLEAT_DEVICE float fast_exp2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+PLEAT_DEVICE float fast_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
 
 }  // namespace detail
 }  // namespace pleat
