@@ -4,6 +4,7 @@
 #include <pleat/runtime/types.hpp>
 #include <pleat/tensor_operation/algorithm/algorithm.hpp>
 #include <pleat/tensor_operation/epilogue/activations.hpp>
+#include <pleat/tensor_operation/epilogue/column_cache.hpp>
 #include <pleat/utility/divisor.hpp>
 
 namespace pleat::detail {
@@ -15,11 +16,12 @@ PLEAT_DEVICE void each_sum(Array<Sum, N>& sums, const Change& change) {
   for (int i = 0; i < N; ++i) sums[i] = change(sums[i], i);
 }
 
-// These are long, and every kernel has them. So a loop takes the sums a quarter at a time, each in its turn as the
-// first.
+// These are long or rare, and every kernel has them. So a loop takes the sums a quarter at a time, each in its turn as
+// the first.
 template <int N>
-PLEAT_DEVICE void activate_smoothly(Array<float, N>& sums, Activation activation) {
+PLEAT_DEVICE void activate_in_turns(Array<float, N>& sums, const Fusion& fusion) {
   using namespace activations;
+  const Activation activation = fusion.activation;
   constexpr int count = N % 4 == 0 && N >= 16 ? N / 4 : N;
   PLEAT_NO_UNROLL
   for (int turn = 0; turn < N / count; ++turn) {
@@ -30,6 +32,8 @@ PLEAT_DEVICE void activate_smoothly(Array<float, N>& sums, Activation activation
     if (activation == Activation::sigmoid) each_sum(some, [](float x, int) { return sigmoid(x); });
     if (activation == Activation::mish) each_sum(some, [](float x, int) { return mish(x); });
     if (activation == Activation::tanh_gelu) each_sum(some, [](float x, int) { return tanh_gelu(x); });
+    if (activation == Activation::clamp)
+      each_sum(some, [&](float x, int) { return clamp(x, fusion.lowest, fusion.highest); });
     each_sum(sums, [&](float /*old*/, int i) {
       return i + count < N ? sums[(i + count) % N] : some[(i + count) % N % count];
     });
@@ -42,18 +46,16 @@ PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
   const Activation activation = fusion.activation;
   if (activation == Activation::none) return;
   if (activation == Activation::relu) {
-    each_sum(sums, [](Sum sum, int) { return sum < 0 ? 0 : sum; });  // Keeps a NaN.
+    each_sum(sums, [](Sum sum, int) { return sum <= 0 ? 0 : sum; });  // Keeps a NaN.
   } else if constexpr (same<Sum, float>) {
     if (activation == Activation::silu) {
       each_sum(sums, [](float x, int) { return silu(x); });
     } else if (activation == Activation::leaky_relu) {
       each_sum(sums, [&](float x, int) { return leaky_relu(x, fusion.slope); });
-    } else if (activation == Activation::relu6 || activation == Activation::clamp) {
-      const float lowest = activation == Activation::clamp ? fusion.lowest : 0;
-      const float highest = activation == Activation::clamp ? fusion.highest : 6;
-      each_sum(sums, [&](float x, int) { return clamp(x, lowest, highest); });
+    } else if (activation == Activation::relu6) {
+      each_sum(sums, [](float x, int) { return clamp(x, 0, 6); });
     } else {
-      activate_smoothly(sums, activation);
+      activate_in_turns(sums, fusion);
     }
   }
 }
@@ -130,12 +132,36 @@ struct LibraryEpilogue {
         add(sums, reader.read(shift), 1);
       }
     }
-    if (residual != nullptr) add(sums, reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
     if (fusion.bias) add(sums, reader.read(bias), 1);
+    add_residual(sums, reader);
     activate(sums, fusion);
   }
 
+  // The same in two steps, for a ColumnCache. `column` has the bias, the scale and the shift.
+  [[nodiscard]] PLEAT_DEVICE MultiplyAdd fold(const Array<float, tensors>& column) const
+    requires(repeats_down_the_rows<typename Bias::View>())
+  {
+    return {fusion.scale_and_shift ? fusion.alpha * column[1] : fusion.alpha, column[0] + column[2]};
+  }
+
+  template <int N, class Reader, class Round>
+  PLEAT_DEVICE void finish(Array<float, N>& sums, const Reader& reader, const Round& round) const {
+    add_residual(sums, reader);
+    // With no branch between them, a ReLU becomes part of the instruction that rounds.
+    if (fusion.activation == Activation::relu) {
+      activate(sums, fusion);
+      return round(sums);
+    }
+    activate(sums, fusion);
+    round(sums);
+  }
+
  private:
+  template <int N, class Reader>
+  PLEAT_DEVICE void add_residual(Array<Sum, N>& sums, const Reader& reader) const {
+    if (residual != nullptr) add(sums, reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
+  }
+
   template <int N, class Values>
   PLEAT_DEVICE static void add(Array<Sum, N>& sums, const Values& values, Sum factor) {
     each_sum(sums, [&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });

@@ -56,6 +56,7 @@ struct Rechecked : Epilogue {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool is_identity() const { return false; }
+  void fold() = delete;  // The recheck must come before it.
 
   template <int N, class Reader>
   PLEAT_DEVICE void apply(Array<float, N>& sums, const Reader& reader) const {

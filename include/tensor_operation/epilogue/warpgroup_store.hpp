@@ -14,8 +14,8 @@ namespace pleat::detail {
 template <int Columns, class Index, class Piece>
 struct WarpSumsReader {
   Array<Index, 2> origin;
-  Index first_cached;  // The column with which a ColumnCache starts.
-  Index end;           // Of the result's rows.
+  int in_cache;  // The place of the origin's column in a ColumnCache.
+  Index end;     // Of the result's rows.
   int lane;
   const Piece& piece;
 
@@ -25,13 +25,17 @@ struct WarpSumsReader {
     return {origin[0] + at[0], origin[1] + at[1]};
   }
 
+  // Of each eight columns, a lane has this one and the next.
+  [[nodiscard]] PLEAT_DEVICE int cached_column(int octet) const {
+    return in_cache + warp_sums_layout<Columns>().base_index({lane, 0})[1] + 8 * octet;
+  }
+
   template <class View>
   [[nodiscard]] PLEAT_DEVICE auto read(const SharedTensor<float, View>& cached) const {
-    const int first = static_cast<int>(origin[1] - first_cached) + warp_sums_layout<Columns>().base_index({lane, 0})[1];
     Array<float, Columns / 2> values;
     PLEAT_UNROLL
     for (int octet = 0; octet < Columns / 8; ++octet) {
-      const auto pair = shared_load<2>(cached.data + cached.view.offset({first + 8 * octet}));
+      const auto pair = shared_load<2>(cached.data + cached.view.offset({cached_column(octet)}));
       PLEAT_UNROLL
       for (int v = 0; v < 4; ++v) values[4 * octet + v] = pair[v % 2];
     }
@@ -80,7 +84,13 @@ struct WarpSumsReader {
   }
 };
 
-template <class Sums, int N, int Slabs = 1>
+struct AlreadyAwaited {
+  PLEAT_DEVICE void operator()() const {}
+};
+
+// `await` is called before the sums are touched, and as late as can be. So their last products may still be running
+// while addresses are found and the epilogue's first loads start.
+template <class Sums, int N, int Slabs = 1, class Await = AlreadyAwaited>
 class WarpgroupStore {
   static constexpr int rows = 64;
   static constexpr int threads = 128;
@@ -91,8 +101,8 @@ class WarpgroupStore {
  public:
   static constexpr int shared_bytes = Staged::shared_bytes;
 
-  PLEAT_DEVICE WarpgroupStore(const Sums& sums, int slab, char* stage, int barrier, int thread)
-      : sums_(sums), slab_(slab), stage_(stage), barrier_(barrier), thread_(thread) {}
+  PLEAT_DEVICE WarpgroupStore(const Sums& sums, int slab, char* stage, int barrier, int thread, Await await = {})
+      : sums_(sums), await_(await), slab_(slab), stage_(stage), barrier_(barrier), thread_(thread) {}
 
   template <VectorStores Vectors, class AnyGemm, class Index, class Tally>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, const Tally& tally) const {
@@ -108,6 +118,7 @@ class WarpgroupStore {
         store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
       });
     } else {
+      await_();
       Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this, tally);
     }
   }
@@ -115,6 +126,7 @@ class WarpgroupStore {
   template <int Contiguous = 1, class Matrix, class Index, class Epilogue = NoEpilogue>
   PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin,
                                        const Epilogue& epilogue = {}) const {
+    await_();
     Staged::template store_as<Contiguous, 4>(matrix, epilogue, origin, reinterpret_cast<float*>(stage_), thread_,
                                              *this);
   }
@@ -151,6 +163,29 @@ class WarpgroupStore {
     Array<float, portion / 2> sums;
     each_portion<portion>(number, [&](int /*column*/, const auto& own) { sums = own; });
     return sums;
+  }
+
+  // Runs the epilogue on the portion with this number, and gives the results to `round`.
+  template <class Epilogue, class Cache, class Reader, class Round>
+  PLEAT_DEVICE void apply(const Epilogue& epilogue, const Cache& cache, int number, const Reader& reader,
+                          const Round& round) const {
+    if constexpr (Cache::folds) {
+      Array<Array<MultiplyAdd, 2>, portion / 8> folded;
+      PLEAT_UNROLL
+      for (int octet = 0; octet < folded.size; ++octet) folded[octet] = cache.folded(reader.cached_column(octet));
+      // The sums must be moved out of their own registers anyway, and a multiply-add does that at no cost.
+      Array<float, portion / 2> sums;
+      each_portion<portion>(number, [&](int /*column*/, const auto& own) PLEAT_INLINED {
+        PLEAT_UNROLL
+        for (int v = 0; v < sums.size; ++v)
+          sums[v] = own[v] * folded[v / 4][v % 2].factor + folded[v / 4][v % 2].addend;
+      });
+      epilogue.finish(sums, reader, round);
+    } else {
+      auto sums = portion_at(number);
+      cache.serve(epilogue).apply(sums, reader);
+      round(sums);
+    }
   }
 
   // The epilogue runs where the sums are, and they are rounded before they are staged. That halves their bytes, and
@@ -195,10 +230,12 @@ class WarpgroupStore {
       warm_cache<chunk_columns>(output, residual);
     }
     constexpr int tile_bytes = rows * chunk_columns * sizeof(T);
-    ColumnCache<Epilogue, chunk_columns, shared_bytes - tile_bytes> cache(stage_ + tile_bytes, thread_);
+    using Cache = ColumnCache<Epilogue, threads, chunk_columns, shared_bytes - tile_bytes>;
+    Cache cache(stage_ + tile_bytes, thread_);
     const bool caches = !is_identity_but_for_recheck(epilogue);
     if (caches) cache.fetch(epilogue, origin[1]);
     [[maybe_unused]] const uint32 real = tally.template real_rows<rows>(c.view, origin[0], thread_);
+    await_();
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
@@ -209,9 +246,10 @@ class WarpgroupStore {
         next.template move<1>(chunk_columns);
         residuals = next.load_from(residual);
       }
-      if (caches) {
+      const int in_cache = chunk & (Cache::columns - 1);
+      if (caches && in_cache == 0) {
         cache.deposit(epilogue);
-        if (!last) cache.fetch(epilogue, origin[1] + chunk + chunk_columns);
+        if (chunk + Cache::columns < N) cache.fetch(epilogue, origin[1] + chunk + Cache::columns);
       }
       sync();
       if (epilogue.is_identity()) {
@@ -219,15 +257,15 @@ class WarpgroupStore {
       } else {
         PLEAT_NO_UNROLL
         for (int column = 0; column < chunk_columns; column += portion) {
-          auto sums = portion_at(divide(chunk + column, Constant<portion>{}));
           const auto piece = [&](int further) { return load_matrices<transposes>(place(column + further)); };
-          cache.serve(epilogue).apply(sums, WarpSumsReader<portion, Index, Plain<decltype(piece)>>{
-                                                {origin[0] + warp_row(), origin[1] + chunk + column},
-                                                origin[1] + chunk,
-                                                c.view.lengths()[0],
-                                                lane(),
-                                                piece});
-          put(column, sums);
+          const WarpSumsReader<portion, Index, Plain<decltype(piece)>> reader{
+              {origin[0] + warp_row(), origin[1] + chunk + column},
+              in_cache + column,
+              c.view.lengths()[0],
+              lane(),
+              piece};
+          apply(epilogue, cache, divide(chunk + column, Constant<portion>{}), reader,
+                [&](const auto& sums) PLEAT_INLINED { put(column, sums); });
         }
       }
       sync();
@@ -258,6 +296,7 @@ class WarpgroupStore {
   }
 
   const Sums& sums_;
+  Await await_;
   int slab_;
   char* stage_;
   int barrier_;

@@ -40,6 +40,7 @@ PLEAT_DEVICE auto global_load(Buffer<T, Index> buffer, Index offset, bool valid,
       asm volatile(PLEAT_LOAD(".u8 %0, [%1]", "%2") : "+r"(word) : "l"(address), "r"(int{valid}));
     }
     w[0] = static_cast<detail::Word<Result::bytes>>(word);
+    __builtin_assume(w[0] == word);  // Or else widening it again would take an instruction, which waits for the load.
   }
 #undef PLEAT_LOAD
   return result;
