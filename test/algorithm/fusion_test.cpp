@@ -1,39 +1,12 @@
-// Computed operands and richer epilogues, against plain loops. A plain compiler runs these in the emulator, and nvcc on
-// a GPU.
-#include <gmock/gmock.h>
-
-#include <cmath>
+// Computed operands and richer epilogues, against plain loops.
 #include <limits>
-#include <numeric>
-#include <pleat/tensor_operation/prepare.hpp>
 
-#include "../primitives/harness.hpp"
+#include "fusion_support.hpp"
 
 namespace pleat::test {
 namespace {
 
-constexpr int images = 2, narrow = 8, wide = 24, channels = narrow + wide, filters = 8, side = 13, taps = 3;
-
-template <int N, int C, int Side>
-constexpr auto nchw() {
-  constexpr Constant<Side> length;
-  return packed(dim<"n">(Constant<N>{}), dim<"c">(Constant<C>{}), dim<"h">(length), dim<"w">(length));
-}
-template <int N, int C, int Side>
-constexpr auto nhwc() {
-  constexpr Constant<Side> length;
-  return packed(dim<"n">(Constant<N>{}), dim<"h">(length), dim<"w">(length), dim<"c">(Constant<C>{}));
-}
-
-constexpr auto convolution = convolve(slide<"h">(1_c, 1_c), slide<"w">(1_c, 1_c));
-constexpr auto filter_view = nhwc<filters, channels, taps>().rename<"n", "k">();
 constexpr auto norm_view = packed(dim<"n">(Constant<images>{}), dim<"c">(Constant<channels>{}));
-
-// An image of a quarter of the channels and twice the side, as the convolution's output.
-constexpr auto shuffled_view = nhwc<images, filters / 4, 2 * side>()
-                                   .unmerge<"h">(dim<"h">(Constant<side>{}), dim<"down">(2_c))
-                                   .unmerge<"w">(dim<"w">(Constant<side>{}), dim<"across">(2_c))
-                                   .merge<"c", "c", "down", "across">();
 
 // Of a zero, it mostly makes something else.
 struct NormRelu {
@@ -52,46 +25,6 @@ struct KeepAndRamp {
   }
 };
 
-// Numbers from -2 to 2, on the host and on the device.
-template <class T, class View>
-struct Array4 {
-  Array4(const View& own, uint32 seed) : view(own), host(values(own.span(), seed)), device(host) {}
-
-  [[nodiscard]] auto tensor() const { return pleat::tensor(device.data(), view); }
-  void fetch() { host = device.read(); }
-  void set(int offset, float value) {
-    host[offset] = convert<T>(value);
-    copy_bytes(device.data(), host.data(), host.size() * sizeof(T));
-  }
-  // In the order n (or k), c, h, w.
-  template <class First = detail::Label<'n'>>
-  [[nodiscard]] float at(int n, int c, int h, int w) const {
-    return convert<float>(host[view.template reorder<First::name, "c", "h", "w">().offset({n, c, h, w})]);
-  }
-
-  static std::vector<T> values(int count, uint32 seed) {
-    std::vector<T> all = small_integers<T>(count, seed);
-    for (T& value : all) value = convert<T>(std::trunc(convert<float>(value) / 3));
-    return all;
-  }
-
-  View view;
-  std::vector<T> host;
-  DeviceArray<T> device;
-};
-
-template <class T, class View>
-Array4<T, View> filled(const View& view, uint32 seed) {
-  return {view, seed};
-}
-
-// Calls visit(n, c, h, w) for each element of an image.
-template <class Visit>
-void each_element(int count, int depth, int length, const Visit& visit) {
-  for (int i = 0; i < count * depth * length * length; ++i)
-    visit(i / length / length / depth, i / length / length % depth, i / length % length, i % length);
-}
-
 // The sum of term(c, y, x) over the taps.
 template <class Term>
 float over_taps(int depth, const Term& term) {
@@ -103,14 +36,6 @@ float over_taps(int depth, const Term& term) {
 bool same_number(float found, float expected) {
   return found == expected || (std::isnan(found) && std::isnan(expected));
 }
-float rounded(float value) { return convert<float>(convert<float16>(value)); }
-
-void run(const Prepared& plan, const char* kernel) {
-  EXPECT_THAT(plan.kernel(), testing::ContainsRegex(kernel));
-  const DeviceArray<char> workspace(static_cast<int>(plan.workspace_bytes()) + 1, 0);
-  plan.run(workspace.data());
-}
-
 // Two tensors of unequal widths as one, under a norm for each image and channel.
 template <class First, class Second>
 struct Input {
@@ -135,16 +60,6 @@ struct Input {
 auto planar() { return Input(nchw<images, narrow, side>(), nchw<images, wide, side>()); }
 auto interleaved() { return Input(nhwc<images, narrow, side>(), nhwc<images, wide, side>()); }
 auto mixed() { return Input(nhwc<images, narrow, side>(), nchw<images, wide, side>()); }
-
-// One tensor, as it lies.
-struct PlainInput {
-  decltype(filled<float16>(nhwc<images, channels, side>(), 0)) all{{}, 1};
-
-  [[nodiscard]] auto operand() const { return all.tensor(); }
-  [[nodiscard]] float at(int n, int c, int h, int w) const {
-    return h < 0 || h >= side || w < 0 || w >= side ? 0 : all.at(n, c, h, w);
-  }
-};
 
 using K = detail::Label<'k'>;
 
@@ -174,13 +89,6 @@ void expect_forward(const Source& input, const Result& result_view, const Kept& 
   EXPECT_EQ(wrong_results, 0);
 }
 
-template <class Algorithm, typename Algorithm::Config Config>
-struct By {
-  template <class AnyProblem>
-  Prepared operator()(const AnyProblem& problem) const {
-    return prepare<Algorithm, Config>(problem);
-  }
-};
 // The estimate would not split sums this short.
 template <class Algorithm>
 struct InTwoSplits : Algorithm {
@@ -189,17 +97,6 @@ struct InTwoSplits : Algorithm {
     return Algorithm::propose(task, config, budget);
   }
 };
-
-template <Gpu G>
-struct ByChoice {
-  template <class AnyProblem>
-  Prepared operator()(const AnyProblem& problem) const {
-    return prepare<Preferences{.gpu = G}>(problem);
-  }
-};
-
-constexpr auto planar_result = nchw<images, filters, side>();
-constexpr auto interleaved_result = nhwc<images, filters, side>();
 
 PRIMITIVE_TEST(Fusion, RunsInHoppersGatherWithShifts) {
   RUN_ON("sm_90a");
@@ -285,189 +182,13 @@ PRIMITIVE_TEST(Fusion, MapsTheOutputsGradient) {
   EXPECT_EQ(wrong, 0);
 }
 
-// Those of each image and pair of channels, or else of each channel.
-template <bool OfImages, class Source, class Result, class Prepare>
-void expect_moments(const Source& input, const Result& result_view, const char* kernel, const Prepare& prepare_it) {
-  constexpr int sets = OfImages ? filters / 2 : filters;
-  constexpr int count = (OfImages ? 2 : images) * side * side;
-  const auto view = [] {
-    if constexpr (OfImages) return packed(dim<"c">(Constant<sets>{}), dim<"n">(Constant<images>{}));
-    if constexpr (!OfImages) return packed(dim<"c">(Constant<sets>{}));
-  }();
-  const auto filter = filled<float16>(filter_view, 5);
-  auto result = filled<float16>(result_view, 6);
-  auto means = filled<float>(view, 7), variances = filled<float>(view, 8);
-  const Prepared plan = prepare_it(with_moments(convolution.forward(input.operand(), filter.tensor(), result.tensor()),
-                                                means.tensor(), variances.tensor()));
-  run(plan, kernel);
-  result.fetch();
-  means.fetch();
-  variances.fetch();
-  std::vector<double> sums(view.span()), squares(view.span());
-  each_element(images, filters, side, [&](int n, int k, int h, int w) {
-    const int place = OfImages ? k / 2 * images + n : k;
-    sums[place] += result.at(n, k, h, w) / double{count};
-    squares[place] += std::pow(result.at(n, k, h, w), 2) / count;
-  });
-  for (int place = 0; place < view.span(); ++place) {
-    EXPECT_NEAR(means.host[place], sums[place], 1e-6 * std::sqrt(squares[place]));
-    EXPECT_NEAR(variances.host[place], squares[place] - sums[place] * sums[place], 1e-6 * squares[place]);
-  }
-}
-
-PRIMITIVE_TEST(Fusion, TalliesMomentsBetweenShiftedLines) {
-  RUN_ON("sm_90a");
-  expect_moments<true>(PlainInput{}, interleaved_result, "shifts",
-                       By<Hopper<float16, Shifted<ChannelTma>>, HopperConfig{.m = 128, .n = 32}>{});
-}
-
-// A gather spreads so small a problem over the multiprocessors, in tiles of a few rows.
-PRIMITIVE_TEST(Fusion, TalliesMomentsOfPlanesInShortTiles) {
-  RUN_ON("sm_90a");
-  expect_moments<true>(PlainInput{}, planar_result, "runs",
-                       By<Hopper<float16, Runs>, HopperConfig{.m = 128, .n = 32}>{});
-}
-
-PRIMITIVE_TEST(Fusion, ReadsAResultThatNoStridesDescribeAgainForItsMoments) {
-  RUN_ON("portable");
-  expect_moments<false>(PlainInput{}, shuffled_view, "^fma", ByChoice<Gpu::portable>{});
-}
-
-// An image of 4 by 4, three times as large, under a filter of 3 by 2 in two groups, with unequal padding.
-struct Upsampled {
-  static constexpr int factor = 3, small = 4, large = factor * small, depth = 16, group = 8;
-  static constexpr auto convolution =
-      convolve_upsampled(3_c, slide<"h">(1_c, 2_c, 0_c), slide<"w">(1_c, 0_c, 1_c)).in_groups(2_c);
-  static constexpr auto taps_view = packed(dim<"k">(16_c), dim<"c">(8_c), dim<"h">(3_c), dim<"w">(2_c));
-
-  Array4<float16, decltype(nhwc<images, depth, small>())> x{{}, 1};
-  Array4<float16, detail::Plain<decltype(taps_view)>> filter{{}, 2};
-  Array4<float16, decltype(nhwc<images, depth, large>())> y{{}, 3};
-
-  // Calls visit(x's offset, the filter's, y's) for each product.
-  template <class Visit>
-  void each_product(const Visit& visit) const {
-    each_element(images, depth, large, [&](int n, int k, int ho, int wo) {
-      for (int tap = 0; tap < group * 6; ++tap) {
-        const int c = tap / 6, down = tap / 2 % 3, across = tap % 2, h = ho + down - 2, w = wo + across;
-        if (h < 0 || w >= large) continue;
-        visit(x.view.offset({n, h / factor, w / factor, k / group * group + c}), taps_view.offset({k, c, down, across}),
-              y.view.offset({n, ho, wo, k}));
-      }
-    });
-  }
-
-  template <class Result>
-  static void expect_sums(Result& result, const std::vector<float>& sums) {
-    result.fetch();
-    int wrong = 0;
-    for (std::size_t i = 0; i < sums.size(); ++i) wrong += int{convert<float>(result.host[i]) != rounded(sums[i])};
-    EXPECT_EQ(wrong, 0);
-  }
-};
-
-float product(float16 a, float16 b) { return convert<float>(a) * convert<float>(b); }
-
-PRIMITIVE_TEST(Fusion, UpsamplesInPhasesAndTalliesThem) {
-  RUN_ON("sm_90a");
-  Upsampled up;
-  constexpr auto one = packed(dim<"c">(1_c));
-  auto mean = filled<float>(one, 4), variance = filled<float>(one, 5);
-  run(prepare<Hopper<float16, ChannelVectors<>>, HopperConfig{.m = 64, .n = 16}>(
-          with_moments(Upsampled::convolution.forward(up.x.tensor(), up.filter.tensor(), up.y.tensor()), mean.tensor(),
-                       variance.tensor())),
-      "channels");
-  std::vector<float> sums(up.y.host.size());
-  up.each_product([&](int x, int f, int y) { sums[y] += product(up.x.host[x], up.filter.host[f]); });
-  Upsampled::expect_sums(up.y, sums);
-  mean.fetch();
-  EXPECT_NEAR(mean.host[0], std::accumulate(sums.begin(), sums.end(), 0.0) / static_cast<double>(sums.size()), 1e-5);
-}
-
-PRIMITIVE_TEST(Fusion, HasBothGradientsOfAnUpsampling) {
-  RUN_ON("portable");
-  Upsampled up, gradients;
-  std::vector<float> of_x(up.x.host.size()), of_filter(up.filter.host.size());
-  up.each_product([&](int x, int f, int y) {
-    of_x[x] += product(up.y.host[y], up.filter.host[f]);
-    of_filter[f] += product(up.y.host[y], up.x.host[x]);
-  });
-  const ByChoice<Gpu::portable> choose;
-  run(choose(Upsampled::convolution.data_gradient(up.y.tensor(), up.filter.tensor(), gradients.x.tensor())),
-      "^fma|^grouped");
-  Upsampled::expect_sums(gradients.x, of_x);
-  run(choose(Upsampled::convolution.weight_gradient(up.x.tensor(), up.y.tensor(), gradients.filter.tensor())),
-      "^fma|^grouped");
-  Upsampled::expect_sums(gradients.filter, of_filter);
-}
-
 #if !defined(PLEAT_CUDA)
-TEST(Fusion, AnUpsamplingMakesFewerProducts) {
-  const auto small = filled<float16>(nhwc<1, 8, 4>(), 1);
-  const auto filter = filled<float16>(nhwc<8, 8, 3>().rename<"n", "k">(), 2);
-  const auto large = filled<float16>(nhwc<1, 8, 8>(), 3);
-  const auto problem = [&](int stride, int pad) {
-    return convolve_upsampled(2, slide<"h">(stride, pad), slide<"w">(1, 1))
-        .forward(small.tensor(), filter.tensor(), large.tensor());
-  };
-  const Task task = detail::tensors_of(problem(1, 1)).task({});
-  EXPECT_EQ(task.pixels() * task.phases() * task.taps(), 8 * 8 * 9 / 2.25);
-  const auto refused = [](const char* words) { return testing::ThrowsMessage<Error>(testing::HasSubstr(words)); };
-  EXPECT_THAT([&] { problem(1, 0); }, refused("The output's length must follow"));
-  EXPECT_THAT([&] { problem(2, 5); }, refused("a stride and a dilation must be 1"));
-}
-
-TEST(Fusion, AKernelTalliesUnlessItsSumsOrItsResultAreRearranged) {
-  using Plain = Hopper<float16, ChannelVectors<>>;
-  constexpr HopperConfig config{.m = 64, .n = 32, .split_k = true};
-  const auto memory = filled<float16>(nhwc<images, channels, side>(), 1);
-  const auto moments = tensor(static_cast<float*>(nullptr), packed(dim<"c">(1_c)));
-  const Task task =
-      detail::tensors_of(with_moments(convolution.forward(memory.tensor(), tensor(memory.device.data(), filter_view),
-                                                          tensor(memory.device.data(), interleaved_result)),
-                                      moments, moments))
-          .task({});
-  const auto tallies = [&]<class Algorithm>(Algorithm, Budget budget = {}) {
-    const Outlook outlook = propose<Algorithm>(task, config, {}, budget).outlook;
-    EXPECT_STREQ(outlook.objection, nullptr);
-    return outlook.tallies.exists();
-  };
-  EXPECT_TRUE(tallies(Plain{}, {.splits = 1}));
-  EXPECT_TRUE(tallies(With<Im2col, Plain>{}, {.splits = 1}));
-  EXPECT_FALSE(tallies(Plain{}, {.splits = 2}));
-  EXPECT_FALSE(tallies(With<Fold, Plain>{}, {.splits = 1}));
-}
-
-TEST(Fusion, SaysWhyItRefusesMoments) {
-  const auto refused = [](const char* words) { return testing::ThrowsMessage<Error>(testing::HasSubstr(words)); };
-  const PlainInput input;
-  const auto filter = filled<float16>(filter_view, 5);
-  const auto result = filled<float16>(interleaved_result, 6);
-  const DeviceArray<float> room(64, 0.F);
-  const auto check = [&](int count, int sets, void* second) {
-    const auto view = packed(dim<"n">(count), dim<"c">(sets));
-    detail::require_sound(with_moments(convolution.forward(input.operand(), filter.tensor(), result.tensor()),
-                                       tensor(room.data(), view), tensor(static_cast<float*>(second), view)));
-  };
-  EXPECT_NO_THROW(check(images, 4, room.data() + 32));
-  EXPECT_THAT([&] { check(images, 3, room.data() + 32); }, refused("must divide the result's channels"));
-  EXPECT_THAT([&] { check(1, 4, room.data() + 32); }, refused("must have the result's batch"));
-  EXPECT_THAT([&] { check(images, 4, room.data() + 4); }, refused("must not overlap the tensor of variances"));
-  EXPECT_THAT([&] { check(images, 4, result.device.data()); }, refused("must not overlap the problem's tensors"));
-}
-
 // Its loads would go straight into the LDS, were the operand plain.
 TEST(Fusion, RunsInTheDeepPipeline) {
   RUN_ON("gfx950");
   using Algorithm = Tiled<Mfma<float16, 32>, ChannelVectors<>, ChannelVectors<>, Deep>;
   expect_forward(interleaved(), interleaved_result, interleaved_result, "deep",
                  By<Algorithm, GemmConfig{.tile = {64, 64, 64}}>{});
-}
-
-TEST(Fusion, TalliesInTheDeepPipelinesTallTiles) {
-  RUN_ON("gfx942");
-  using Algorithm = Tiled<Mfma<float16>, ChannelVectors<>, ChannelVectors<>, Deep>;
-  expect_moments<true>(PlainInput{}, planar_result, "deep", By<Algorithm, GemmConfig{.tile = {128, 64, 64}}>{});
 }
 
 TEST(Fusion, AConcatenationKeepsItsPartsVectors) {
@@ -478,7 +199,6 @@ TEST(Fusion, AConcatenationKeepsItsPartsVectors) {
 }
 
 TEST(Fusion, SaysWhyItRefuses) {
-  const auto refused = [](const char* words) { return testing::ThrowsMessage<Error>(testing::HasSubstr(words)); };
   const auto view = [](int length) {
     return packed(dim<"n">(images), dim<"h">(length), dim<"w">(side), dim<"c">(8_c));
   };

@@ -1,8 +1,9 @@
 # Each takes nvcc over a minute. In a quick build, the examples show that nvcc compiles prepare().
 if("gpu_" MATCHES "${PLEAT_KERNEL_FILTER}")
   pleat_test(prepare_cuda_test SOURCES ../prepare_test.cpp LIBRARIES convolution_support pleat_gpu LABELS gpu)
-  pleat_test(fusion_cuda_test SOURCES ../fusion_test.cpp LIBRARIES pleat_gpu GTest::gmock LABELS gpu)
-  pleat_gpu_sources(../prepare_test.cpp ../fusion_test.cpp NEEDS 90a)
+  list(TRANSFORM fusion_sources PREPEND ../)
+  pleat_test(fusion_cuda_test SOURCES ${fusion_sources} LIBRARIES pleat_gpu GTest::gmock LABELS gpu)
+  pleat_gpu_sources(../prepare_test.cpp ${fusion_sources} NEEDS 90a)
 else()
   foreach(test prepare_cuda_test fusion_cuda_test)
     pleat_skipped_test(${test} "PLEAT_KERNEL_FILTER makes this a quick build.")
