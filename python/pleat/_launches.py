@@ -41,12 +41,17 @@ def fused_convolution(*arguments: Any) -> Tensor:
 
 
 def measured_convolution(*arguments: Any) -> tuple[Tensor, Tensor]:
-    """The same, and two rows: each channel's variance and mean."""
-    input, weight, *_, settings = arguments
+    """The same, and each channel's variances and means, with a row for each image or one for the batch."""
+    input, weight, *_, per_image, _, settings = arguments
     channels = weight.shape[1] * settings.groups if settings.transposed else weight.shape[0]
-    moments = input.new_empty((2, channels), dtype=torch.float32)
-    addresses = moments.data_ptr() + channels * moments.element_size(), moments.data_ptr()
+    moments = input.new_empty((2, len(input) if per_image else 1, channels), dtype=torch.float32)
+    addresses = moments.data_ptr() + moments.nbytes // 2, moments.data_ptr()
     return _fused(_problems.measured_convolution, arguments[:6], arguments[6:], moments=addresses), moments
+
+
+def convolution_into(*arguments: Any) -> None:
+    *options, result, settings = arguments[6:]
+    _fused(_problems.convolution_into, arguments[:6], (*options, form_of(result), settings), result=result)
 
 
 def input_gradient(

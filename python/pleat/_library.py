@@ -33,6 +33,12 @@ class Scale(IntEnum):
     CHANNEL = 2
 
 
+class Per(IntEnum):
+    NONE = 0
+    BATCH = 1
+    IMAGE = 2
+
+
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from . import _launches, _problems
+from ._library import Per
 from ._shapes import SETTINGS_SCHEMA, Settings, form_of
 
 registry = torch.library.Library("pleat", "DEF")
@@ -32,9 +33,14 @@ def define(
 ) -> None:
     def allocate(*arguments: Any) -> Any:
         problem = describe(*[form_of(each) if isinstance(each, Tensor) else each for each in gathered(arguments)])
+        if returns == "()":
+            return None
         form = problem.result
         result = torch.empty_strided(form.shape, form.strides, dtype=form.dtype, device=form.device)
-        return (result, result.new_empty((2, form.shape[1]), dtype=torch.float32)) if problem.fusion.moments else result
+        if not problem.fusion.moments:
+            return result
+        rows = form.shape[0] if problem.fusion.moments == Per.IMAGE else 1
+        return result, result.new_empty((2, rows, form.shape[1]), dtype=torch.float32)
 
     name = describe.__name__
     registry.define(f"{name}({schema}) -> {returns}", tags=[torch.Tag.pt2_compliant_tag, *tags])
@@ -50,9 +56,22 @@ _RESULT = f"bool channels_last, {SETTINGS_SCHEMA}"
 _ORDERED = torch.Tag.needs_fixed_stride_order
 
 define(_problems.convolution, _launches.convolution, f"{_OPERANDS}, {SETTINGS_SCHEMA}")
-_FUSED = f"{_OPERANDS}, {_EPILOGUE}, int[] upsample, {_RESULT}"
-define(_problems.fused_convolution, _launches.fused_convolution, _FUSED, _ORDERED)
-define(_problems.measured_convolution, _launches.measured_convolution, _FUSED, _ORDERED, returns="(Tensor, Tensor)")
+_FUSED = f"{_OPERANDS}, {_EPILOGUE}, int[] upsample"
+define(_problems.fused_convolution, _launches.fused_convolution, f"{_FUSED}, {_RESULT}", _ORDERED)
+define(
+    _problems.measured_convolution,
+    _launches.measured_convolution,
+    f"{_FUSED}, bool per_image, {_RESULT}",
+    _ORDERED,
+    returns="(Tensor, Tensor)",
+)
+define(
+    _problems.convolution_into,
+    _launches.convolution_into,
+    f"{_FUSED}, Tensor(a!) result, {SETTINGS_SCHEMA}",
+    _ORDERED,
+    returns="()",
+)
 define(
     _problems.input_gradient,
     _launches.input_gradient,

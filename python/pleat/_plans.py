@@ -86,6 +86,13 @@ class Launcher:
         self._result = problem.result[:3]  # A plain tuple unpacks quickest.
         self._gpu = None if problem.result.device.type == "cpu" else problem.result.device.index
 
+    def _new_result(self, like: Tensor) -> Tensor:
+        shape, strides, dtype = self._result
+        if self._gpu is not None and self._gpu == torch._C._cuda_getDevice():
+            # Inductor's way, which goes round the dispatcher.
+            return _empty_strided_cuda(shape, strides, dtype)  # type: ignore[no-any-return]
+        return like.new_empty_strided(shape, strides, dtype=dtype)
+
     def run(
         self,
         like: Tensor,
@@ -98,15 +105,12 @@ class Launcher:
         shift: Tensor | None = None,
         scales: tuple[int, ...] = (0, 0, 0),
         moments: tuple[int, ...] = (0, 0),
+        result: Tensor | None = None,
     ) -> Tensor:
-        """The result has the device of `like`. `scales` are the addresses of fp8's three, and `moments` those of the
+        """A new result has the device of `like`. `scales` are the addresses of fp8's three, and `moments` those of the
         means and the variances."""
-        shape, strides, dtype = self._result
-        if self._gpu is not None and self._gpu == torch._C._cuda_getDevice():
-            # Inductor's way, which goes round the dispatcher.
-            result: Tensor = _empty_strided_cuda(shape, strides, dtype)
-        else:
-            result = like.new_empty_strided(shape, strides, dtype=dtype)
+        if result is None:
+            result = self._new_result(like)
         workspace_bytes = self._plan.workspace_bytes
         # PyTorch's allocator reuses it only for later work on this stream, so it can be dropped on return.
         workspace = like.new_empty(workspace_bytes, dtype=torch.uint8) if workspace_bytes else None

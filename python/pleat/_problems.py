@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ._library import ACTIVATIONS, PARAMETERS, Direction, Scale
+from ._library import ACTIVATIONS, PARAMETERS, Direction, Per, Scale
 from ._shapes import Form, Settings, check_alike, check_shape, is_channels_last, output_shape, packed
 
 
@@ -17,7 +17,7 @@ class Fusion(NamedTuple):
     activation: str = "none"
     scales: tuple[Scale, ...] = (Scale.NONE,) * 3  # Of an fp8 input, weight and output.
     parameters: Sequence[float] = ()  # The activation's.
-    moments: bool = False  # Of each channel, over the batch.
+    moments: Per = Per.NONE  # Of each channel.
 
 
 class Problem(NamedTuple):
@@ -66,9 +66,19 @@ def fused_convolution(
 
 
 def measured_convolution(*arguments: Any) -> Problem:
-    """The arguments are fused_convolution's."""
-    problem = fused_convolution(*arguments)
-    return problem._replace(fusion=problem.fusion._replace(moments=True))
+    """The arguments are fused_convolution's, with `per_image` before the last two."""
+    *first, per_image, channels_last, settings = arguments
+    problem = fused_convolution(*first, channels_last, settings)
+    return problem._replace(fusion=problem.fusion._replace(moments=Per.IMAGE if per_image else Per.BATCH))
+
+
+def convolution_into(*arguments: Any) -> Problem:
+    """The arguments are fused_convolution's, with the result in place of `channels_last`."""
+    *first, result, settings = arguments
+    problem = fused_convolution(*first, False, settings)
+    check_alike(problem.input, result)
+    check_shape(result, problem.output.shape, "result")
+    return problem._replace(output=result, result=result)
 
 
 def convolution(input: Form, weight: Form, bias: Form | None, settings: Settings) -> Problem:

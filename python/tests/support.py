@@ -32,23 +32,30 @@ class Calls(TorchDispatchMode):
 
 
 class Run:
-    """What runs inside it, in compiled code too: Pleat's problems, and the names of PyTorch's operators."""
+    """What runs inside it, in compiled code too: Pleat's problems and results, and the names of PyTorch's operators."""
 
     def __enter__(self):
-        self.problems, launcher = [], _plans._launcher
+        self.problems, self.results = [], []
+        launcher, run = _plans._launcher, _plans.Launcher.run
 
         def record(describe, tf32, *arguments):
             self.problems.append(describe(*arguments))
             return launcher(describe, tf32, *arguments)
 
-        self._patch = mock.patch.object(_plans, "_launcher", record)
-        self._patch.start()
+        def keep(*arguments, **keywords):
+            self.results.append(run(*arguments, **keywords))
+            return self.results[-1]
+
+        self._patches = mock.patch.object(_plans, "_launcher", record), mock.patch.object(_plans.Launcher, "run", keep)
+        for patch in self._patches:
+            patch.start()
         self._profiler = torch.autograd.profiler.profile().__enter__()
         return self
 
     def __exit__(self, *error):
         self._profiler.__exit__(*error)
-        self._patch.stop()
+        for patch in self._patches:
+            patch.stop()
         self.names = [event.name() for event in self._profiler.kineto_results.events()]
 
     @property
@@ -59,7 +66,7 @@ class Run:
             ["scale"] * each.scale_and_shift
             + ["residual"] * each.residual
             + [each.activation]
-            + ["moments"] * each.moments
+            + ["moments"] * bool(each.moments)
             for each in fusions
         ]
         return [" ".join(part for part in each if part != "none") for each in parts]

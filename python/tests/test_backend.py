@@ -82,6 +82,73 @@ def test_a_nearest_upsampling_moves_into_the_convolution(device, name):
     assert [tuple(each.upsample) for each in run.problems] == [factors]
 
 
+PADDINGS = {
+    "same": (lambda m, x: m.a(F.pad(x, (0, 1, 2, 3))), [((3, 1), (4, 2))]),
+    "twice": (lambda m, x: m.b(F.pad(F.pad(x, (1, 0)), (0, 0, 0, 2))), [((0, 1), (2, 0))]),
+    "for two": (lambda m, x: m.b(y := F.pad(x, (1, 2))) * m.a(y), [((0, 1), (0, 2)), ((1, 2), (1, 3))]),
+    "needed": (lambda m, x: m.b(y := F.pad(x, (1, 2))) + y, [((0, 0), (0, 0))]),
+    "with ones": (lambda m, x: m.b(F.pad(x, (1, 2), value=1)), [((0, 0), (0, 0))]),
+    "cropping": (lambda m, x: m.b(F.pad(x, (1, -2))), [((0, 0), (0, 0))]),
+    "of channels": (lambda m, x: m.b(F.pad(x[:, :3], (0, 0, 0, 0, 0, 1))), [((0, 0), (0, 0))]),
+    "transposed": (lambda m, x: F.conv_transpose2d(F.pad(x, (1, 1)), m.a.weight), [((0, 0), (0, 0))]),
+}
+
+
+@pytest.mark.parametrize("name", PADDINGS)
+def test_a_padding_with_zeros_moves_into_the_convolution(device, name):
+    function, pads = PADDINGS[name]
+    run = check_inference(Written(function).to(device), torch.randn(2, 4, 4, 5, device=device))
+    assert [(each.settings.pad_left, each.settings.pad_right) for each in run.problems] == pads
+
+
+def with_a_skip(m, x):
+    skip = m.a(x).relu()
+    deep = F.interpolate(F.max_pool2d(skip, 2), scale_factor=2)
+    return torch.cat([m.b(deep), skip], 1).sin() * skip.mean()
+
+
+def in_a_chain(m, x):
+    first = m.a(x)
+    second = m.a(first)
+    return torch.cat([first, second, m.b(second)], -3)
+
+
+def in_two_joins(m, x):
+    shared = m.a(x)
+    return torch.cat([shared, m.b(x)], 1) * torch.cat([m.b(shared), shared], 1)
+
+
+# With the channels from pixel to pixel in each convolution's result.
+JOINS = [
+    (with_a_skip, [8, 8]),
+    (in_a_chain, [12, 12, 12]),
+    (in_two_joins, [8, 8, 4]),
+    (lambda m, x: (torch.cat([y := m.a(x), m.b(x)], 1), y), [4, 4]),
+    (lambda m, x: (torch.cat([y := m.a(x), m.b(x)], 1), y.flatten(2).sin()), [4, 4]),
+    (lambda m, x: torch.cat([m.a(x) + x, m.b(x)], 1), [4, 4]),
+    (lambda m, x: torch.cat([m.a(x), m.b(x)], 2), [4, 4]),
+    (lambda m, x: torch.cat([y := m.a(x), y], 1), [4]),
+    (lambda m, x: torch.cat([m.a(x), x], 1), [4]),
+    (lambda m, x: torch.cat([F.conv2d(x, m.b.weight[:3]), m.a(x)], 1), [3, 4]),
+]
+
+
+@pytest.mark.parametrize(
+    "function, pitches", [*(pytest.param(*each, marks=pytest.mark.kernels) for each in JOINS[:2]), *JOINS[2:]]
+)
+def test_convolutions_write_into_their_concatenation(device, function, pitches):
+    model = Written(function).to(device, memory_format=torch.channels_last)
+    run = check_inference(model, torch.randn(2, 4, 4, 6, device=device).to(memory_format=torch.channels_last))
+    assert [each.output.strides[-1] for each in run.problems] == pitches
+    if pitches[0] > 4:  # So that Inductor has made no copy between the writes.
+        assert run.results[0].untyped_storage().data_ptr() == run.results[1].untyped_storage().data_ptr()
+
+
+def test_a_concatenation_has_its_gradients(device):
+    model, x = Written(with_a_skip).to(device), torch.randn(2, 4, 4, 4, device=device)
+    assert_same_step(compiled(model), copy.deepcopy(model).double(), x)
+
+
 @pytest.mark.parametrize("affine", [False, True])
 def test_a_group_norm_keeps_its_variance_beside_a_large_mean(device, affine):
     model = nn.Sequential(nn.GroupNorm(2, 6, affine=affine), nn.SiLU(), nn.Conv2d(6, 4, 3)).to(device)
@@ -207,6 +274,11 @@ def normed_twice(m, x):
     return m.norm(y) * m.other_norm(y)
 
 
+def normed_in_both_ways(m, x):
+    y = m.a(x)
+    return F.group_norm(y, 1) * m.norm(y)
+
+
 def statistics_returned(m, x):
     variance, mean = torch.var_mean(m.a(x).relu(), (0, -1, -2), correction=0)
     return variance - mean
@@ -218,7 +290,10 @@ STATISTICS = [
     (lambda m, x: m.norm(m.a(x) + x) * x, ["residual moments"]),
     (lambda m, x: checkpoint(lambda y: m.other_norm(m.b(y)) * y, x, use_reentrant=False), ["moments"]),
     (lambda m, x: torch.add(*torch.var_mean(m.a(x), (0, 2, 3))), [""]),
-    (lambda m, x: torch.add(*torch.var_mean(m.a(x), (2, 3), correction=0)), [""]),
+    (lambda m, x: torch.add(*torch.var_mean(m.a(x), (2, 3), correction=0)), ["moments"]),
+    (lambda m, x: torch.add(*torch.var_mean(m.a(x), (1, 2, 3), correction=0)), [""]),
+    (lambda m, x: F.group_norm(m.a(x) + x, 2) * x, ["residual moments"]),
+    (normed_in_both_ways, ["moments"]),
 ]
 
 

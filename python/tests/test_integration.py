@@ -20,18 +20,22 @@ def network(device):
     return nn.Sequential(*layers).to(device).eval()
 
 
-@pytest.mark.parametrize(
-    "name", ["convolution", "input_gradient", "weight_gradient", "bias_gradient", "fused_convolution"]
-)
+FUSED = ["fused_convolution", "measured_convolution", "convolution_into"]
+
+
+@pytest.mark.parametrize("name", ["convolution", "input_gradient", "weight_gradient", "bias_gradient", *FUSED])
 def test_opcheck(device, name):
     shapes = [(2, 3, 5, 4), (4, 3, 3, 2), (4,), (2, 4, 3, 3)]
-    x, w, b, y = (torch.randn(shape, device=device, requires_grad=name != "fused_convolution") for shape in shapes)
+    x, w, b, y = (torch.randn(shape, device=device, requires_grad=name not in FUSED) for shape in shapes)
+    fused = x, w, None, b, b + 1, y, "clamp", [-1.0, 2.0], []
     arguments = {
         "convolution": (x, w, b, *SETTINGS),
         "input_gradient": (y, w, list(x.shape), True, *SETTINGS),
         "weight_gradient": (y, x, list(w.shape), False, *SETTINGS),
         "bias_gradient": (y,),
-        "fused_convolution": (x, w, None, b, b + 1, y, "clamp", [-1.0, 2.0], [], True, *SETTINGS),
+        "fused_convolution": (*fused, True, *SETTINGS),
+        "measured_convolution": (*fused, True, False, *SETTINGS),
+        "convolution_into": (*fused, y.repeat(1, 2, 1, 1)[:, 4:], *SETTINGS),
     }
     torch.library.opcheck(getattr(torch.ops.pleat, name).default, arguments[name])
 

@@ -18,10 +18,12 @@ from torch.autograd import forward_ad
 
 from .._convert import LeftAloneWarning
 from .._report import Report
+from .concatenations import fuse_concatenations
 from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
 from .layouts import choose_layouts
 from .norms import decompositions
+from .padding import fuse_padding
 from .report import report_of
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
@@ -46,12 +48,14 @@ class Rewrite(CustomGraphPass):
             self.earlier(graph)
         with V.fake_mode, torch.no_grad(), torch._C._DisableAutocast():
             left = take_convolutions(graph, self.specialize)
+            fuse_padding(graph)
             fuse_upsampling(graph)
             outcomes = fuse_epilogues(graph)
             measured = find_statistics(graph)
             self.listener(report_of(graph, outcomes, measured, left))
             choose_layouts(graph)
             fuse_statistics(measured)
+            fuse_concatenations(graph)
 
     def uuid(self) -> Any:
         """Part of the compile cache's key. None turns the cache off."""

@@ -11,8 +11,13 @@ from .._shapes import Settings
 from .graphs import aten, insert, replace, sizes_of, value
 
 FUSED = ops.fused_convolution.default
-UPSAMPLE = 8  # The place of that argument.
+# The places of some of its arguments.
+RESIDUAL, UPSAMPLE, CHANNELS_LAST, SETTINGS = 5, 8, 9, 10
 _NO_EPILOGUE = None, None, None, "none", ()
+
+
+def settings_of(convolution: Any) -> Settings:
+    return Settings._make(convolution.args[SETTINGS:])
 
 
 def _settings(rank: int, arguments: Sequence[Any], specialize: bool) -> Settings:

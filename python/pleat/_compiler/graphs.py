@@ -1,5 +1,6 @@
 """Reading and adding nodes. Each node has a fake tensor as its value, which is kept true to what will run."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +28,11 @@ def surely_equal(first: Sequence[int], second: Sequence[int]) -> bool:
 
 def has_tag(node: fx.Node, tag: torch.Tag) -> bool:
     return tag in getattr(node.target, "tags", ())
+
+
+def is_view(node: Any) -> bool:
+    picked = node.args[0] if node.target is operator.getitem else node
+    return bool(getattr(picked.target, "is_view", False))
 
 
 def is_backward(node: fx.Node) -> bool:

@@ -11,11 +11,11 @@ from torch import Tensor, fx
 
 from .._operators import ops
 from .._shapes import Settings, form_of, packed
-from .convolutions import FUSED
-from .graphs import aten, evaluate, has_tag, insert, is_backward, surely_equal, value
+from .convolutions import FUSED, RESIDUAL
+from .graphs import aten, evaluate, has_tag, insert, is_backward, is_view, surely_equal, value
 
 # The places of the operands that are images.
-_IMAGES = {FUSED: (0, 5), ops.input_gradient.default: (0,), ops.weight_gradient.default: (0, 1)}
+_IMAGES = {FUSED: (0, RESIDUAL), ops.input_gradient.default: (0,), ops.weight_gradient.default: (0, 1)}
 _CHANNELS_LAST = -len(Settings._fields) - 1
 _VIEWS = "view alias permute expand slice select squeeze unsqueeze split split_with_sizes"
 _OTHERS = """sum mean amax amin var var_mean cat flip copy constant_pad_nd slice_scatter select_scatter mm addmm bmm
@@ -37,17 +37,12 @@ def _takes_any_layout(node: fx.Node) -> bool:
     return node.target.namespace == "aten" and (known or name == "sym_size") and node.target is not aten.view.dtype
 
 
-def _is_view(node: Any) -> bool:
-    picked = node.args[0] if node.target is operator.getitem else node
-    return bool(getattr(picked.target, "is_view", False))
-
-
-def _watched(graph: fx.Graph) -> tuple[set[fx.Node], set[fx.Node]]:
+def watching(graph: fx.Graph) -> tuple[set[fx.Node], set[fx.Node]]:
     """The nodes that need their operands in eager's strides, and those operands. A view needs what its users do."""
     watchers: set[fx.Node] = set()
     watched: set[fx.Node] = set()
     for node in reversed(graph.nodes):
-        if not _takes_any_layout(node) or (node in watched and _is_view(node)):
+        if not _takes_any_layout(node) or (node in watched and is_view(node)):
             watchers.add(node)
             watched.update(node.all_input_nodes)
     return watchers, watched
@@ -59,7 +54,7 @@ def _has_strides(tensor: Tensor, strides: tuple[int, ...]) -> bool:
     return all(surely_equal([size], [1]) or surely_equal([ours], [theirs]) for size, ours, theirs in triples)
 
 
-def _is_packed(tensor: Tensor, channels_last: bool) -> bool:
+def is_packed(tensor: Tensor, channels_last: bool) -> bool:
     return _has_strides(tensor, packed(form_of(tensor), tensor.shape, channels_last).strides)
 
 
@@ -87,7 +82,7 @@ def _can_view(node: Any) -> bool:
 
 class _Layouts:
     def __init__(self, graph: fx.Graph) -> None:
-        self.watchers, self.watched = _watched(graph)
+        self.watchers, self.watched = watching(graph)
         self.eager: dict[fx.Node, Any] = {}  # The former value of each node whose strides have changed.
         self.copies: dict[tuple[fx.Node, tuple[int, ...], bool], fx.Node] = {}
 
@@ -104,15 +99,15 @@ class _Layouts:
 
     def choose(self, node: Any) -> None:
         images = {place: node.args[place] for place in _IMAGES[node.target] if node.args[place] is not None}
-        channels_last = not (self.is_alone(node, list(images.values())) and _is_packed(value(node), False))
+        channels_last = not (self.is_alone(node, list(images.values())) and is_packed(value(node), False))
         node.update_arg(len(node.args) + _CHANNELS_LAST, channels_last)
         if not channels_last:
             return
         # The library packs a stored weight itself, but one that the graph computes may as well be written in order.
-        if node.target is FUSED and node.args[1].op == "call_function" and not _is_view(node.args[1]):
+        if node.target is FUSED and node.args[1].op == "call_function" and not is_view(node.args[1]):
             images[1] = node.args[1]
         for place, image in images.items():
-            if not _is_packed(value(image), True):
+            if not is_packed(value(image), True):
                 node.update_arg(place, self.copy(image, [0, *range(2, value(image).dim()), 1], node))
 
     def visit(self, node: Any) -> None:

@@ -7,7 +7,7 @@ from torch import Tensor, fx
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
 
-from .convolutions import FUSED, UPSAMPLE
+from .convolutions import FUSED, UPSAMPLE, settings_of
 from .graphs import CONVERT, aten, has_tag, insert, prims, value
 
 
@@ -50,7 +50,7 @@ def _take(convolution: Any) -> None:
         between.append(node)
         node = node.args[0]
     # If another operator needs the large image, the backward pass among them, it may as well be read.
-    if len(node.users) > 1 or (factors := _factors(node)) is None or convolution.args[-2]:
+    if len(node.users) > 1 or (factors := _factors(node)) is None or settings_of(convolution).transposed:
         return
     small = node.args[0]
     for each in reversed(between):
