@@ -75,11 +75,7 @@ PLEAT_HOST_DEVICE constexpr int promoted_width(int slabs, int columns) {
 template <class Atom, int Slabs, int N>
 class WarpgroupSums {
   using T = typename Atom::Operand;
-
- public:
   static constexpr bool promotes = Float8<T>;
-
- private:
   static constexpr int width = Atom::diagonal ? Atom::k : promotes ? promoted_width(Slabs, N) : N;  // Of one product.
   static constexpr int products = Slabs * N / width;
 

@@ -84,13 +84,7 @@ struct WarpSumsReader {
   }
 };
 
-struct AlreadyAwaited {
-  PLEAT_DEVICE void operator()() const {}
-};
-
-// `await` is called before the sums are touched, and as late as can be. So their last products may still be running
-// while addresses are found and the epilogue's first loads start.
-template <class Sums, int N, int Slabs = 1, class Await = AlreadyAwaited>
+template <class Sums, int N, int Slabs = 1>
 class WarpgroupStore {
   static constexpr int rows = 64;
   static constexpr int threads = 128;
@@ -101,8 +95,8 @@ class WarpgroupStore {
  public:
   static constexpr int shared_bytes = Staged::shared_bytes;
 
-  PLEAT_DEVICE WarpgroupStore(const Sums& sums, int slab, char* stage, int barrier, int thread, Await await = {})
-      : sums_(sums), await_(await), slab_(slab), stage_(stage), barrier_(barrier), thread_(thread) {}
+  PLEAT_DEVICE WarpgroupStore(const Sums& sums, int slab, char* stage, int barrier, int thread)
+      : sums_(sums), slab_(slab), stage_(stage), barrier_(barrier), thread_(thread) {}
 
   template <VectorStores Vectors, class AnyGemm, class Index, class Tally>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, const Tally& tally) const {
@@ -118,7 +112,6 @@ class WarpgroupStore {
         store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
       });
     } else {
-      await_();
       Staged::template store<Vectors>(gemm, mode, origin, reinterpret_cast<float*>(stage_), thread_, *this, tally);
     }
   }
@@ -126,7 +119,6 @@ class WarpgroupStore {
   template <int Contiguous = 1, class Matrix, class Index, class Epilogue = NoEpilogue>
   PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin,
                                        const Epilogue& epilogue = {}) const {
-    await_();
     Staged::template store_as<Contiguous, 4>(matrix, epilogue, origin, reinterpret_cast<float*>(stage_), thread_,
                                              *this);
   }
@@ -235,7 +227,6 @@ class WarpgroupStore {
     const bool caches = !is_identity_but_for_recheck(epilogue);
     if (caches) cache.fetch(epilogue, origin[1]);
     [[maybe_unused]] const uint32 real = tally.template real_rows<rows>(c.view, origin[0], thread_);
-    await_();
 
     PLEAT_NO_UNROLL
     for (int chunk = 0; chunk < N; chunk += chunk_columns) {
@@ -296,7 +287,6 @@ class WarpgroupStore {
   }
 
   const Sums& sums_;
-  Await await_;
   int slab_;
   char* stage_;
   int barrier_;

@@ -27,8 +27,7 @@ class HopperGemm {
 
   using Ring = StageRing<Config.stages>;
   using Sums = WarpgroupSums<Atom, slabs, columns>;
-  template <class Await = AlreadyAwaited>
-  using Store = WarpgroupStore<Sums, columns, slabs, Await>;
+  using Store = WarpgroupStore<Sums, columns, slabs>;
 
   PLEAT_HOST_DEVICE static constexpr bool uses(Delivery delivery) {
     return LoaderA::delivery == delivery || LoaderB::delivery == delivery;
@@ -47,7 +46,7 @@ class HopperGemm {
   static constexpr bool shifted = requires { requires Problem::shifted; };
   static constexpr bool short_tiles =
       shifted || (LoaderA::delivery == Delivery::stores && requires { Problem::shifted; });
-  using Places = SharedPlaces<T, Config, shifted, Store<>::shared_bytes>;
+  using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;
   using Registers = RegisterShares<Config, LoaderA::delivery, LoaderB::delivery>;
 
  public:
@@ -223,10 +222,6 @@ class HopperGemm {
       auto walk = walk_of(problem, work.part);
       const Index steps = walk.steps(work.steps);
       sums.clear();
-      const auto await_last_product = [&](bool first_time) PLEAT_INLINED {
-        sums.template await<0>();
-        if (first_time && steps > 0 && thread % 32 == 0) ring.release_previous();
-      };
       const auto run = [&]<Along A, Along B>() {
         PLEAT_NO_UNROLL
         for (Index step = 0; step < steps; ++step) {
@@ -242,17 +237,14 @@ class HopperGemm {
           ring.advance();
           walk.advance();
         }
+        sums.template await<0>();
       };
       a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
-      // A product that is yet to be promoted holds registers that the store needs.
-      if constexpr (Sums::promotes) await_last_product(true);
+      if (steps > 0 && thread % 32 == 0) ring.release_previous();
 
       PLEAT_NO_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
-        const auto await = [&]() PLEAT_INLINED {
-          if constexpr (!Sums::promotes) await_last_product(slab == 0);
-        };
-        const Store<decltype(await)> store(sums, slab, places.staging(group), 1 + group, thread, await);
+        const Store store(sums, slab, places.staging(group), 1 + group, thread);
         const Array<Index, 2> origin{work.m + row + slab * Atom::m, work.n + column};
         if (Config.split_k && partials.data != nullptr) {
           if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
