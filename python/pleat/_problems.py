@@ -67,15 +67,17 @@ def fused_convolution(
 
 def measured_convolution(*arguments: Any) -> Problem:
     """The arguments are fused_convolution's, with `per_image` before the last two."""
-    *first, per_image, channels_last, settings = arguments
-    problem = fused_convolution(*first, channels_last, settings)
+    *others, per_image, channels_last, settings = arguments
+    others += channels_last, settings
+    problem = fused_convolution(*others)
     return problem._replace(fusion=problem.fusion._replace(moments=Per.IMAGE if per_image else Per.BATCH))
 
 
 def convolution_into(*arguments: Any) -> Problem:
     """The arguments are fused_convolution's, with the result in place of `channels_last`."""
-    *first, result, settings = arguments
-    problem = fused_convolution(*first, False, settings)
+    *others, result, settings = arguments
+    others += False, settings
+    problem = fused_convolution(*others)
     check_alike(problem.input, result)
     check_shape(result, problem.output.shape, "result")
     return problem._replace(output=result, result=result)

@@ -127,7 +127,7 @@ JOINS = [
     (lambda m, x: (torch.cat([y := m.a(x), m.b(x)], 1), y.flatten(2).sin()), [4, 4]),
     (lambda m, x: torch.cat([m.a(x) + x, m.b(x)], 1), [4, 4]),
     (lambda m, x: torch.cat([m.a(x), m.b(x)], 2), [4, 4]),
-    (lambda m, x: torch.cat([y := m.a(x), y], 1), [4]),
+    (lambda m, x: torch.cat([y := m.a(x), m.b(x), y], 1), [4, 4]),
     (lambda m, x: torch.cat([m.a(x), x], 1), [4]),
     (lambda m, x: torch.cat([F.conv2d(x, m.b.weight[:3]), m.a(x)], 1), [3, 4]),
 ]

@@ -143,7 +143,7 @@ TEST_P(Promises, APreparedFilterNeedsNoWorkspace) {
 TEST_P(Promises, EachChannelTakesItsScaleAndShift) {
   Convolution depthwise = square(2, 8, 8, 5, 3);
   depthwise.groups = 8;
-  for (const Convolution& problem : {square(2, 16, 136, 5, 3), square(2, 8, 3, 6, 3, DataType::fp16, Layout::nchw),
+  for (const Convolution& problem : {square(2, 16, 264, 5, 3), square(2, 8, 3, 6, 3, DataType::fp16, Layout::nchw),
                                      square(1, 512, 8, 2, 3, DataType::fp32), depthwise}) {
     const std::int64_t channels = problem.out_channels;
     std::vector<float> norm(2 * channels);
@@ -151,14 +151,19 @@ TEST_P(Promises, EachChannelTakesItsScaleAndShift) {
     driver::Memory memory(!emulated(), norm.size() * sizeof(float));
     memory.upload(norm.data());
 
-    Trial trial(problem, device(), {});
-    Values expected = trial.result(trial.candidate(Plan(problem, device())));
+    Trial unfused(problem, device(), {});
+    const Values sums = unfused.result(unfused.candidate(Plan(problem, device())));
+    PlanOptions options{.fusion = {.alpha = 2, .beta = -1, .bias = true}};
+    Trial trial(problem, device(), options);
+    Values expected = trial.result(trial.candidate(Plan(problem, device(), options)));
     const std::int64_t plane = std::ssize(expected) / problem.batch / channels;
     for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
       const std::int64_t channel = i / plane % channels;
-      expected[i] = std::max(expected[i] * norm[channel] + norm[channels + channel], 0.0);
+      const double scaled = options.fusion.alpha * sums[i];
+      expected[i] = std::max(expected[i] - scaled + scaled * norm[channel] + norm[channels + channel], 0.0);
     }
-    const PlanOptions options{.fusion = {.activation = Activation::relu, .scale_and_shift = true}};
+    options.fusion.activation = Activation::relu;
+    options.fusion.scale_and_shift = true;
     for (const Plan& plan : plans_of_each_kernel(problem, options)) {
       const auto run = [&](Operands operands, void* stream) {
         operands.scale = memory.data<float>();
