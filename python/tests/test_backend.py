@@ -323,6 +323,26 @@ def test_running_statistics_follow_eagers_in_float16_with_any_batch(device):
     torch.testing.assert_close(model.state_dict(), eager.state_dict(), rtol=1e-3, atol=0)
 
 
+def losses_of_training(model, forward, x):
+    optimizer, losses = torch.optim.SGD(model.parameters(), 0.02, momentum=0.5), []
+    for step in range(200):
+        optimizer.zero_grad()
+        loss = F.mse_loss(forward(x[step % len(x)]), x[step % len(x)].flip(1))
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return losses
+
+
+def test_training_follows_eagers_loss(device):
+    model = Written(lambda m, x: m.b(F.silu(m.norm(m.a(x)))) + m.offset).to(device)
+    exact, x = copy.deepcopy(model).double(), torch.randn(3, 2, 4, 4, 4, device=device)
+    expected = losses_of_training(exact, exact, x.double())
+    assert expected[-1] < expected[0] / 2
+    assert losses_of_training(model, compiled(model), x) == pytest.approx(expected, rel=1e-4)
+    assert_rounded(model.norm.running_var, exact.norm.running_var, roundings=8)
+
+
 class Reversed(torch.autograd.Function):
     forward = staticmethod(lambda ctx, x: x.clone())
     backward = staticmethod(lambda ctx, grad: -grad)
