@@ -30,5 +30,7 @@ if(PLEAT_SANITIZE)
   # The same checks, as calls. Inline ones take a third longer to compile.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-plt>)
+  # As with g++ 12, frames stay on the stack. Moving them to the heap takes a quarter of an emulated kernel's time.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-address-use-after-return=never>)
   add_link_options(-fsanitize=address,undefined)
 endif()
