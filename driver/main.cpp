@@ -91,8 +91,7 @@ ExitStatus dispatch(Words words) {
   if (is_operation_word(command)) return run_operation(words);
   refuse(
       "{} is not a command: Pleat has conv, convfp16, convbfp16, convint8, convfp8, run, tune, explain, gemm, gemv, "
-      "elementwise "
-      "and devices.",
+      "elementwise and devices.",
       quote(command));
 }
 

@@ -1,7 +1,5 @@
 #include "fusion_flags.hpp"
 
-#include <algorithm>
-
 #include "driver/harness/text.hpp"
 #include "flag_table.hpp"
 #include "strings.hpp"
@@ -9,11 +7,9 @@
 namespace pleat::driver {
 namespace {
 
-// The choices are in the order of the enum.
 template <class Enum>
 Enum choice_of(const Flags& flags, const char* flag, std::string_view choices) {
-  const auto names = split(choices, '|');
-  return static_cast<Enum>(std::ranges::find(names, flags.word(flag, "none")) - names.begin());
+  return enum_named<Enum>(split(choices, '|'), flags.word(flag, "none"));
 }
 
 }  // namespace

@@ -17,11 +17,6 @@ constexpr std::array type_names{"fp32", "fp16", "bf16", "int8", "fp8", "e5m2", "
 constexpr std::array padding_names{"zeros", "reflect", "replicate", "circular"};
 constexpr std::array math_names{"fp32", "tf32", "tf32x3"};
 
-template <class Enum, std::size_t N>
-Enum enum_named(const std::array<const char*, N>& names, std::string_view name) {
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
 DataType type_named(std::string_view name) { return enum_named<DataType>(type_names, name == "e4m3" ? "fp8" : name); }
 
 void refuse_unsupported(const Flags& flags) {

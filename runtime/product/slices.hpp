@@ -23,7 +23,7 @@ class Slices {
   Slices(const Task& whole, int64 workspace_limit);
 
   [[nodiscard]] const std::optional<Staging>& staging() const { return staging_; }
-  [[nodiscard]] int64 staged_bytes() const { return staging_ ? staged_bytes(largest_) + Staging::alignment : 0; }
+  [[nodiscard]] int64 staged_bytes() const { return staging_ ? Room::most_taken_by(staged_bytes(largest_)) : 0; }
 
   // No slice is larger in any way. It has their count, and the alignments that all of them have.
   [[nodiscard]] const Task& largest() const { return largest_; }

@@ -55,12 +55,13 @@ Task Staging::packed() const {
 }
 
 int64 Staging::bytes_of(const Task& slice, Side side) {
-  return round_up(slice.span(slice.*side.strides, slice.*side.channels, side.length) * slice.bytes, alignment);
+  return round_up(slice.span(slice.*side.strides, slice.*side.channels, side.length) * slice.bytes, Room::alignment);
 }
 
 SlicePlaces Staging::places_of(const Task& slice, int64 taken) {
-  const Place source{Place::workspace, round_up(taken, alignment)};
-  const Place target{Place::workspace, source.offset + bytes_of(slice, Side::source())};
+  Room room{taken};
+  const Place source{Place::workspace, room.take(bytes_of(slice, Side::source()))};
+  const Place target{Place::workspace, room.take(bytes_of(slice, Side::target()))};
   return {source, target, target};
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pleat/runtime/device.hpp>
+#include <pleat/tensor_operation/plan/room.hpp>
 #include <pleat/tensor_operation/problem/strided_views.hpp>
 
 #include "../planned.hpp"
@@ -18,8 +19,6 @@ struct SlicePlaces {
 
 class Staging {
  public:
-  static constexpr int alignment = 256;  // In the workspace.
-
   static bool takes(const Task& whole);
   explicit Staging(const Task& whole);
 

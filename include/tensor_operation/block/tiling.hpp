@@ -1,7 +1,7 @@
 // Deals a matrix's tiles out to the blocks of a launch.
 #pragma once
 
-#include "../../tensor_description/descriptor.hpp"
+#include "../scheduler/numbering.hpp"
 
 namespace pleat {
 
@@ -22,7 +22,7 @@ class Tiling {
 
  private:
   static constexpr auto grid_of(int down, int across) {
-    return packed(dim<"down">(down), dim<"across">(across)).merge<"block", "down", "across">();
+    return detail::numbering(dim<"down">(down), dim<"across">(across));
   }
 
   decltype(grid_of(0, 0)) grid_;
