@@ -18,9 +18,10 @@ std::string identity(const Job& job) {
         axis.upsample);
   }
   // Most lines of a log have none of these.
-  if (fusion.beta != 0 || fusion.activation != Activation::none || prologue.exists() || moments.per != Per::none) {
+  if (fusion.beta != 0 || fusion.activation != Activation::none || prologue.exists() || moments.per != Per::none ||
+      fusion.scales != Scales{}) {
     add(-1, fusion.beta, fusion.activation, prologue.joined_channels, prologue.scale_and_shift, prologue.activation,
-        moments.per, moments.sets);
+        moments.per, moments.sets, fusion.scales.input, fusion.scales.filter, fusion.scales.result);
   }
   return joined(all, " ");
 }

@@ -36,6 +36,11 @@ MIOpenDriver {COMMAND} --out_layout NHWC
 """
         self.assertEqual([record["direction"] for record in self.records(DRY, log)], ["fwd", "dgrad", "fwd"])
 
+    def test_lines_that_differ_in_what_is_fused_are_other_problems(self) -> None:
+        options = ["", "--scales tensor", "--scales channel", "--residual 1", "--activation relu", "--moments batch"]
+        log = "".join(f"{COMMAND.replace('fp16', 'fp8')} {each}\n" for each in options)
+        self.assertEqual(len(self.records(DRY, log + log)), len(options))
+
     def test_a_refused_line_does_not_hide_a_good_one(self) -> None:
         for fault in ["--kernel absent", "--device tpu", "-i 0"]:
             with self.subTest(fault):
