@@ -27,10 +27,9 @@ inline OwnedLauncher reading_of(const Reading& reading) {
   return reading.type == DataType::fp32 ? of(float{}) : reading.type == DataType::fp16 ? of(float16{}) : of(bfloat16{});
 }
 
-inline OwnedLauncher merging_of(const TallyLayout& layout, int64 sets) {
+inline std::vector<Step> merging_of(const TallyLayout& layout, int64 sets) {
   const auto each = unbound<float>(packed(dim<"n">(static_cast<int>(layout.images)), dim<"c">(static_cast<int>(sets))));
-  using Each = Plain<decltype(each)>;
-  return launcher_of_kernel(MergeTallies<int64, Each, Each>(each, each, layout));
+  return merging_steps<int64>(each, each, layout);
 }
 
 }  // namespace PLEAT_BACK_END

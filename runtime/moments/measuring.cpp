@@ -54,7 +54,7 @@ void Measuring::finish(Planned& planned) const {
   for (Route& route : planned.routes) {
     const TallyLayout& layout = route.tallies.exists() ? route.tallies : reading_.layout;
     if (!route.tallies.exists()) route.steps.push_back({PLEAT_ON_BACK_END(device, moments::reading, reading_)});
-    route.steps.push_back({PLEAT_ON_BACK_END(device, moments::merging, layout, sets_)});
+    for (const Step& step : PLEAT_ON_BACK_END(device, moments::merging, layout, sets_)) route.steps.push_back(step);
     Room room = before;
     const int64 place = room.take(layout.bytes());
     for (Step& step : route.steps) step.tallies = place;

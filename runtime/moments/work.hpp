@@ -18,7 +18,7 @@ struct Reading {
 // A build has the emulator's, a GPU's, or both.
 OwnedLauncher reading_on_emulator(const Reading& reading);
 OwnedLauncher reading_on_gpu(const Reading& reading);
-OwnedLauncher merging_on_emulator(const TallyLayout& layout, int64 sets);
-OwnedLauncher merging_on_gpu(const TallyLayout& layout, int64 sets);
+std::vector<Step> merging_on_emulator(const TallyLayout& layout, int64 sets);
+std::vector<Step> merging_on_gpu(const TallyLayout& layout, int64 sets);
 
 }  // namespace pleat::detail::moments

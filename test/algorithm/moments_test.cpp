@@ -52,6 +52,29 @@ PRIMITIVE_TEST(Fusion, ReadsAResultThatNoStridesDescribeAgainForItsMoments) {
   expect_moments<false>(PlainInput{}, shuffled_view, "^fma", ByChoice<Gpu::portable>{});
 }
 
+// Run r of image n holds the number r % 7 + n + column, 64 times.
+PRIMITIVE_TEST(Fusion, CondensesTheTalliesOfLargeImages) {
+  RUN_ON("portable");
+  constexpr int runs = 1029, columns = 3;
+  const TallyLayout layout = TallyLayout::of_result(int64{images} * runs * 64, columns, images);
+  std::vector<float> host(layout.view().span(), NAN);
+  for (int run = 0; run < images * runs; ++run) {
+    const int image = run / runs;
+    for (int column = 0; column <= columns; ++column) {
+      const int place = layout.view().offset({0, run + image, column, 0});
+      host[place] = static_cast<float>(column < columns ? run % 7 + image + column : 64);
+      host[place + 1] = 0;
+    }
+  }
+  const DeviceArray<float> tallies(host), means(images * columns, 0.F), variances(images * columns, 0.F);
+  constexpr auto view = packed(dim<"n">(Constant<images>{}), dim<"c">(Constant<columns>{}));
+  const auto steps = detail::merging_steps<int>(tensor(means.data(), view), tensor(variances.data(), view), layout);
+  ASSERT_EQ(steps.size(), 2U);
+  for (const detail::Step& step : steps) step.launcher->launch({.tallies = tallies.data()}, nullptr);
+  EXPECT_THAT(means.read(), testing::Pointwise(testing::FloatNear(1e-5F), {3.F, 4.F, 5.F, 4.F, 5.F, 6.F}));
+  EXPECT_THAT(variances.read(), testing::Each(testing::FloatNear(4, 1e-5F)));
+}
+
 #if !defined(PLEAT_CUDA)
 TEST(Fusion, AKernelTalliesUnlessItsSumsOrItsResultAreRearranged) {
   using Plain = Hopper<float16, ChannelVectors<>>;

@@ -24,7 +24,12 @@ struct NoTallies {
 };
 
 template <class Index>
+class WarpTallies;
+
+template <class Index>
 class Tallies {
+  friend class WarpTallies<Index>;
+
  public:
   float* data = nullptr;  // With none, a kernel takes no tallies.
   decltype(TallyLayout{}.view()) view{};
@@ -82,10 +87,19 @@ class Tallies {
     return {run_of(image * image_rows_.value) + image, run_of((image + 1) * image_rows_.value - 1) + image};
   }
 
-  [[nodiscard]] PLEAT_DEVICE Moments load(int part, int slot, int column, bool valid) const {
+  // The count of a tally that was `condensed` lies beside that of the slot's own rows.
+  [[nodiscard]] PLEAT_DEVICE Moments load(int part, int slot, int column, bool valid, bool condensed = false) const {
     const Buffer<const float, int> buffer{data, view.span()};
     const auto moments = global_load<2>(buffer, view.offset({part, slot, column, 0}), valid);
-    return {global_load<1>(buffer, view.offset({part, slot, columns_, 0}), valid)[0], moments[0], moments[1]};
+    return {global_load<1>(buffer, view.offset({part, slot, columns_, int{condensed}}), valid)[0], moments[0],
+            moments[1]};
+  }
+
+  // Replaces a slot's tally with one that takes in those after it.
+  PLEAT_DEVICE void condense(int part, int slot, int column, const Moments& all) const {
+    store(part, slot, column, true, all.mean, all.deviations);
+    global_store(Buffer<float, int>{data, view.span()}, view.offset({part, slot, columns_, 1}), column == 0,
+                 Vector<float, 1>{{bit_cast<uint32>(all.count)}});
   }
 
  private:
@@ -146,9 +160,9 @@ class Tallies {
       const bool stores = place[0] == 0 && place[1] * width < Columns;
       PLEAT_UNROLL
       for (int i = 0; i < width; ++i) {
-        const float sum = over_eight_lanes(sums[i]);
+        const float sum = over_lanes<8>(sums[i]);
         const float step = sum * fast_reciprocal(count);
-        const float deviations = over_eight_lanes(squares[i]) - sum * step;
+        const float deviations = over_lanes<8>(squares[i]) - sum * step;
         store(run.part, slot, run.column + column + i, stores && run.column + column + i < columns_, pivots[i] + step,
               deviations < 0 ? 0 : deviations);
       }
@@ -157,10 +171,10 @@ class Tallies {
   }
 
   // warp_reduce() would spend instructions on the operands' order, which one addition does not have.
-  PLEAT_DEVICE static float over_eight_lanes(float x) {
-    x += bit_cast<float>(exchange_lanes<1>(bit_cast<uint32>(x)));
-    x += bit_cast<float>(exchange_lanes<2>(bit_cast<uint32>(x)));
-    return x + bit_cast<float>(exchange_lanes<4>(bit_cast<uint32>(x)));
+  template <int Lanes>
+  PLEAT_DEVICE static float over_lanes(float x) {
+    if constexpr (Lanes > 2) x = over_lanes<Lanes / 2>(x);
+    return x + bit_cast<float>(exchange_lanes<Lanes / 2>(bit_cast<uint32>(x)));
   }
 
   PLEAT_DEVICE void store(int part, int slot, int column, bool valid, float first, float second) const {

@@ -80,7 +80,7 @@ struct MeasuredTensors : Tensors {
     const TallyLayout layout = outlook.tallies.exists() ? outlook.tallies : tallies_of_result();
     if (!outlook.tallies.exists()) steps.push_back({launcher_of_kernel(TallyResult(result, layout))});
     using Index = typename decltype(result)::View::Index;
-    steps.push_back({launcher_of_kernel(MergeTallies<Index, Means, Variances>(means, variances, layout))});
+    for (const Step& step : merging_steps<Index>(means, variances, layout)) steps.push_back(step);
     const int64 place = room.take(layout.bytes());
     for (Step& step : steps) step.tallies = place;
   }

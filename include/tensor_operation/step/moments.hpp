@@ -1,7 +1,7 @@
 // The steps that end in a result's means and variances. Host only.
 //
-// One merges tallies, always in the same order. If the kernel that made the result took none, another first reads the
-// result again.
+// One or two merge tallies, always in the same order. If the kernel that made the result took none, another first reads
+// the result again.
 #pragma once
 
 #include "../block/reduce.hpp"
@@ -104,6 +104,58 @@ class TallyResult {
   StoreMode unaligned_mode_;
 };
 
+// Where an image has many slots, few threads would each merge many tallies that lie far apart. So first a thread for
+// each column merges a span of slots into its first.
+template <class Index>
+class CondenseTallies {
+  static constexpr int in_flight = 16;
+
+ public:
+  static constexpr int span = 32;
+  static constexpr int threads = 128;
+  static constexpr bool starts_early = true;
+
+  explicit CondenseTallies(const TallyLayout& layout)
+      : tallies_(layout),
+        threads_(threads_of(layout.images,
+                            ceil_div(ceil_div(layout.slots(), layout.images) + 2 * layout.tile_runs(), span),
+                            layout.groups * layout.phases, layout.columns)) {}
+
+  [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
+
+  static void bind(CondenseTallies& kernel, const Pointers& pointers) { point(kernel.tallies_.data, pointers.tallies); }
+
+  PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    const int number = block_index() * threads + thread_index();
+    const auto [image, piece, part, column] = threads_.base_index({number}).items;
+    const auto slots = tallies_.slots_of(number < threads_.lengths()[0] ? image : 0);
+    const int first = slots[0] + piece * span;
+    release_next_kernel();
+    await_previous_kernel();
+    if (number >= threads_.lengths()[0] || first > slots[1]) return;
+
+    Moments total;
+    PLEAT_NO_UNROLL
+    for (int slot = first; slot < first + span; slot += in_flight) {
+      Array<Moments, in_flight> some;
+      PLEAT_UNROLL
+      for (int i = 0; i < in_flight; ++i) some[i] = tallies_.load(part, slot + i, column, slot + i <= slots[1]);
+      PLEAT_UNROLL
+      for (const Moments& one : some) total = total + one;
+    }
+    tallies_.condense(part, first, column, total);
+  }
+
+ private:
+  static constexpr auto threads_of(int64 images, int64 pieces, int64 parts, int64 columns) {
+    const auto any = number<int>;
+    return numbering(dim<"n">(any(images)), dim<"piece">(any(pieces)), dim<"part">(any(parts)), dim<"c">(any(columns)));
+  }
+
+  Tallies<Index> tallies_;
+  decltype(threads_of(1, 1, 1, 1)) threads_;
+};
+
 // Means and variances are matrices (image, set), where a set is some neighbouring channels. A team of threads takes one
 // element of each: a thread, a warp or a block, by how many tallies it has.
 template <class Index, class Means, class Variances>
@@ -115,12 +167,17 @@ class MergeTallies {
   static constexpr int shared_bytes = block_reduce_bytes<threads, Moments>;
   static constexpr bool starts_early = true;
 
-  MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout)
-      : means_(means), variances_(variances), tallies_(layout), phases_(static_cast<int>(layout.phases)) {
+  // It reads one slot in each `span`.
+  MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout, int span)
+      : means_(means),
+        variances_(variances),
+        tallies_(layout),
+        span_(divisor(span)),
+        phases_(static_cast<int>(layout.phases)) {
     const auto narrow = [](int64 length) { return static_cast<int>(length); };
     const int sets = narrow(means.view.lengths()[1]);
     members_ = narrow(layout.groups * layout.columns / sets);
-    const int64 each = ceil_div(layout.slots(), layout.images) * phases_ * members_;
+    const int64 each = ceil_div(layout.slots(), layout.images * span) * phases_ * members_;
     team_ = each <= 2 * in_flight ? 1 : each <= 64 * in_flight ? 32 : threads;
     if (layout.images * sets * team_ > Task::most_index) team_ = 1;
     threads_ = three(narrow(layout.images), sets, team_);
@@ -140,7 +197,7 @@ class MergeTallies {
     const int number = block_index() * threads + thread_index();
     const auto [image, set, rank] = threads_.base_index({number}).items;
     const auto [first, last] = tallies_.slots_of(number < threads_.lengths()[0] ? image : 0).items;
-    const int count = number < threads_.lengths()[0] ? (last + 1 - first) * phases_ * members_ : 0;
+    const int count = number < threads_.lengths()[0] ? (divide(last - first, span_) + 1) * phases_ * members_ : 0;
     release_next_kernel();
     await_previous_kernel();
 
@@ -152,7 +209,8 @@ class MergeTallies {
       for (int i = 0; i < in_flight; ++i) {
         const auto item = items_.base_index({next + i * team_});
         const auto channel = channels_.base_index({set * members_ + item[2]});
-        some[i] = tallies_.load(channel[1] * phases_ + item[1], first + item[0], channel[2], next + i * team_ < count);
+        some[i] = tallies_.load(channel[1] * phases_ + item[1], first + item[0] * span_.value, channel[2],
+                                next + i * team_ < count, span_.value > 1);
       }
       PLEAT_UNROLL
       for (int i = 0; i < in_flight; ++i) total = total + some[i];
@@ -180,6 +238,7 @@ class MergeTallies {
   Means means_;
   Variances variances_;
   Tallies<Index> tallies_;
+  Divisor<int> span_;
   int phases_;
   int members_ = 0;
   int team_ = 0;
@@ -187,6 +246,17 @@ class MergeTallies {
   decltype(three(1, 1, 1)) items_{};     // (slot, phase, member of the set)
   decltype(three(1, 1, 1)) channels_{};  // (0, group, column)
 };
+
+template <class Index, class Means, class Variances>
+std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout) {
+  constexpr int span = CondenseTallies<Index>::span;
+  const bool condenses = layout.slots() / layout.images >= 32 * span;
+  std::vector<Step> steps;
+  if (condenses) steps.push_back({launcher_of_kernel(CondenseTallies<Index>(layout))});
+  steps.push_back(
+      {launcher_of_kernel(MergeTallies<Index, Means, Variances>(means, variances, layout, condenses ? span : 1))});
+  return steps;
+}
 
 }  // namespace PLEAT_BACK_END
 }  // namespace pleat::detail
