@@ -21,6 +21,7 @@ from .._report import Report
 from .concatenations import fuse_concatenations
 from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
+from .gradient_sums import fuse_gradient_sums
 from .layouts import choose_layouts
 from .norms import decompositions
 from .padding import fuse_padding
@@ -53,6 +54,7 @@ class Rewrite(CustomGraphPass):
             outcomes = fuse_epilogues(graph)
             measured = find_statistics(graph)
             self.listener(report_of(graph, outcomes, measured, left))
+            fuse_gradient_sums(graph)
             choose_layouts(graph)
             fuse_statistics(measured)
             fuse_concatenations(graph)
