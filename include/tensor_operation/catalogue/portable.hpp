@@ -88,12 +88,13 @@ constexpr auto direct() {
   using SumsOfFours = DirectEntries<T, weights, Scalars, 4, 4, Amd>;
   return only_if<!detail::same<T, int8>>(
       Depthwise::template with<14, 7, 3>() + Depthwise::template with<7, 7, 4>() +
-      Groups::template with<group_strip, 3, 3>() + Single::template with<28, 7, 4>() +
-      Single::template with<28, 3, 5>() + Single::template with<28, 1, 5>() + Single::template with<14, 7, 7>() +
-      Single::template with<14, 3, 8>() + Single::template with<7, 7, 8>() + Fours::template with<14, 3, 4>() +
-      DepthwiseSums::template with<14, 7, 3>() + DepthwiseSums::template with<14, 3, 4>() +
-      GroupSums::template with<group_strip, 3, 3>() + SingleSums::template with<14, 7, 5, 4>() +
-      SingleSums::template with<14, 3, 7, 3>() + SumsOfFours::template with<7, 3, 3>());
+      Depthwise::template with<14, 3, 4>() + Groups::template with<group_strip, 3, 3>() +
+      Single::template with<28, 7, 4>() + Single::template with<28, 3, 5>() + Single::template with<28, 1, 5>() +
+      Single::template with<14, 7, 7>() + Single::template with<14, 3, 8>() + Single::template with<7, 7, 8>() +
+      Fours::template with<14, 3, 4>() + DepthwiseSums::template with<14, 7, 3>() +
+      DepthwiseSums::template with<14, 3, 4>() + GroupSums::template with<group_strip, 3, 3>() +
+      SingleSums::template with<14, 7, 5, 4>() + SingleSums::template with<14, 3, 7, 3>() +
+      SumsOfFours::template with<7, 3, 3>());
 }
 
 }  // namespace pleat::catalogue

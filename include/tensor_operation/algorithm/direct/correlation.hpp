@@ -35,7 +35,8 @@ class DirectCorrelation {
   }
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
-    const int number = block_index() * threads + thread_index();
+    // A depthwise layer's source is large, and the kernel before left its end in the L2 cache.
+    const int number = (Tile::depthwise ? block_count() - 1 - block_index() : block_index()) * threads + thread_index();
     const auto at = order_.base_index({number});
     const Column column = columns_.of(at[1], at[5]);
     await_previous_kernel();
