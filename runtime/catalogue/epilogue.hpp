@@ -28,7 +28,6 @@ PLEAT_DEVICE void activate_in_turns(Array<float, N>& sums, const Fusion& fusion)
     Array<float, count> some{};
     each_sum(some, [&](float /*unset*/, int i) { return sums[i]; });
     if (activation == Activation::gelu) each_sum(some, [](float x, int) { return gelu(x); });
-    if (activation == Activation::hardswish) each_sum(some, [](float x, int) { return hardswish(x); });
     if (activation == Activation::sigmoid) each_sum(some, [](float x, int) { return sigmoid(x); });
     if (activation == Activation::mish) each_sum(some, [](float x, int) { return mish(x); });
     if (activation == Activation::tanh_gelu) each_sum(some, [](float x, int) { return tanh_gelu(x); });
@@ -54,6 +53,8 @@ PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
       each_sum(sums, [&](float x, int) { return leaky_relu(x, fusion.slope); });
     } else if (activation == Activation::relu6) {
       each_sum(sums, [](float x, int) { return clamp(x, 0, 6); });
+    } else if (activation == Activation::hardswish) {
+      each_sum(sums, [](float x, int) { return hardswish(x); });
     } else {
       activate_in_turns(sums, fusion);
     }

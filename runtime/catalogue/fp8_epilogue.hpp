@@ -49,6 +49,24 @@ struct Fp8Epilogue {
     encode(sums, result_type);
   }
 
+  // The same in two steps, for a ColumnCache. `column` has the bias, the filter's scale, the scale and the shift.
+  [[nodiscard]] PLEAT_DEVICE MultiplyAdd fold(const Array<float, tensors>& column) const
+    requires(repeats_down_the_rows<typename Bias::View>())
+  {
+    Array<float, 1> own_bias{column[0]};
+    decode(own_bias, bias_type());
+    return {
+        factor() * (fusion.scales.filter == Scale::channel ? column[1] : 1) * (fusion.scale_and_shift ? column[2] : 1),
+        own_bias[0] + column[3]};
+  }
+
+  template <int N, class Reader, class Round>
+  PLEAT_DEVICE void finish(Array<float, N>& sums, const Reader& reader, const Round& round) const {
+    if (residual != nullptr || fusion.activation != Activation::none || whole.result != nullptr) end(sums, reader);
+    encode(sums, result_type);
+    round(sums);
+  }
+
  private:
   [[nodiscard]] PLEAT_DEVICE bool changes_sums() const {
     const Scales& scales = fusion.scales;
@@ -59,20 +77,32 @@ struct Fp8Epilogue {
 
   template <int N, class Reader>
   PLEAT_DEVICE void change(Array<float, N>& sums, const Reader& reader) const {
-    const float factor = fusion.alpha * value_or_one(whole.input) * value_or_one(whole.filter);
-    each_sum(sums, [&](float sum, int) { return sum * factor; });
+    const float first = factor();
+    each_sum(sums, [&](float sum, int) { return sum * first; });
     if (fusion.scales.filter == Scale::channel) multiply(sums, reader.read(filter_scale));
     if (fusion.scale_and_shift) {
       multiply(sums, reader.read(scale));
       const auto shifts = reader.read(shift);
       each_sum(sums, [&](float sum, int i) { return sum + shifts[i]; });
     }
+    if (fusion.bias) add(sums, reader.read(bias), bias_type(), 1);
+    end(sums, reader);
+  }
+
+  template <int N, class Reader>
+  PLEAT_DEVICE void end(Array<float, N>& sums, const Reader& reader) const {
     if (residual != nullptr) add(sums, reader.read_like_output(residual), result_type, fusion.beta);
-    if (fusion.bias) add(sums, reader.read(bias), result_type == DataType::bf16 ? DataType::bf16 : DataType::fp16, 1);
     activate(sums, fusion);
     if (whole.result == nullptr) return;
     const float last = value_or_one(whole.result);
     each_sum(sums, [&](float sum, int) { return sum * last; });
+  }
+
+  [[nodiscard]] PLEAT_DEVICE DataType bias_type() const {
+    return result_type == DataType::bf16 ? DataType::bf16 : DataType::fp16;
+  }
+  [[nodiscard]] PLEAT_DEVICE float factor() const {
+    return fusion.alpha * value_or_one(whole.input) * value_or_one(whole.filter);
   }
 
   PLEAT_DEVICE static float value_or_one(const float* value) {

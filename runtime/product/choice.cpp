@@ -1,5 +1,6 @@
 // Which of the catalogue's kernels can run a task, and which should.
 #include <algorithm>
+#include <array>
 #include <pleat/tensor_operation/problem/vectors.hpp>
 
 #include "product.hpp"
@@ -15,6 +16,14 @@ void sort_by_estimate(std::vector<Strategy>& strategies) {
 
 int64 limit_of(const PlanOptions& options) {
   return static_cast<int64>(std::min<std::size_t>(options.workspace_limit, Task::most_bytes));
+}
+
+double effort_of(const PlanOptions& options) {
+  using enum Activation;
+  const Fusion& fusion = options.fusion;
+  const bool smooth = std::ranges::count(std::array{gelu, silu, sigmoid, mish, tanh_gelu}, fusion.activation) > 0;
+  return (fusion != Fusion{} ? 1 : 0) + (fusion.beta != 0 ? 1 : 0) + (smooth ? 2 : 0) +
+         (options.moments.per != Per::none ? 3 : 0);
 }
 
 Configuration configuration_of(const Strategy& strategy) {
@@ -39,7 +48,8 @@ Product::Product(const Task& whole, const Device& device, std::vector<Key> keys,
       task_(slices_.largest()),
       budget_{.machine = {cost_model(device), device.multiprocessors()},
               .workspace_limit = limit_of(options) - slices_.staged_bytes(),
-              .prepared_filter = options.prepared_filter},
+              .prepared_filter = options.prepared_filter,
+              .epilogue_effort = effort_of(options)},
       fusion_(options.fusion) {}
 
 Budget Product::fixing(Budget budget, int splits, int tile_rows) {

@@ -31,6 +31,21 @@ TEST(EmulatedTargets, HopperRunsWgmmaAndTmaInEveryDirection) {
   }
 }
 
+TEST(EmulatedTargets, EachOfHoppersBlocksLoadsASmallFilterOnce) {
+  const Convolution problem = square(3, 128, 64, 16, 1);
+  const PlanOptions options{.kernel = "wgmma_128x64x64_channels_tma"};
+  const Device device("cpu:sm_90a");
+  if (may_lack_kernels(device) &&
+      std::ranges::count(consider_kernels(problem, device), options.kernel, &KernelVerdict::kernel) == 0)
+    GTEST_SKIP() << "PLEAT_KERNEL_FILTER left this kernel out.";
+  constexpr int tiles = 6, steps = 2;
+  const auto statistics = statistics_of(problem, "cpu:sm_90a", options);
+  const auto boxes = statistics.count("tma.load.im2col") / (tiles * steps);  // A trial may run it more than once.
+  EXPECT_GT(boxes, 0);
+  EXPECT_EQ(statistics.count("tma.load") - statistics.count("tma.load.im2col"),
+            boxes * device.multiprocessors() * steps);
+}
+
 TEST(EmulatedTargets, RunTheirOwnAtomsInEveryDirection) {
   for (const Direction direction : gemm_directions) {
     const Convolution problem = square(4, 64, 128, 12, 3);

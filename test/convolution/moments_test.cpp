@@ -11,8 +11,9 @@ using std::int64_t;
 
 class ResultMoments : public OnEachDevice {
  protected:
-  void expect_right_on_each_kernel(const Convolution& problem, const PlanOptions& options) {
-    driver::Trial trial(problem, device(), options, {.pattern = reference::Pattern::random});
+  void expect_right_on_each_kernel(const Convolution& problem, const PlanOptions& options,
+                                   driver::TrialData data = {.pattern = reference::Pattern::random}) {
+    driver::Trial trial(problem, device(), options, std::move(data));
     for (const Plan& plan : plans_of_each_kernel(problem, options))
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);
   }
@@ -77,6 +78,8 @@ TEST_P(ResultMoments, StayAccurateWhereTheMeanIsLarge) {
     expect_right(square(2, 1, 8, 20, 1, type), {.fusion = {.bias = true}, .moments = {Per::batch}},
                  {.bias = std::vector(8, mean)});
   }
+  expect_right_on_each_kernel(square(2, 8, 8, 12, 1), {.fusion = {.bias = true}, .moments = {Per::batch}},
+                              {.bias = std::vector(8, 2000.0)});
 }
 
 TEST_P(ResultMoments, KeepANanToItsOwnImage) {

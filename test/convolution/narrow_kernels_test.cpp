@@ -170,11 +170,25 @@ TEST_P(NarrowKernels, PairedPixels) {
   });
 }
 
+// A block takes several tiles, whose steps are few or lap the ring, with the filter kept or not.
+TEST_P(NarrowKernels, WarpgroupsInTurn) {
+  expect_exact("pingpong", [&](PlanOptions& options) {
+    options.direction = pick({Direction::forward, Direction::data_gradient});
+    const int64_t side = emulated() ? 36 : 260;
+    return in_layout({.batch = between(1, 2),
+                      .in_channels = pick({8, 24, 72, 136}),
+                      .out_channels = pick({8, 24, 72}),
+                      .axes = {padded({.input = side, .filter = pick({1, 1, 2})}),
+                               padded({.input = side + between(0, 5), .filter = pick({1, 1, 3})})}},
+                     Layout::nhwc);
+  });
+}
+
 TEST_P(NarrowKernels, Stencils) {
   expect_exact("stencil", [&](PlanOptions& options) {
     const int64_t groups = pick({1, 1, 3});
     return sliding({.batch = between(1, 2),
-                    .in_channels = groups * pick({1, 3, 8, 16, 24, 72}),
+                    .in_channels = groups * pick({1, 3, 4, 8, 12, 24, 72}),
                     .out_channels = groups * pick({3, 16, 40}),
                     .groups = groups},
                    options, pick({12, 40}));

@@ -62,6 +62,8 @@ struct Budget {
   // A tuner sets these. Where they are 0, the algorithm chooses.
   int splits = 0;
   int tile_rows = 0;
+  // What the epilogue takes: 1 for a few multiply-adds, and more with a residual, an exponential or tallies.
+  double epilogue_effort = 0;
 };
 
 // The bytes of the operands that the kernel finds in the workspace, and of a result that it leaves there.

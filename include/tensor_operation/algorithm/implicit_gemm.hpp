@@ -208,15 +208,36 @@ class GemmScheduler {
     const double steps = real(ceil_div(ceil_div(shape_.k, config.tile.k), splits)) * all_taps / real(task_.taps()) /
                          real(task_.phases()) * (adds ? 1 : live_);
     // One warpgroup alone leaves the tensor cores idle between its steps.
-    const double idling = kernel_.persistent && config.warps.m * config.warps.n * resident < 2 ? 1.2 : 1;
+    const bool alone = kernel_.persistent && config.warps.m * config.warps.n * resident < 2;
+    const double idling = !alone ? 1 : config.teams > 1 ? 1.05 : 1.5;
     const double latency = machine.memory_latency / greater(config.stages - 1, 1) / resident;
     const double step = idling * greater(pace_(kernel_, task_, budget_, tile_rows), latency);
     const double store = adds ? 1.6 * machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
+    const double start = machine.launch_cycles * (has_vectors(kernel_.reading) ? 1 : 1.25);
     // Blocks that share a multiprocessor hide part of each other's ends.
     const double ends = (machine.tile_cycles + store * tile_rows) / (0.5 + 0.5 * resident);
-    const double start = machine.launch_cycles * (has_vectors(kernel_.reading) ? 1 : 1.25);
-    return start + overlapping(turns * (steps * step + ends), streaming_) +
-           (adds ? cycles_to_add(splits) : cycles_to_scatter());
+    const double work = kernel_.persistent
+                            ? cycles_of_warpgroups(turns, resident, steps * step, store * tile_rows, adds)
+                            : turns * (steps * step + ends);
+    return start + overlapping(work, streaming_) + (adds ? cycles_to_add(splits) : cycles_to_scatter());
+  }
+
+  // A warpgroup's stores wait on their own latencies, so more warpgroups end sooner. They skip columns past the last.
+  [[nodiscard]] constexpr double cycles_of_warpgroups(double turns, double resident, double multiplying, double storing,
+                                                      bool adds) const {
+    const GemmConfig& config = kernel_.config;
+    const int columns = config.tile.n;
+    const double used = real(round_up(shape_.n, columns % 64 == 0 ? 64 : 32)) / real(round_up(shape_.n, columns));
+    const double effort =
+        adds ? 2.4 : (kernel_.reading == Reading::channels ? 1.3 : 0.7) + 0.55 * budget_.epilogue_effort;
+    // Two warpgroups that store in planes already wait on the memory.
+    const int storers = lesser(config.warps.m * config.warps.n, config.vector_stores == VectorStores::along_m ? 2 : 4);
+    const double ends = budget_.machine.tile_cycles + storing * used * effort * (0.4 + 0.65 / storers);
+    // The first gather meets a cold instruction cache, with many instructions.
+    const double first = kernel_.reading == Reading::scalars ? 2750 : kernel_.reading == Reading::runs ? 1200 : 0;
+    if (config.teams == 1) return first + turns * (multiplying + ends / resident);
+    return first + multiplying + ends +
+           (turns - 1) * greater(multiplying + 0.45 * ends, (multiplying + ends) * (0.5 + 0.5 / config.teams));
   }
 
   [[nodiscard]] constexpr double sums() const { return real(task_.parts()) * real(shape_.m) * real(shape_.n); }
@@ -248,10 +269,10 @@ class GemmScheduler {
       return task_.form == Form::product || can != VectorStores::none ? in_vectors : in_scalars;
     if (can == VectorStores::along_n || (can == VectorStores::any && target.c == 1)) {
       const int width = 16 / task_.result_bytes;
-      // Along a row, a thread's scalars each lie in another row, which it must find.
+      // Along a row, a thread's scalars each lie in another row, which it must find. A warpgroup's lanes share that.
       return target.vectors.channels >= width && task_.filters % width == 0 ? in_vectors
-             : target.c > 1                                                 ? apart(target.c)
-                                                                            : 3.5 * in_scalars;
+             : target.c > 1 ? apart(target.c)
+                            : (kernel_.persistent && target.c == 1 ? 0.75 : 3.5) * in_scalars;
     }
     const int64 step = task_.form == Form::backward ? task_.axes[2].stride : 1;
     const int64 stride = task_.inner > 1 ? target.i : task_.rank > 0 ? target.axes[2] * step : target.n;

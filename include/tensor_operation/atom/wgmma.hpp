@@ -80,15 +80,17 @@ class WarpgroupSums {
   static constexpr int products = Slabs * N / width;
 
  public:
-  // Starts to add the product of the tiles' rows from `m` and `n` on.
+  static constexpr bool has_stmatrix = true;
+
+  // Starts to add the product of the tiles' rows from `m` and `n` on. The `first` replaces the sums.
   template <Along ContiguousA, Along ContiguousB, class TileA, class TileB>
-  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n) {
+  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n, bool first = false) {
     constexpr int depth = typename TileA::View{}.lengths()[1];
     const uint64 first_a = operand(a, m);
     const uint64 first_b = operand(b, n);
     pin();
     wgmma_begin();
-    const auto issue = [&](const auto& view_of_a, const auto& view_of_b) {
+    const auto issue = [&](const auto& view_of_a, const auto& view_of_b, bool replaces) {
       PLEAT_UNROLL
       for (int k = 0; k < depth; k += Atom::k) {
         PLEAT_UNROLL
@@ -97,21 +99,22 @@ class WarpgroupSums {
           wgmma<T, width, ContiguousA == Along::row, ContiguousB == Along::row>(
               sums_[(slab * N + column) / width],
               wgmma_advanced(first_a, view_of_a.offset({slab * Atom::m, k}) * sizeof(T)),
-              wgmma_advanced(first_b, view_of_b.offset({column, k - column}) * sizeof(T)), true);
+              wgmma_advanced(first_b, view_of_b.offset({column, k - column}) * sizeof(T)),
+              !replaces || (k > 0 && !Atom::diagonal));
         }
       }
     };
     if constexpr (Atom::keeps_remainders) {
-      issue(Atom::template remainders<Slabs * Atom::m>(), b.view);
-      issue(a.view, Atom::template remainders<N>());
+      issue(Atom::template remainders<Slabs * Atom::m>(), b.view, first);
+      issue(a.view, Atom::template remainders<N>(), false);
     }
-    issue(a.view, b.view);
+    issue(a.view, b.view, first && !Atom::keeps_remainders);
     wgmma_commit();
   }
 
   template <Along ContiguousA, Along ContiguousB, class TileA, class TileB>
     requires promotes
-  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n) {
+  PLEAT_DEVICE void multiply(const TileA& a, int m, const TileB& b, int n, bool /*first*/ = false) {
     constexpr int depth = typename TileA::View{}.lengths()[1];
     const uint64 first_a = operand(a, m);
     const uint64 first_b = operand(b, n);
@@ -156,6 +159,10 @@ class WarpgroupSums {
   }
 
   PLEAT_DEVICE void clear() { sums_ = {}; }
+  // Before so many steps, of which the first says that it is.
+  PLEAT_DEVICE void start(int steps) {
+    if (promotes || steps <= 0) clear();
+  }
 
   // In the order of warp_sums_layout().
   PLEAT_DEVICE float& sum(int product, int value) { return sums_[product][value]; }

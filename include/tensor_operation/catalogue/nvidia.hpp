@@ -61,6 +61,8 @@ template <class T>
 constexpr auto mma_stencil() {
   return entry<T, Stencil<T>, StencilConfig{16, 4}>() +
          only_if<bytes_of<T> == 2>(entry<T, Stencil<T>, StencilConfig{32}>() +
+                                   entry<T, Stencil<T>, StencilConfig{32, 4, 8}>() +
+                                   entry<T, Stencil<T>, StencilConfig{64, 2, 8}>() +
                                    entry<T, StencilGradient<T>, StencilConfig{16}, gradient()>() +
                                    entry<T, StencilGradient<T>, StencilConfig{32}, gradient()>());
 }
@@ -104,14 +106,30 @@ constexpr auto wgmma_tiles() {
   using Channels = Hopper<T, ChannelTma>;
   const auto plain = hopper<T, Channels, HopperConfig{.m = 128, .n = 192}>() +
                      hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
-                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2, .split_k = true}>() +
-                     hopper<T, Channels, HopperConfig{.m = 64, .n = 128, .min_blocks = 2, .split_k = true}>();
+                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2, .split_k = true}>();
   return only_if<bytes_of<T> == 2>(
-      plain + over_copies(plain) + hopper<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
+      plain + over_copies(plain) + hopper<T, Channels, HopperConfig{.m = 192, .n = 128, .split_k = true}>() +
       hopper<T, Channels, HopperConfig{.m = 256, .n = 128}>() +
       hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>() +
       hopper<T, Hopper<T, Shifted<ChannelTma>>, HopperConfig{.m = 256, .n = 96, .kibibytes = 180}>() +
+      hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 64}, Promise{.rank = 2}>() +
       hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 192, .n = 128}, Promise{.rank = 2}>());
+}
+
+constexpr HopperConfig ping_pong(int m, int n, int kibibytes, int depth_bytes = detail::tma_line_bytes) {
+  return {.m = m, .n = n, .depth_bytes = depth_bytes, .kibibytes = kibibytes, .ping_pong = true};
+}
+
+// For few filters or a short reduction, beside which the stores take long.
+template <class T>
+constexpr auto wgmma_turns() {
+  using Channels = Hopper<T, ChannelTma>;
+  using Shifts = Hopper<T, Shifted<ChannelTma>>;
+  const auto plain = hopper<T, Channels, ping_pong(128, 32, 160)>() + hopper<T, Channels, ping_pong(64, 128, 192)>() +
+                     hopper<T, Channels, ping_pong(128, 128, 192)>();
+  return only_if<bytes_of<T> == 2>(plain + over_copies(plain) + hopper<T, Shifts, ping_pong(128, 64, 180)>() +
+                                   hopper<T, Shifts, ping_pong(256, 32, 180)>() +
+                                   hopper<T, Shifts, ping_pong(256, 32, 180, 64)>());
 }
 
 // With a result that lies in planes, whatever the source.
@@ -168,7 +186,7 @@ constexpr auto wgmma_gather() {
          hopper<T, InRuns, gathering(128, 192, 160, !half)>(70) + hopper<T, InRuns, split>(80) +
          hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 400 : 300) +
          only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(400) +
-                       hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(34) +
+                       hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(46) +
                        hopper<T, Pixels, gathering(128, 128, 160), pointwise>(17) +
                        hopper<T, With<Spread<2>, Pixels>, HopperConfig{.m = 128, .n = 256}, pointwise>(34) +
                        hopper<T, With<Spread<1>, InRuns>, gathering(128, 256, 144), pointwise>(60));
@@ -183,12 +201,12 @@ constexpr auto wgmma_shifts() {
       .m = 256, .n = 64, .depth_bytes = TapColumns::length * bytes_of<T>, .loader_groups = 2, .kibibytes = 160};
   constexpr HopperConfig shallow{.m = 256, .n = 32, .depth_bytes = 64, .loader_groups = 2, .kibibytes = 150};
   using Shifts = Hopper<T, Shifted<Runs>>;
-  return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(80) +
+  return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(100) +
          hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(80) +
          hopper<T, Shifts, gathering(256, 64, 160, !half), flat>(75) +
          hopper<T, Hopper<T, TapColumns>, columns, flat>(200) +
          hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 150, !half), flat>(75) +
-         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(80) + hopper<T, Shifts, shallow>(90) +
+         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(80) + hopper<T, Shifts, shallow>(120) +
                        hopper<T, With<Bundle, Shifts>, gathering(256, 64, 160), flat>(75));
 }
 
@@ -205,7 +223,7 @@ constexpr auto wgmma_gradient() {
          only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() +
                         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(200)) +
          only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(50) +
-                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(24) +
+                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(12) +
                        hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(42) +
                        hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(160) +
                        hopper<T, With<Pair, Hopper<T, Pairs, Planes>>, gathering(192, 64, 160), flat>(70) +
@@ -231,9 +249,9 @@ constexpr auto wgmma_gradient_rows() {
 template <class T>
 constexpr auto wgmma_halo() {
   const auto channels = entry<T, With<Bundle, Halo<ChannelVectors<>>>, NoConfig{}, gradient()>(17) +
-                        entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(380);
+                        entry<T, With<Bundle, Halo<ChannelVectors<>, Scalars>>, NoConfig{}, gradient()>(280);
   return only_if<bytes_of<T> == 2>(entry<T, With<Bundle, Halo<Runs>>, NoConfig{}, gradient()>(105) +
-                                   entry<T, With<Bundle, Halo<PixelVectors<4>>>, NoConfig{}, gradient()>(45) +
+                                   entry<T, With<Bundle, Halo<PixelVectors<4>>>, NoConfig{}, gradient()>(60) +
                                    channels + behind<Repack>(channels))
       .multiplying_in(0.67);
 }
@@ -266,9 +284,9 @@ constexpr auto own_to() {
   } else if constexpr (G == Gpu::sm_80) {
     return mma<T>() + mma_stencil<T>();
   } else {
-    return mma_stencil<T>() + wgmma_tma<T>() + wgmma_tiles<T>() + wgmma_planar<T>() + wgmma_vectors<T>() +
-           wgmma_taps<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() + wgmma_gradient_rows<T>() +
-           wgmma_halo<T>() + wgmma_product<T>();
+    return mma_stencil<T>() + wgmma_tma<T>() + wgmma_tiles<T>() + wgmma_turns<T>() + wgmma_planar<T>() +
+           wgmma_vectors<T>() + wgmma_taps<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() +
+           wgmma_gradient_rows<T>() + wgmma_halo<T>() + wgmma_product<T>();
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../tensor_description/share.hpp"
+#include "../../utility/arch/bits.hpp"
 #include "../../utility/arch/hints.hpp"
 #include "shape.hpp"
 
@@ -125,10 +126,19 @@ class ShareLocator {
   PLEAT_DEVICE void find_shares(const View& view) {
     constexpr int count = share_count(P);
     constexpr int before = shares_before(P);
-    constexpr int length = run(P);
-    PLEAT_UNROLL
-    for (int i = 0; i < count; ++i) {
-      shares_[before + i] = Shares<View>::template of<P>(view, first_[P] + Shape::template distance<P>(i * length));
+    const auto find = [&](int i) PLEAT_INLINED {
+      return Shares<View>::template of<P>(view, first_[P] + Shape::template distance<P>(i * run_of<P>));
+    };
+    // A shape may say that neighbouring lanes have the same rows. Then each finds one, and the whole warp must call.
+    if constexpr (P == 0 && count > 1 && Share{}.joint.size == 0 && sizeof(Index) == 4 &&
+                  requires { requires Shape::neighbours_share_rows; }) {
+      const Share own = find(thread_index() & (count - 1));
+      PLEAT_UNROLL
+      for (int i = 0; i < count; ++i)
+        shares_[i] = {of_neighbour<count>(own.offset, i), {}, of_neighbour<count>(own.valid, i) != 0};
+    } else {
+      PLEAT_UNROLL
+      for (int i = 0; i < count; ++i) shares_[before + i] = find(i);
     }
   }
 
@@ -155,6 +165,8 @@ class ShareLocator {
     }
   }
 
+  template <int P>
+  static constexpr int run_of = run(P);
   static constexpr int all_shares = shares_before(View::rank);
 
   typename View::Indices first_;

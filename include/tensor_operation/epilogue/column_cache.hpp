@@ -1,4 +1,4 @@
-// Keeps an epilogue's tensors that repeat down the rows, as a bias does, in shared memory, some columns at a time.
+// Keeps a tile's columns of an epilogue's tensors that repeat down the rows, as a bias does, in shared memory.
 #pragma once
 
 #include "../copy/window.hpp"
@@ -17,13 +17,12 @@ struct MultiplyAdd {
   float addend;
 };
 
-// Each thread takes a column, and where that many do not fit, the first Fewest threads do. An epilogue with more
-// tensors than fit even then keeps its own.
+// An epilogue with more than four tensors keeps its own.
 //
 // An epilogue may offer to run in two steps. fold(values) folds a column's element of each tensor, or zero where it
 // has no data, into a MultiplyAdd. Then that alone is cached. finish(sums, reader, round) does the rest, and calls
 // round().
-template <class Epilogue, int Threads, int Fewest, int Bytes>
+template <class Epilogue, int Columns, int Threads>
 class ColumnCache {
   using Values = Array<float, Epilogue::tensors>;
 
@@ -31,43 +30,52 @@ class ColumnCache {
   static constexpr bool folds = requires(const Epilogue& epilogue) { epilogue.fold(Values{}); };
 
  private:
-  static constexpr int lines = folds ? 2 : greater(Epilogue::tensors, 1);
-  static constexpr int most_columns = Bytes / lines / int{sizeof(float)};
+  static constexpr int lines = folds ? 2 : Epilogue::tensors <= 4 ? Epilogue::tensors : 0;
+  static constexpr int turns = ceil_div(Columns, Threads);
 
   template <class AnyTensor>
-  static constexpr bool holds = Fewest <= most_columns && repeats_down_the_rows<typename AnyTensor::View>() &&
-                                is_read_only<AnyTensor> && !same<typename AnyTensor::Element, OwnOffset>;
+  static constexpr bool holds = lines > 0 &&
+                                repeats_down_the_rows<typename AnyTensor::View>() && is_read_only<AnyTensor> &&
+                                !same<typename AnyTensor::Element, OwnOffset>;
 
  public:
-  static constexpr int columns = Threads <= most_columns ? Threads : Fewest;
+  static constexpr int shared_bytes = lines * Columns * sizeof(float);
+  using Fetched = Array<Array<uint32, Epilogue::tensors>, turns>;
 
   PLEAT_DEVICE ColumnCache(char* shared, int thread) : lines_(reinterpret_cast<float*>(shared)), thread_(thread) {}
 
   // Starts to load the columns from `first` on.
   template <class Index>
-  PLEAT_DEVICE void fetch(const Epilogue& epilogue, Index first) {
+  [[nodiscard]] PLEAT_DEVICE Fetched fetch(const Epilogue& epilogue, Index first) const {
+    Fetched words{};
     each_held(epilogue, [&]<class AnyTensor>(const AnyTensor& tensor, int line) {
-      const typename AnyTensor::View::Indices at{0, static_cast<typename AnyTensor::View::Index>(first + thread_)};
-      const bool wanted = has_column() && tensor.data != nullptr && tensor.view.valid(at);
-      words_[line] = global_load<1>(tensor.buffer(), tensor.view.offset(at), wanted).words[0];
+      PLEAT_UNROLL
+      for (int turn = 0; turn < turns; ++turn) {
+        const typename AnyTensor::View::Indices at{0, static_cast<typename AnyTensor::View::Index>(first + own(turn))};
+        const bool wanted = own(turn) < Columns && tensor.data != nullptr && tensor.view.valid(at);
+        words[turn][line] = global_load<1>(tensor.buffer(), tensor.view.offset(at), wanted).words[0];
+      }
     });
+    return words;
   }
 
   // Ends what fetch() began, once nobody reads the last columns any more.
-  PLEAT_DEVICE void deposit(const Epilogue& epilogue) const {
-    [[maybe_unused]] Values values{};
-    each_held(epilogue, [&]<class AnyTensor>(const AnyTensor& /*tensor*/, int line) {
-      using T = typename AnyTensor::Element;
-      const auto value = convert<float>(Vector<T, 1>{{static_cast<Word<sizeof(T)>>(words_[line])}});
-      if constexpr (folds) {
-        values[line] = value[0];
-      } else if (has_column()) {
-        shared_store(lines_ + layout().offset({line, thread_}), value);
-      }
-    });
-    if constexpr (folds) {
-      static_assert(columns == Threads);
-      shared_store(lines_ + layout().offset({0, thread_}), bit_cast<Vector<float, 2>>(epilogue.fold(values)));
+  PLEAT_DEVICE void deposit(const Epilogue& epilogue, const Fetched& words) const {
+    PLEAT_UNROLL
+    for (int turn = 0; turn < turns; ++turn) {
+      if (own(turn) >= Columns) break;
+      [[maybe_unused]] Values values{};
+      each_held(epilogue, [&]<class AnyTensor>(const AnyTensor& /*tensor*/, int line) {
+        using T = typename AnyTensor::Element;
+        const auto value = convert<float>(Vector<T, 1>{{static_cast<Word<sizeof(T)>>(words[turn][line])}});
+        if constexpr (folds) {
+          values[line] = value[0];
+        } else {
+          shared_store(lines_ + layout().offset({line, own(turn)}), value);
+        }
+      });
+      if constexpr (folds)
+        shared_store(lines_ + layout().offset({0, own(turn)}), bit_cast<Vector<float, 2>>(epilogue.fold(values)));
     }
   }
 
@@ -83,11 +91,11 @@ class ColumnCache {
 
  private:
   PLEAT_HOST_DEVICE static constexpr auto layout() {
-    return strided(term<"line">(Constant<lines>{}, Constant<(folds ? 1 : columns)>{}),
-                   term<"column">(Constant<columns>{}, Constant<(folds ? lines : 1)>{}));
+    return strided(term<"line">(Constant<greater(lines, 1)>{}, Constant<(folds ? 1 : Columns)>{}),
+                   term<"column">(Constant<Columns>{}, Constant<(folds ? lines : 1)>{}));
   }
 
-  [[nodiscard]] PLEAT_DEVICE bool has_column() const { return columns == Threads || thread_ < columns; }
+  [[nodiscard]] PLEAT_DEVICE int own(int turn) const { return thread_ + turn * Threads; }
 
   template <class Visit>
   PLEAT_DEVICE auto each_held(const Epilogue& epilogue, const Visit& visit) const {
@@ -95,7 +103,7 @@ class ColumnCache {
     return epilogue.seen_through([&]<class AnyTensor>(const AnyTensor& tensor) {
       if constexpr (holds<AnyTensor>) {
         visit(tensor, count);
-        return shared_tensor(lines_ + layout().offset({count++, 0}), packed(dim<"column">(Constant<columns>{})));
+        return shared_tensor(lines_ + layout().offset({count++, 0}), packed(dim<"column">(Constant<Columns>{})));
       } else {
         return tensor;
       }
@@ -104,7 +112,6 @@ class ColumnCache {
 
   float* lines_;
   int thread_;
-  Array<uint32, Epilogue::tensors> words_{};
 };
 
 }  // namespace pleat::detail

@@ -87,14 +87,4 @@ PLEAT_HOST_DEVICE constexpr Rechecked<Epilogue, Terms> rechecked(const Epilogue&
   return {epilogue, terms};
 }
 
-template <class Epilogue>
-PLEAT_DEVICE bool is_identity_but_for_recheck(const Epilogue& epilogue) {
-  return epilogue.is_identity();
-}
-
-template <class Epilogue, class Terms>
-PLEAT_DEVICE bool is_identity_but_for_recheck(const Rechecked<Epilogue, Terms>& epilogue) {
-  return static_cast<const Epilogue&>(epilogue).is_identity();
-}
-
 }  // namespace pleat::detail

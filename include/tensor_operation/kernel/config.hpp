@@ -44,6 +44,8 @@ struct GemmConfig {
   bool loaders_take_turns = false;
   // Hopper: a thread gathers whole rows. If every step has the same taps, a static shape's then cost no arithmetic.
   bool gathers_whole_rows = false;
+  // Hopper: so many teams, each of the `warps`, take tiles in turn. One multiplies while the others store.
+  int teams = 1;
 
   bool operator==(const GemmConfig&) const = default;
 };

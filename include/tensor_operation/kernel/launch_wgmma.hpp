@@ -19,6 +19,7 @@ void launch_gemm(const Problem& problem, void* stream = nullptr) {
   using LoaderA = detail::ThreadLoader<Atom, Config, typename Part::A, Config.tile.m, Config.a_lanes>;
   using LoaderB = detail::ThreadLoader<Atom, Config, typename Part::B, Config.tile.n, Config.b_lanes>;
   static_assert(!Config.split_k, "launch_gemm() has no workspace to split a sum in. prepare() has.");
+  static_assert(Config.teams == 1, "Teams need tiles that are all alike, which only prepare() can check.");
   detail::require_consistent(problem);
   const detail::HopperGemm<Atom, Config, Problem, LoaderA, LoaderB> kernel(
       problem, {}, {}, detail::alignment_of(problem.part(0).c.data));

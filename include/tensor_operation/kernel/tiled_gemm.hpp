@@ -43,8 +43,9 @@ class TiledGemm {
   static constexpr bool starts_early = true;
   static_assert(shared_bytes <= most_shared_bytes, "The stages need more shared memory than a block can have.");
   static_assert(threads <= 1024, "A block has at most 1,024 threads.");
-  static_assert(Config.loader_groups == 1 && !Config.loaders_take_turns && !Config.gathers_whole_rows,
-                "Only Wgmma's kernel has loaders of their own to configure.");
+  static_assert(Config.loader_groups == 1 && !Config.loaders_take_turns && !Config.gathers_whole_rows &&
+                    Config.teams == 1,
+                "Only Wgmma's kernel has loaders and teams to configure.");
 
   Problem problem;
   PartialSums<Sum> partials;

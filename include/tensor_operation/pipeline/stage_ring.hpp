@@ -11,7 +11,9 @@ class StageRing {
  public:
   static constexpr int shared_bytes = 2 * Stages * sizeof(uint64);
 
-  PLEAT_DEVICE explicit StageRing(char* shared) : full_(reinterpret_cast<uint64*>(shared)), empty_(full_ + Stages) {}
+  // It uses only the first `stages`.
+  PLEAT_DEVICE explicit StageRing(char* shared, int stages = Stages)
+      : full_(reinterpret_cast<uint64*>(shared)), empty_(full_ + Stages), stages_(stages) {}
 
   // By one thread, before a sync_block().
   PLEAT_DEVICE void initialize(int fillers, int emptiers) const {
@@ -22,24 +24,32 @@ class StageRing {
     fence_async_proxy();
   }
 
+  [[nodiscard]] PLEAT_DEVICE int stages() const { return stages_; }
   [[nodiscard]] PLEAT_DEVICE int stage() const { return stage_; }
 
   PLEAT_DEVICE void advance() {
-    if (++stage_ == Stages) {
+    if (++stage_ == stages_) {
       stage_ = 0;
       lap_ ^= 1;
     }
+  }
+
+  // Past stages that others take.
+  PLEAT_DEVICE void skip(int count) {
+    PLEAT_NO_UNROLL
+    for (stage_ += count; stage_ >= stages_; stage_ -= stages_) lap_ ^= 1;
   }
 
   PLEAT_DEVICE void await_empty() const { mbarrier_wait(empty_ + stage_, lap_ ^ 1); }
   [[nodiscard]] PLEAT_DEVICE uint64* full() const { return full_ + stage_; }
 
   PLEAT_DEVICE void await_full() const { mbarrier_wait(full(), lap_); }
-  PLEAT_DEVICE void release_previous() const { mbarrier_arrive(empty_ + (stage_ == 0 ? Stages : stage_) - 1); }
+  PLEAT_DEVICE void release_previous() const { mbarrier_arrive(empty_ + (stage_ == 0 ? stages_ : stage_) - 1); }
 
  private:
   uint64* full_;
   uint64* empty_;
+  int stages_;
   int stage_ = 0;
   int lap_ = 0;
 };

@@ -29,6 +29,21 @@ PLEAT_DEVICE uint32 lanes_where(bool condition) {
 #endif
 }
 
+// The value of the lane that has this number among Count neighbours. The whole warp or wave must call it, with one
+// number.
+template <int Count>
+PLEAT_DEVICE int of_neighbour(int value, [[maybe_unused]] int number) {
+#if defined(__CUDA_ARCH__)
+  return __shfl_sync(~0U, value, number, Count);
+#else
+  if constexpr (Count > 1) {
+    const auto other = static_cast<int>(exchange_lanes<Count / 2>(value));
+    return of_neighbour<Count / 2>(((thread_index() ^ number) & Count / 2) != 0 ? other : value, number);
+  }
+  return value;
+#endif
+}
+
 PLEAT_DEVICE int count_ones(uint64 bits) {
 #if defined(__CUDA_ARCH__)
   return __popcll(bits);

@@ -76,6 +76,13 @@ constexpr bool may_compile_for(Gpu gpu) {
 #endif
 }
 
+// Of this pass, with or without the "a" of sm_90a.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+inline constexpr bool compiling_for_hopper_or_later = true;
+#else
+inline constexpr bool compiling_for_hopper_or_later = false;
+#endif
+
 #if defined(PLEAT_HIP)
 inline constexpr bool compiling_for_amd = true;
 #else

@@ -5,6 +5,7 @@
 // it in one product whose three panels overlap.
 #pragma once
 
+#include "../../atom/wgmma.hpp"
 #include "../../epilogue/recheck.hpp"
 #include "../../epilogue/warpgroup_store.hpp"
 #include "../../pipeline/operand_loader.hpp"
@@ -198,7 +199,7 @@ class HaloGradient {
                          .template freeze<"d">(tile.layer)
                          .template freeze<"c_block">(tile.channel_block)
                          .template freeze<"h">(tap_down);
-    const Store store(sums, 0, reinterpret_cast<char*>(shared) + tap_down * Store::shared_bytes, 2 + tap_down, thread);
+    const Store store(sums, reinterpret_cast<char*>(shared) + tap_down * Store::shared_bytes, 2 + tap_down, thread);
     const Array<int, 2> origin{tile.filter_block * block, 0};
     // The recheck spills registers, so it has a store of its own.
     if (shared_load<1>(nan_flag(shared))[0] == 0) {

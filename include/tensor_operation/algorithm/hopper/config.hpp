@@ -22,6 +22,8 @@ struct HopperConfig {
   GemmWarps warps{};  // The warpgroups that multiply, if not the usual ones.
   // Along which dimension a correlation's result has its vectors, if it does not lie as its source does.
   VectorStores vector_stores = VectorStores::any;
+  // Two or three warpgroups take whole tiles in turn, so that one's stores overlap another's products.
+  bool ping_pong = false;
 
   bool operator==(const HopperConfig&) const = default;
 
@@ -29,14 +31,17 @@ struct HopperConfig {
     // Among four warpgroups, none starts with the registers that one product of 256 columns names.
     const int across = n == 256 && loader_groups == 2 ? 2 : 1;
     // Two blocks take turns as two warpgroups would, and one's stores overlap the other's products.
-    const int down = min_blocks > 1 ? 1 : m % 128 == 0 ? 2 / across : m / 64;
+    const int down = min_blocks > 1 || ping_pong ? 1 : m % 128 == 0 ? 2 / across : m / 64;
     return {.tile = {m, n, depth_bytes / bytes},
             .warps = {warps.m > 0 ? warps.m : down, warps.m > 0 ? warps.n : across},
             .stages = detail::lesser(kibibytes * 1024 / min_blocks / stage_bytes(), 8),
             .min_blocks = min_blocks,
             .loader_groups = loader_groups,
             .split_k = split_k,
-            .loaders_take_turns = loaders_take_turns};
+            .loaders_take_turns = loaders_take_turns,
+            .teams = !ping_pong                                ? 1
+                     : m * n <= 64 * 128 && loader_groups == 1 ? 3
+                                                               : 2};
   }
 
   [[nodiscard]] constexpr int stage_bytes() const { return (m + n) * detail::tma_line_bytes; }

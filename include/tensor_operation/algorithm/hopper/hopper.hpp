@@ -15,13 +15,27 @@ constexpr double straddling(const Task& task, const ActivationStrides& strides) 
   return straddles ? 1.45 : 1;
 }
 
+// The tiles of each block, or 0 if it keeps no filter. Near enough for an estimate: the kernel goes by its exact room.
+constexpr int64 uses_of_kept_filter(const GemmKernel& kernel, const Task& task, int multiprocessors) {
+  const GemmConfig config = with_stores_for(kernel.config, task.role(), kernel.reading);
+  const int64 filter_lines = task.taps() * ceil_div(task.channels, config.tile.k) * config.tile.n;
+  const int64 lines = filter_lines + fewest_stages_beside_a_filter(config, kernel.shifts) * config.tile.m;
+  if (!has_vectors(kernel.reading) || !may_keep_filter(config) || lines * tma_line_bytes > 200 * 1024) return 0;
+  const int64 across = task.parts() * ceil_div(task.filters, config.tile.n);
+  const int64 tiles = ceil_div(task.pixels(), config.tile.m) * across;
+  const int64 blocks = blocks_in_their_columns(tiles, across, multiprocessors);
+  return tiles > multiprocessors && blocks > 0 ? ceil_div(tiles, blocks) : 0;
+}
+
 // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
 constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, const Budget& budget, int tile_rows) {
   const GemmConfig& config = kernel.config;
   const GemmTile& tile = config.tile;
   const bool correlation = task.role() == Role::correlation;
   const double share_of_a = kernel.share_of_a(task);
-  const double rows = share_of_a * tile.m + tile.n;
+  const int64 uses = correlation ? uses_of_kept_filter(kernel, task, budget.machine.multiprocessors) : 0;
+  const int rows_of_b = uses > 0 ? 0 : tile.n;
+  const double rows = share_of_a * tile.m + rows_of_b;
   const double gathered_rows = correlation ? share_of_a * tile_rows : rows;
   const double loading = kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
@@ -29,9 +43,11 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double multiplying = budget.costs.product * tile.m * tile.n * tile.k / 1024;
   const double sharing = used * rows_read + 1.4 * rows + loading;
   const double lines = share_of_a * tile.m * straddling(task, task.source) +
-                       tile.n * straddling(task, correlation ? task.source : task.target);
-  const double fetching = lines * tma_line_bytes / budget.machine.cache_bytes_per_cycle;
-  return greater(greater(multiplying, sharing), fetching);
+                       rows_of_b * straddling(task, correlation ? task.source : task.target);
+  const double line_cycles = tma_line_bytes / budget.machine.cache_bytes_per_cycle;
+  // A block's first product waits for the whole of a kept filter, for whose lines all blocks then queue.
+  const double waiting = uses > 0 ? 2 * tile.n * line_cycles / static_cast<double>(uses) : 0;
+  return greater(greater(multiplying, sharing), lines * line_cycles) + waiting;
 }
 
 }  // namespace detail
@@ -50,6 +66,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
     if (promise.wide) return "It has 32-bit indices.";
     if (config.vector_stores == VectorStores::along_m && task.target.c == 1)
       return "The result does not lie in planes.";
+    if (config.ping_pong && (task.phases() > 1 || task.role() != Role::correlation))
+      return "Its warpgroups take turns only at a correlation of one phase.";
     const bool diagonal = task.role() == Role::correlation && bytes == 2 && config.n == 64 &&
                           depth(task, config) == 64 && Source::reading != Reading::scalars;
     if (task.bundle > 1 && !diagonal) return "It bundles only a correlation of 16-bit elements, 64 wide and 64 deep.";
@@ -62,7 +80,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
     kernel.persistent = true;
     kernel.tma_depth = maps_filter ? config.tile.k : 0;
     kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
-    kernel.skips_taps = Source::tma;
+    kernel.skips_taps = Source::tma && !chosen.ping_pong;
     return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
         .propose();
   }
@@ -74,6 +92,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
     static_assert(same<T, ElementOf<Operand>>, "The tensors must hold the elements that the algorithm multiplies.");
     static_assert(!Source::tma || Chosen.loader_groups == 1, "TMA needs only one group of loaders.");
     static_assert(!Source::shifts || !Chosen.split_k, "A sum that runs over shifts cannot be split.");
+    static_assert(!Chosen.ping_pong || !Chosen.split_k, "Warpgroups that take turns need tiles that are all alike.");
     constexpr Promise promise = AnyProblem::promise;
     using Atom = Choose<promise.bundled, DiagonalWgmma<Operand>, Wgmma<Operand>>;
     constexpr GemmConfig config =
@@ -82,12 +101,15 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
     const auto with = [&](const auto& problem, const auto& b) {
       const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
+      const Task& task = whole.task;
+      const Splitting<float> splitting = Hopper::template splitting_of<float>(problem, schedule);
+      // A layer that widens leaves the larger tensor, which the next then takes from its end.
+      const TileOptions tiles{splitting.splits, schedule.tile_rows,
+                              schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
+                              task.channels >= task.filters};
       return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
-                        typename Hopper::template TalliesOf<AnyProblem>>(
-          problem, a, b, whole.task.alignments.result, Hopper::template splitting_of<float>(problem, schedule),
-          schedule.tile_rows,
-          schedule.adds ? LiveTaps() : LiveTaps(whole.task, schedule.order, config.tile.m, config.tile.k),
-          schedule.tallies);
+                        typename Hopper::template TalliesOf<AnyProblem>>(problem, a, b, task.alignments.result, tiles,
+                                                                         splitting.partials, schedule.tallies);
     };
     const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
     if constexpr (promise.role != Role::correlation) {
@@ -106,7 +128,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   static constexpr Naming naming(Role role, const Config& config) {
     Naming words = detail::naming_of_feeds<Source, Partner>(role, Wgmma<Operand>::name);
-    words.loaders = config.loaders_take_turns ? "_turns" : "";
+    words.loaders = config.ping_pong ? "_pingpong" : config.loaders_take_turns ? "_turns" : "";
     if (Source::reading == Reading::channels && config.vector_stores == VectorStores::along_m) words.result = "_planar";
     return words;
   }
@@ -136,8 +158,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
           config.m = m;
           config.n = n;
           config.loader_groups = loaders;
-          consider(config, Source::tma ? Config{}.kibibytes : kibibytes, 1);
-          consider(config, 184, 2);
+          consider(config, own.ping_pong ? 176 : Source::tma ? Config{}.kibibytes : kibibytes, 1);
+          if (!own.ping_pong) consider(config, 184, 2);
         }
       }
     }
@@ -185,8 +207,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
   }
 
   static constexpr bool has_registers_for(const Task& task, const GemmConfig& config) {
-    const int multipliers = config.warps.m * config.warps.n;
-    const int sums = config.tile.m * config.tile.n / multipliers / 128;
+    const int multipliers = config.teams * config.warps.m * config.warps.n;
+    const int sums = config.teams * config.tile.m * config.tile.n / multipliers / 128;
     const bool gathers_b = task.form == Form::weight_gradient && Partner::vector_bytes == 0;
     const int gathered_rows = (Source::vector_bytes == 0 ? config.tile.m : 0) + (gathers_b ? config.tile.n : 0);
     const int loader = Source::tma ? 56 : 48 + gathered_rows * config.tile.k / detail::team_threads(config);

@@ -2,13 +2,13 @@
 // load, and run ahead into the next tile while the others multiply and store.
 #pragma once
 
+#include "../../atom/wgmma.hpp"
 #include "../../epilogue/partial_sums.hpp"
 #include "../../epilogue/warpgroup_store.hpp"
 #include "../../feed/tma_loaders.hpp"
-#include "../../pipeline/stage_ring.hpp"
-#include "../../scheduler/live_taps.hpp"
-#include "../../scheduler/tile_grid.hpp"
+#include "../../pipeline/team_turns.hpp"
 #include "resources.hpp"
+#include "tiles.hpp"
 
 namespace pleat::detail {
 
@@ -20,14 +20,17 @@ class HopperGemm {
   static constexpr int n = Config.tile.n;
   static constexpr int k = Config.tile.k;
   static constexpr int loaders = Config.loader_groups;
-  static constexpr int multipliers = Config.warps.m * Config.warps.n;
+  static constexpr int teams = Config.teams;
+  static constexpr int multipliers = Config.warps.m * Config.warps.n;  // Of one team.
   static constexpr int slabs = m / Config.warps.m / Atom::m;
   static constexpr int columns = n / Config.warps.n;
   static_assert(m == slabs * Atom::m * Config.warps.m, "Each warpgroup's rows must be a multiple of 64.");
 
   using Ring = StageRing<Config.stages>;
   using Sums = WarpgroupSums<Atom, slabs, columns>;
-  using Store = WarpgroupStore<Sums, columns, slabs>;
+  using Result = typename PartOf<Problem>::C::Element;
+  using Store =
+      WarpgroupStore<Sums, columns, slabs, Choose<sizeof(Result) == 2, typename PartOf<Problem>::Epilogue, NoEpilogue>>;
 
   PLEAT_HOST_DEVICE static constexpr bool uses(Delivery delivery) {
     return LoaderA::delivery == delivery || LoaderB::delivery == delivery;
@@ -46,13 +49,20 @@ class HopperGemm {
   static constexpr bool shifted = requires { requires Problem::shifted; };
   static constexpr bool short_tiles =
       shifted || (LoaderA::delivery == Delivery::stores && requires { Problem::shifted; });
-  using Places = SharedPlaces<T, Config, shifted, Store::shared_bytes>;
+  // Threads that gather have no register to spare for either.
+  static constexpr bool may_descend = requires { Problem::shifted; } && !stores;
+  static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
+  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes>;
+  static constexpr bool skips_taps = issuers > 0 && requires { requires !Problem::shifted; };
+  using Tiles = HopperTiles<Config, Index, Places, may_descend, skips_taps>;
+  using Work = typename Tiles::Work;
+  using Turns = TeamTurns<teams>;
   using Registers = RegisterShares<Config, LoaderA::delivery, LoaderB::delivery>;
 
  public:
-  static constexpr int threads = (loaders + multipliers) * Atom::lanes;
+  static constexpr int threads = (loaders + teams * multipliers) * Atom::lanes;
   static constexpr int min_blocks = Config.min_blocks;
-  static constexpr int shared_bytes = Places::ring_start + Ring::shared_bytes;
+  static constexpr int shared_bytes = Places::bytes;
   static constexpr bool starts_early = true;
   static_assert(Config.stages >= 2, "A pipeline has at least two stages.");
   static_assert(shared_bytes <= most_shared_bytes, "The stages need more shared memory than a block can have.");
@@ -62,25 +72,20 @@ class HopperGemm {
   PartialSums<float> partials;
   AnyTallies tallies;
 
-  // `alignment` is the result's, in bytes. A correlation can take fewer `rows` in each tile. With shifts it must, since
-  // they spoil the last ones. A gather gains from it where that fills idle multiprocessors.
+  // `alignment` is the result's, in bytes.
   PLEAT_HOST_DEVICE constexpr HopperGemm(const Problem& whole, const LoaderA& a, const LoaderB& b, int alignment,
-                                         const Splitting<float>& splitting = {}, int rows = m,
-                                         const LiveTaps& live = {}, const TallyLayout& tallied = {})
+                                         const TileOptions& options = {.rows = m}, const PartialSums<float>& sums = {},
+                                         const TallyLayout& tallied = {})
       : problem(whole),
-        partials(splitting.partials),
+        partials(sums),
         tallies(tallied),
         a_(a),
         b_(b),
-        grid_(whole, splitting.splits, rows),
-        live_(live),
-        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, rows)) {}
+        tiles_(whole, options),
+        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, options.rows)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
-    const int room = multiprocessors * min_blocks;
-    if (grid_.size() <= room) return grid_.size();
-    // Phases differ in length, and an even count of blocks would give some blocks all the long ones.
-    return problem.parts() > 1 && room % 2 == 0 ? room - 1 : room;
+    return tiles_.blocks(multiprocessors);
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<TensorMapShape, 2> map_shapes() const {
@@ -94,11 +99,13 @@ class HopperGemm {
     const int warp = warp_uniform(divide(thread_index(), 32_c));
     const int group = divide(warp, 4_c);
     const Places places(shared);
-    const Ring ring(places.ring());
+    const Ring ring(places.ring(), tiles_.stages());
     constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
     if (thread_index() == 0) {
       if constexpr (LoaderA::delivery == Delivery::tma) prefetch_map(maps[0]);
       if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(maps[1]);
+      if constexpr (may_keep) mbarrier_init(places.kept_barrier(), 1);
+      Turns(places.team_barriers(), 0).initialize(multipliers * 4);
       ring.initialize(fillers, multipliers * 4);
     }
     sync_block();
@@ -106,7 +113,7 @@ class HopperGemm {
 
     if (group < loaders) {
       Registers::take_a_loaders();
-      if (issuers == 0 || (warp < issuers && thread_index() % 32 == 0)) load(places, ring, maps, warp);
+      if (issuers == 0 || (warp < issuers_in(ring) && thread_index() % 32 == 0)) load(places, ring, maps, warp);
     } else {
       Registers::take_a_multipliers();
       await_previous_kernel();
@@ -115,24 +122,22 @@ class HopperGemm {
   }
 
  private:
-  struct Work : TileWork<Index> {
-    Index steps;  // Zero or less if it has nothing to add.
-  };
+  // Where tiles are short, finding one takes longer than its steps. Then issuers take whole tiles in turn.
+  [[nodiscard]] PLEAT_DEVICE bool issues_tiles(const Ring& ring) const {
+    return teams > 1 && issuers > 2 && 2 * tiles_.stages_of_each() < ring.stages();
+  }
+  [[nodiscard]] PLEAT_DEVICE int issuers_in(const Ring& ring) const {
+    return lesser(issuers, issues_tiles(ring) && 3 * tiles_.stages_of_each() >= ring.stages() ? 3 : ring.stages());
+  }
 
-  [[nodiscard]] PLEAT_DEVICE Work work_of(int tile) const {
-    Work work{grid_[tile], 0};
-    work.steps = grid_.steps(work, problem.part(work.part).k());
-    if constexpr (issuers > 0 && requires { requires !Problem::shifted; }) {
-      const Array<int, 2> live = live_.of(work.m, m, work.steps);
-      work.first_step += live[0];
-      work.steps = live[1];
-    }
-    return work;
+  PLEAT_DEVICE void skip_tiles(int count, Ring& ring, int& place) const {
+    ring.skip(count * tiles_.stages_of_each());
+    if constexpr (shifted) place = (place + count * tiles_.gathers()) % ring.stages();
   }
 
   [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
     const auto whole = problem.part(work.part);
-    Index end = work.m + grid_.row_step();
+    Index end = work.m + tiles_.rows();
     const auto c = cut_off<short_tiles>(whole.c, end);
     if constexpr (shifted) end += problem.longest_shift();
     return gemm(cut_off<(short_tiles && LoaderA::delivery != Delivery::tma)>(whole.a, end), whole.b, c, whole.epilogue);
@@ -140,17 +145,32 @@ class HopperGemm {
 
   // A has a place for each stage, and takes them no faster. So when a stage is empty, the next place is free too.
   PLEAT_DEVICE static int next_place(int place, const Ring& ring) {
-    return !shifted ? ring.stage() : place + 1 == Config.stages ? 0 : place + 1;
+    return !shifted ? ring.stage() : place + 1 == ring.stages() ? 0 : place + 1;
+  }
+
+  template <class B>
+  PLEAT_DEVICE void load_kept(const Places& places, const TensorMap& map, const B& b, const Work& work) const {
+    typename LoaderB::template Cursor<B> cursor(b_, map, b, work.n, 0, 0);
+    mbarrier_arrive_expecting(places.kept_barrier(), tiles_.steps() * tma_bytes_of_b);
+    PLEAT_NO_UNROLL
+    for (int step = 0; step < tiles_.steps(); ++step, cursor.advance(1))
+      cursor.fill(places.b(step), places.kept_barrier());
   }
 
   // A group that waits its turn still arrives at each stage, since a barrier cannot tell apart laps that are two apart.
   PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int warp) const {
     const int thread = issuers > 0 ? 0 : thread_index();
+    const bool kept = tiles_.keep_filter();
+    const bool by_tiles = issues_tiles(ring);
+    const int step_issuers = by_tiles ? 1 : issuers_in(ring);
+    const int tile_issuers = by_tiles ? issuers_in(ring) : 1;
+    const int first = block_index() + (by_tiles ? warp * block_count() : 0);
     int place = 0;
-    int waits = turns ? divide(warp, 4_c) : 0;  // The gathers before this group's next.
-    int passes = issuers > 0 ? warp : 0;        // The steps before this issuer's next.
-    for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
-      const Work work = work_of(tile);
+    int waits = turns ? divide(warp, 4_c) : 0;         // The gathers before this group's next.
+    int passes = issuers > 0 && !by_tiles ? warp : 0;  // The steps before this issuer's next.
+    for (int tile = first; tile < tiles_.size(); tile += tile_issuers * block_count()) {
+      if (by_tiles) skip_tiles(tile == first ? warp : tile_issuers - 1, ring, place);
+      const Work work = tiles_.work(problem, tile);
       const auto gemm = gemm_of(work);
       auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
@@ -159,28 +179,33 @@ class HopperGemm {
       typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(LoaderB::delivery),
                                                             thread);
       // The first tile's addresses take as long as a small problem's products, so they are found before the wait.
-      if (tile == block_index()) await_previous_kernel();
+      if (tile == first) {
+        await_previous_kernel();
+        if constexpr (may_keep) {
+          if (kept && thread_index() == (issuers > 1 && !by_tiles ? 32 : 0)) load_kept(places, maps[1], gemm.b, work);
+        }
+      }
       const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
         if (passes == 0) {
           ring.await_empty();
           if (uses(Delivery::tma) && thread == 0) mbarrier_arrive_expecting(ring.full(), tma_bytes);
-          if (own || LoaderB::delivery == Delivery::tma) b.fill(places.b(ring.stage()), ring.full());
+          if (!kept && (own || LoaderB::delivery == Delivery::tma)) b.fill(places.b(ring.stage()), ring.full());
           fill_a();
           if constexpr (copies) mbarrier_arrive_after_copies(ring.full());
           if constexpr (stores) mbarrier_arrive(ring.full());
         }
-        if constexpr (issuers > 0) passes = (passes == 0 ? issuers : passes) - 1;
+        if constexpr (issuers > 0) passes = (passes == 0 ? step_issuers : passes) - 1;
         b.advance(walk.advance());
         ring.advance();
       };
       const auto gather = [&]<bool Own>() {
         place = next_place(place, ring);
-        step(tma_bytes_of_a + tma_bytes_of_b, Own, [&] {
+        step(tma_bytes_of_a + (kept ? 0 : tma_bytes_of_b), Own, [&] {
           if constexpr (Own || LoaderA::delivery == Delivery::tma) a.fill(places.a(place), ring.full());
         });
         a.advance(1);
         if constexpr (shifted) {
-          while (!walk.gathers_now()) step(tma_bytes_of_b, false, [] {});
+          while (!kept && !walk.gathers_now()) step(tma_bytes_of_b, false, [] {});
         }
       };
 
@@ -209,56 +234,69 @@ class HopperGemm {
 
   PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
     const int thread = thread_index() & (Atom::lanes - 1);
-    const auto place = packed(dim<"m">(Constant<Config.warps.m>{}), dim<"n">(Constant<Config.warps.n>{}))
-                           .template merge<"group", "m", "n">()
+    const auto place = numbering(dim<"team">(Constant<teams>{}), dim<"m">(Constant<Config.warps.m>{}),
+                                 dim<"n">(Constant<Config.warps.n>{}))
                            .base_index({group});
-    const int row = place[0] * slabs * Atom::m;
-    const int column = place[1] * columns;
+    const int team = teams > 1 ? place[0] : 0;
+    const int row = place[1] * slabs * Atom::m;
+    const int column = place[2] * columns;
+    const int first = block_index() + team * block_count();
+    Turns team_turns(places.team_barriers(), team);
     Sums sums;
+    sums.clear();
+    const Store store(sums, places.staging(group), 1 + group, thread);
+    const bool kept = tiles_.keep_filter();
     int place_of_a = 0;
 
-    for (int tile = block_index(); tile < grid_.size(); tile += block_count()) {
-      const Work work = work_of(tile);
+    for (int tile = first; tile < tiles_.size(); tile += teams * block_count(), team_turns.advance()) {
+      if constexpr (teams > 1) skip_tiles(tile == first ? team : teams - 1, ring, place_of_a);
+      const Work work = tiles_.work(problem, tile);
       auto walk = walk_of(problem, work.part);
-      const Index steps = walk.steps(work.steps);
-      sums.clear();
+      const Index steps = teams > 1 ? tiles_.steps() : walk.steps(work.steps);
+      int kept_place = static_cast<int>(work.first_step);
       const auto run = [&]<Along A, Along B>() {
         PLEAT_NO_UNROLL
         for (Index step = 0; step < steps; ++step) {
           if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
-          ring.await_full();
+          const bool loaded = !kept || walk.gathers_now();
+          if (loaded) ring.await_full();
           if constexpr (stores || copies) fence_async_proxy();
+          T* const b = places.b(kept ? kept_place : ring.stage());
           sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, k, A>()),
-                                       row + walk.shift(),
-                                       shared_tensor(places.b(ring.stage()), Atom::template tile<n, k, B>()), column);
+                                       row + walk.shift(), shared_tensor(b, Atom::template tile<n, k, B>()), column,
+                                       step == 0);
+          if (step == 0) team_turns.await(Turns::released_all);
+          if (step + 1 == steps && thread % 32 == 0) team_turns.announce(Turns::started_all);
           // With this step's product under way, the last one's stage can go back.
           sums.template await<1>();
-          if (step > 0 && thread % 32 == 0) ring.release_previous();
-          ring.advance();
-          walk.advance();
+          if (loaded && step > 0 && thread % 32 == 0) ring.release_previous();
+          if (loaded) ring.advance();
+          kept_place += walk.advance();
         }
         sums.template await<0>();
       };
-      a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
-      if (steps > 0 && thread % 32 == 0) ring.release_previous();
+      const Array<Index, 2> origin{work.m + row, work.n + column};
+      const bool same_columns = tile != first && tiles_.stay_in_their_columns();
+      store.template fetch_during<Config.vector_stores>(gemm_of(work), origin, same_columns, [&]() PLEAT_INLINED {
+        sums.start(static_cast<int>(steps));
+        if (kept && tile == first) mbarrier_wait(places.kept_barrier(), 0);
+        team_turns.await(Turns::started_all);
+        a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
+        if (steps > 0 && thread % 32 == 0) ring.release_previous();
+        if (thread % 32 == 0) team_turns.announce(Turns::released_all);
+      });
 
-      PLEAT_NO_UNROLL
-      for (int slab = 0; slab < slabs; ++slab) {
-        const Store store(sums, slab, places.staging(group), 1 + group, thread);
-        const Array<Index, 2> origin{work.m + row + slab * Atom::m, work.n + column};
-        if (Config.split_k && partials.data != nullptr) {
-          if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
-        } else {
-          store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
-        }
+      if (Config.split_k && partials.data != nullptr) {
+        if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
+      } else {
+        store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
       }
     }
   }
 
   LoaderA a_;
   LoaderB b_;
-  TileGrid<m, n, k, Index> grid_;
-  LiveTaps live_;
+  Tiles tiles_;
   StoreMode mode_;
 };
 

@@ -2,29 +2,52 @@
 #pragma once
 
 #include "../../feed/thread_loader.hpp"
+#include "../../pipeline/stage_ring.hpp"
 #include "../../view/shifts.hpp"
 
 namespace pleat::detail {
 
-// Shared memory holds the tiles of A, the tiles of B, each multiplier's staging for its stores, and the ring.
-template <class T, GemmConfig Config, bool Shifted, int StagingBytes>
+// The L1 cache gives up its memory in a few large steps. This is what a block can have within the step that it needs.
+PLEAT_HOST_DEVICE constexpr int carve_out(int bytes) {
+  return greater(round_up(bytes - 3 * 1024, 32 * 1024), 0) + 3 * 1024;
+}
+
+// Shared memory holds the tiles of A, then those of B from the last to the first, each multiplier's staging for its
+// stores, and the barriers. A kernel that may keep B's tiles takes any room that the L1 cache would not get.
+template <class T, GemmConfig Config, bool Shifted, bool MayKeep, int StagingBytes>
 class SharedPlaces {
   static constexpr int a_bytes = (Config.tile.m + (Shifted ? shift_limit : 0)) * tma_line_bytes;
   static constexpr int b_bytes = Config.tile.n * tma_line_bytes;
+  static constexpr int all_staging = Config.teams * Config.warps.m * Config.warps.n * StagingBytes;
+  static constexpr int ring_bytes = StageRing<Config.stages>::shared_bytes;
+  static constexpr int barrier_bytes = ring_bytes + (1 + 2 * Config.teams) * sizeof(uint64);
+  static constexpr int rest = all_staging + barrier_bytes;
+  static constexpr int least_tiles = Config.stages * (a_bytes + b_bytes);
+  static constexpr int staging_start = MayKeep ? (carve_out(least_tiles + rest) - rest) / 1024 * 1024 : least_tiles;
+  static constexpr int ring_start = staging_start + all_staging;
 
  public:
-  static constexpr int b_start = Config.stages * a_bytes;
-  static constexpr int staging_start = b_start + Config.stages * b_bytes;
-  static constexpr int ring_start = staging_start + Config.warps.m * Config.warps.n * StagingBytes;
+  static constexpr bool shifted = Shifted;
+  static constexpr bool may_keep = MayKeep;
+  static constexpr int bytes = ring_start + barrier_bytes;
+
+  // Those of A that fit beside so many tiles of B.
+  PLEAT_HOST_DEVICE static constexpr int stages_beside(int64 tiles) {
+    return static_cast<int>(lesser<int64>((staging_start - tiles * b_bytes) / a_bytes, Config.stages));
+  }
 
   PLEAT_DEVICE explicit SharedPlaces(char* shared) : shared_(shared) {}
 
   [[nodiscard]] PLEAT_DEVICE T* a(int place) const { return reinterpret_cast<T*>(shared_ + place * a_bytes); }
-  [[nodiscard]] PLEAT_DEVICE T* b(int stage) const { return reinterpret_cast<T*>(shared_ + b_start + stage * b_bytes); }
+  [[nodiscard]] PLEAT_DEVICE T* b(int place) const {
+    return reinterpret_cast<T*>(shared_ + staging_start - b_bytes - place * b_bytes);
+  }
   [[nodiscard]] PLEAT_DEVICE char* staging(int multiplier) const {
     return shared_ + staging_start + multiplier * StagingBytes;
   }
   [[nodiscard]] PLEAT_DEVICE char* ring() const { return shared_ + ring_start; }
+  [[nodiscard]] PLEAT_DEVICE uint64* kept_barrier() const { return reinterpret_cast<uint64*>(ring() + ring_bytes); }
+  [[nodiscard]] PLEAT_DEVICE uint64* team_barriers() const { return kept_barrier() + 1; }
 
  private:
   char* shared_;
@@ -34,8 +57,8 @@ class SharedPlaces {
 template <GemmConfig Config, Delivery A, Delivery B>
 class RegisterShares {
   static constexpr int loaders = Config.loader_groups;
-  static constexpr int multipliers = Config.warps.m * Config.warps.n;
-  static constexpr int sums = Config.tile.m * Config.tile.n / multipliers / 128;
+  static constexpr int multipliers = Config.teams * Config.warps.m * Config.warps.n;
+  static constexpr int sums = Config.teams * Config.tile.m * Config.tile.n / multipliers / 128;
   static constexpr int gathered =
       ((A == Delivery::stores ? Config.tile.m : 0) + (B == Delivery::stores ? Config.tile.n : 0)) * Config.tile.k /
       team_threads(Config);

@@ -37,12 +37,13 @@ struct StencilWork {
     return {8 + 2 * (down + across) + 7 * down * across, 16 * (down * (tile.columns % 8 == 0 ? 1 : 1.5) + across)};
   }
 
-  static constexpr Effort storing(const Task& task, const StencilTile& tile, int filters) {
+  static constexpr Effort storing(const Task& task, const StencilTile& tile, int filters, double epilogue_effort) {
     const ActivationStrides& target = task.target;
     const double sums = 1.0 * round_up(tile.rows * tile.columns, 64) * filters;
     const bool vectors = target.c == 1 ? task.filters % task.widest_vector() == 0
                                        : task.phases(2) == 1 && gcd(target.vectors.line, tile.columns) >= 4;
-    return {170 + sums * (vectors ? 0.03 : 0.18), sums * (vectors ? 0.14 : 0.18)};
+    return {230 + 45 * sums / 64 / filters + sums * ((vectors ? 0.011 : 0.06) + 0.008 * epilogue_effort),
+            sums * (vectors ? 0.045 : 0.13)};
   }
 
   // Each of so many blocks takes `turns` tiles.

@@ -41,6 +41,8 @@ class StencilWeightGradient {
   static constexpr int min_blocks = Config.min_blocks;
   static constexpr int shared_bytes = Config.shared_bytes();
   static constexpr bool starts_early = true;
+  static_assert((Config.n == 16 || Config.n == 32) && Config.vector_bytes == 16,
+                "A stencil's weight gradient has 16 or 32 filters, and vectors of 16 bytes.");
   static_assert(Atom::reads(Along::row), "A stencil's weight gradient needs elements of 16 bits.");
 
   Problem problem;

@@ -1,4 +1,4 @@
-// A rectangle of an image in shared memory, which is counted in vectors of 16 bytes, each a few channels of one pixel.
+// A rectangle of an image in shared memory, which is counted in vectors, each a few channels of one pixel.
 // Any eight can be the rows of a fragment, so a tap is only an offset, whatever the stride and the dilation.
 #pragma once
 
@@ -26,7 +26,7 @@ struct Rectangle {
   }
 };
 
-// How a rectangle is read: in vectors, or in scalars, of which a group's channels may fill only half a vector. All pass
+// How a rectangle is read: in vectors, or in scalars, which may fill only 8 bytes of a vector. All pass
 // through registers, since cp.async takes a cycle for each vector that lands apart from its neighbour.
 enum class Fetch { vectors, scalars, few_scalars };
 
@@ -57,9 +57,9 @@ struct Walk {
   }
 };
 
-template <class T>
+template <class T, int VectorBytes = 16>
 class RectangleLoader {
-  static constexpr int width = widest_vector<T>;
+  static constexpr int width = VectorBytes / sizeof(T);
 
  public:
   PLEAT_HOST_DEVICE constexpr RectangleLoader(const Rectangle& area, Walk walk)
@@ -77,8 +77,8 @@ class RectangleLoader {
   PLEAT_DEVICE void load(T* to, const Image& image, const Array<int, 3>& first) const {
     if (walk_.fetch == Fetch::vectors) {
       load_by<Fetch::vectors>(to, image, first);
-    } else if (walk_.fetch == Fetch::scalars) {
-      load_by<Fetch::scalars>(to, image, first);
+    } else if (VectorBytes == 16 && walk_.fetch == Fetch::scalars) {
+      if constexpr (VectorBytes == 16) load_by<Fetch::scalars>(to, image, first);
     } else {
       load_by<Fetch::few_scalars>(to, image, first);
     }
@@ -92,7 +92,7 @@ class RectangleLoader {
   template <Fetch How, class Image>
   PLEAT_DEVICE void load_by(T* to, const Image& image, const Array<int, 3>& first) const {
     constexpr int rows = Walk::rows_of(How);
-    constexpr int channels = How == Fetch::few_scalars ? width / 2 : width;
+    constexpr int channels = How == Fetch::few_scalars ? widest_vector<T> / 2 : width;
     PLEAT_NO_UNROLL
     for (int number = thread_index(); number < starts_.lengths()[0]; number += Walk::threads) {
       const auto at = starts_.base_index({number});

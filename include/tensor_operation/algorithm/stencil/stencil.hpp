@@ -18,7 +18,8 @@ struct Stencil {
   };
   static constexpr int rank = 3;
 
-  static constexpr Objection fit(const Task& task, const Config& /*config*/, Promise promise) {
+  static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
+    if (config.vector_bytes == 8 && (task.channels - 1) % 8 >= 4) return "Vectors of 16 bytes would pad no more.";
     return task.role() == Role::correlation ? detail::objection_to_stencils(task, promise)
                                             : "It takes only the forward pass and the data gradient.";
   }
@@ -38,7 +39,7 @@ struct Stencil {
   static constexpr auto kernel(const AnyProblem& whole, const Schedule& schedule) {
     using namespace detail;
     const Task& task = whole.task;
-    const auto problem = Lowering<AnyProblem, Scalars>(whole, stencil_order(task)).in_place();
+    const auto problem = Lowering<AnyProblem, Scalars>(whole, stencil_order(task, Chosen.vector_bytes)).in_place();
     return StencilCorrelation<MmaSync<Operand>, Chosen, Plain<decltype(problem)>>(
         problem, schedule.places, schedule.workers, task.alignments.result, task.form == Form::backward);
   }
@@ -51,8 +52,8 @@ struct Stencil {
     detail::bind_epilogue(kernel.problem.epilogue, pointers);
   }
 
-  static constexpr Naming naming(Role /*role*/, const Config& /*config*/) {
-    return {.atom = MmaSync<Operand>::name, .taps = "_stencil"};
+  static constexpr Naming naming(Role /*role*/, const Config& config) {
+    return {.atom = MmaSync<Operand>::name, .taps = config.vector_bytes == 8 ? "_stencil8b" : "_stencil"};
   }
 
   static constexpr Tuning tuning(const Config& config) {
@@ -67,23 +68,27 @@ struct Stencil {
   static constexpr Proposal<Schedule> plan(const Task& task, const Config& config, const Budget& budget,
                                            const detail::StencilTile& tile) {
     using namespace detail;
-    const int64 all = ceil_div(task.channels, task.widest_vector());
-    const int64 room = config.shared_bytes() / 16 - task.taps() * all * config.n;
+    const int bytes = config.vector_bytes;
+    const int64 all = ceil_div(task.channels * task.bytes, bytes);
+    // A quad reads four taps of the filter, which a few more columns spread over the banks.
+    const int columns = bytes == 8 ? config.n + 4 : config.n;
+    const int64 room =
+        (config.shared_bytes() - StencilPlaces::table_start(config)) / bytes - task.taps() * all * columns;
     const int64 teams = task.parts() * ceil_div(task.filters, config.n);
-    StencilPlaces places{tile, {tile.taps, config.n}};
+    StencilPlaces places{tile, {tile.taps, columns}};
     auto vectors = static_cast<int>(lesser<int64>(greater<int64>(room, 0) / tile.halo.plane(), 8));
     for (; vectors > 0; --vectors) {
       vectors = places.tile.halo.vectors = places.filter.vectors = even_piece(all, vectors);
       places.rounds = static_cast<int>(task.taps(0) * ceil_div(all, vectors));
-      if (places.bytes() <= config.shared_bytes()) break;
+      if (places.bytes(config) <= config.shared_bytes()) break;
     }
     if (vectors == 0 || tile.count(task) > Task::most_index / teams) return {{"The halo does not fit."}};
-    const Fetch of_source = fetch_for(task, Side::source());
-    const bool filter_vectors =
-        task.filter.strided && task.filter.orders.channels_inside && task.channels % task.widest_vector() == 0;
-    const Fetch of_filter = filter_vectors                    ? Fetch::vectors
-                            : of_source == Fetch::few_scalars ? of_source
-                                                              : Fetch::scalars;
+    const Fetch of_source = fetch_for(task, Side::source(), bytes);
+    const bool filter_vectors = bytes == 16 && task.filter.strided && task.filter.orders.channels_inside &&
+                                task.channels % task.widest_vector() == 0;
+    const Fetch of_filter = filter_vectors                                  ? Fetch::vectors
+                            : bytes == 8 || of_source == Fetch::few_scalars ? Fetch::few_scalars
+                                                                            : Fetch::scalars;
     places.tile.walk = Walk::over(places.tile.halo, of_source);
     places.walk = Walk::over(places.filter, of_filter);
 
@@ -94,13 +99,13 @@ struct Stencil {
     work.start.add(StencilWork::loading(task, Side::source(), places.filter, places.walk), places.rounds);
     work.tile.add(StencilWork::loading(task, Side::source(), places.tile.halo, places.tile.walk), places.rounds * live);
     work.tile.add(StencilWork::multiplying(tile, Config::m / 16.0 / Config::warps, config.n / 16),
-                  places.rounds * live * share * places.tile.reduction() / 2);
-    work.tile.add(StencilWork::storing(task, tile, config.n), 1);
+                  places.rounds * live * share * ceil_div(tile.taps * vectors * bytes, 32) * (bytes == 8 ? 1.9 : 1));
+    work.tile.add(StencilWork::storing(task, tile, config.n, budget.epilogue_effort), 1);
     const int64 most = greater<int64>(int64{budget.machine.multiprocessors} * config.min_blocks / teams, 1);
     const int workers = even_piece(tile.count(task), most);
     return {{.cycles = work.cycles(task, budget, config, workers * teams, ceil_div(tile.count(task), workers)) *
                        real(task.slices),
-             .needs = {of_source == Fetch::vectors ? 16 : 0, filter_vectors ? 16 : 0, task.alignments.result}},
+             .needs = {of_source == Fetch::vectors ? bytes : 0, filter_vectors ? 16 : 0, task.alignments.result}},
             {places, workers}};
   }
 };

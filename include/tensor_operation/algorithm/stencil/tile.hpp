@@ -9,8 +9,10 @@
 namespace pleat {
 
 struct StencilConfig {
-  int n = 32;          // The filters of a tile: 16 or 32.
+  int n = 32;          // The filters of a tile: 16 or 32, or in a correlation 64.
   int min_blocks = 3;  // On each multiprocessor.
+  // Of the vectors to which a pixel's channels are padded. A correlation can also have 8, which suits an RGB image.
+  int vector_bytes = 16;
 
   bool operator==(const StencilConfig&) const = default;
 
@@ -78,18 +80,19 @@ constexpr Objection objection_to_stencils(const Task& task, Promise promise) {
       task.taps(1) * task.taps(2) > 512)
     return "It takes only up to 32 channels or filters, or 64 in a group, and up to 512 taps in a plane.";
   const bool apart = task.axes[1].taps <= task.axes[1].stride && task.axes[2].taps <= task.axes[2].stride;
-  return apart ? "No two outputs share a pixel of their halo." : nullptr;
+  const bool has_no_rows = task.role() == Role::correlation && task.channels <= 4;
+  return apart && !has_no_rows ? "No two outputs share a pixel of their halo." : nullptr;
 }
 
-constexpr Fetch fetch_for(const Task& task, Side side) {
-  if (objection_to_reading(task, side, Reading::channels, 16) == nullptr) return Fetch::vectors;
-  return 2 * task.*side.channels <= task.widest_vector() ? Fetch::few_scalars : Fetch::scalars;
+constexpr Fetch fetch_for(const Task& task, Side side, int vector_bytes = 16) {
+  if (objection_to_reading(task, side, Reading::channels, vector_bytes) == nullptr) return Fetch::vectors;
+  return vector_bytes == 8 || 2 * task.*side.channels <= task.widest_vector() ? Fetch::few_scalars : Fetch::scalars;
 }
 
 // The reduction runs over (taps, channels in whole vectors).
-constexpr Order stencil_order(const Task& task) {
+constexpr Order stencil_order(const Task& task, int vector_bytes = 16) {
   Order order = Order::plain(task);
-  order.block_size = round_up(task.channels, task.widest_vector());
+  order.block_size = round_up(task.channels, vector_bytes / task.bytes);
   return order;
 }
 
@@ -111,6 +114,9 @@ constexpr Proposal<Schedule> quickest_stencil(const Task& task, const Plan& plan
   }
   return best;
 }
+
+// Of a table with an entry for each vector of a reduction, which is read a step ahead.
+PLEAT_HOST_DEVICE constexpr int table_length(int vectors) { return round_up(vectors, 4) + 4; }
 
 // (row, k) of the line that this lane names in an atom's operand, with so many k in a vector.
 template <int Vector, Along Contiguous>
