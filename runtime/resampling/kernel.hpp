@@ -31,16 +31,20 @@ struct Terms {
 
   template <class Index>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 2>& upper) const {
-    if (purpose == Purpose::enlarge) return {origin_of(upper[0])};
-    if (purpose == Purpose::add_taps) return {axis.length - 1 - upper[0] + upper[1]};
-    // After an element's own repeats come the places of the padding, which count if they repeat it.
-    const int pad = upper[1] - axis.factor;
-    if (pad < 0) return {axis.left + upper[0] * axis.factor + upper[1]};
-    const int place = pad < axis.left ? pad : pad + axis.length * axis.factor;
-    return {origin_of(place) == upper[0] ? place : -1};
+    return {source_of(static_cast<int>(upper[0]), static_cast<int>(upper[1]))};
   }
 
  private:
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int source_of(int own, int term) const {
+    if (purpose == Purpose::enlarge) return origin_of(own);
+    if (purpose == Purpose::add_taps) return axis.length - 1 - own + term;
+    // After an element's own repeats come the places of the padding, which count if they repeat it.
+    const int pad = term - axis.factor;
+    if (pad < 0) return axis.left + own * axis.factor + term;
+    const int place = pad < axis.left ? pad : pad + axis.length * axis.factor;
+    return origin_of(place) == own ? place : -1;
+  }
+
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int origin_of(int place) const {
     const auto numbers = tuple(axis.left, axis.length * axis.factor);
     const Array<int, 1> at{place};
@@ -54,16 +58,18 @@ struct Terms {
 inline namespace PLEAT_BACK_END {
 
 // A thread takes a vector of channels of one pixel.
-template <class T>
+template <class T, class Index>
 class Resample {
   static constexpr int width = widest_vector<T>;
   using Source = ThreadShape<Extents<1, 1, width, 1, 1, 1, 1, 1, 1>>;
   using Target = ThreadShape<Extents<1, 1, width, 1, 1, 1>>;
+  using Indices = Array<Index, 6>;
 
-  static constexpr auto view_of(const Work& work, const Array<int, 6>& strides, const Array<int, 3>& lengths) {
-    return strided(term<"g">(work.outer[0], strides[0]), term<"n">(work.outer[1], strides[1]),
-                   term<"c">(work.outer[2], strides[2]), term<"d">(lengths[0], strides[3]),
-                   term<"h">(lengths[1], strides[4]), term<"w">(lengths[2], strides[5]));
+  static constexpr auto view_of(const Work& work, const Array<int64, 6>& strides, const Array<int, 3>& lengths) {
+    const auto stride = [&](int d) { return static_cast<Index>(strides[d]); };
+    return strided(term<"g">(work.outer[0], stride(0)), term<"n">(work.outer[1], stride(1)),
+                   term<"c">(work.outer[2], stride(2)), term<"d">(lengths[0], stride(3)),
+                   term<"h">(lengths[1], stride(4)), term<"w">(lengths[2], stride(5)));
   }
   static constexpr Terms terms_of(const Work& work, int a) {
     return {work.purpose, work.mode, work.axes[a], divisor(work.axes[a].factor)};
@@ -82,8 +88,8 @@ class Resample {
     return strided(term<"n">(work.outer[1], work.norm_pitch), term<"c">(work.outer[2], 1_c));
   }
   // Neighbouring threads read neighbours: a pixel's vectors, or the pixels of a line.
-  static constexpr auto threads_of(const Array<int, 6>& lengths, bool along_channels) {
-    const int vectors = ceil_div(lengths[2], width);
+  static constexpr auto threads_of(const Indices& lengths, bool along_channels) {
+    const Index vectors = ceil_div(lengths[2], width);
     return numbering(dim<"g">(lengths[0]), dim<"n">(lengths[1]), dim<"outer">(along_channels ? 1 : vectors),
                      dim<"d">(lengths[3]), dim<"h">(lengths[4]), dim<"w">(lengths[5]),
                      dim<"inner">(along_channels ? vectors : 1));
@@ -106,7 +112,7 @@ class Resample {
         stores_vectors_(analyse(to_.view).vector_width(2, width) == width),
         adds_(work.purpose != Purpose::enlarge) {}
 
-  [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
+  [[nodiscard]] int blocks() const { return static_cast<int>(ceil_div(threads_.lengths()[0], threads)); }
 
   static void bind(Resample& kernel, const Pointers& pointers) {
     point(kernel.from_.data, pointers.source);
@@ -121,9 +127,9 @@ class Resample {
   }
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
-    const int number = block_index() * threads + thread_index();
+    const Index number = Index{block_index()} * threads + thread_index();
     const auto at = threads_.base_index({number});
-    const Array<int, 6> place{at[0], at[1], (at[2] + at[6]) * width, at[3], at[4], at[5]};
+    const Indices place{at[0], at[1], (at[2] + at[6]) * width, at[3], at[4], at[5]};
     release_next_kernel();
     await_previous_kernel();
     if (number >= threads_.lengths()[0]) return;
@@ -140,19 +146,19 @@ class Resample {
   }
 
  private:
-  [[nodiscard]] PLEAT_DEVICE Vector<T, width> load(const Array<int, 6>& place, int d, int h, int w) const {
-    const Array<int, 9> index{place[0], place[1], place[2], place[3], d, place[4], h, place[5], w};
+  [[nodiscard]] PLEAT_DEVICE Vector<T, width> load(const Indices& place, int d, int h, int w) const {
+    const Array<Index, 9> index{place[0], place[1], place[2], place[3], d, place[4], h, place[5], w};
     if (!from_.view.valid(index)) return {};
     if (loads_vectors_) return Window<Source, decltype(from_), 2, width>(from_, index, 0).load().vectors[0];
     return Window<Source, decltype(from_), 2, 1>(from_, index, 0).load().template gather<2, width>(0);
   }
 
-  [[nodiscard]] PLEAT_DEVICE Vector<T, width> mapped(const Vector<T, width>& given, const Array<int, 6>& place) const {
+  [[nodiscard]] PLEAT_DEVICE Vector<T, width> mapped(const Vector<T, width>& given, const Indices& place) const {
     Array<float, width> values{};
     each_sum(values, [&](float /*unset*/, int c) { return convert<float>(given[c]); });
     const auto normalise = [&]<int Width>() PLEAT_INLINED {
       const Window<ThreadShape<Extents<1, width>>, Tensor<const float, decltype(norms_)>, 1, Width> window(
-          {scale_, norms_}, {place[1], place[2]}, 0);
+          {scale_, norms_}, {static_cast<int>(place[1]), static_cast<int>(place[2])}, 0);
       const auto scales = window.load(), shifts = window.load_from(shift_);
       each_sum(values, [&](float x, int c) { return x * scales[c] + shifts[c]; });
     };
@@ -165,7 +171,7 @@ class Resample {
     return convert<T>(results);
   }
 
-  [[nodiscard]] PLEAT_DEVICE Vector<float, width> sum(const Array<int, 6>& place) const {
+  [[nodiscard]] PLEAT_DEVICE Vector<float, width> sum(const Indices& place) const {
     const auto lengths = from_.view.lengths();
     Vector<float, width> sums{};
     PLEAT_NO_UNROLL
@@ -199,7 +205,7 @@ class Resample {
 
 template <class T>
 OwnedLauncher launcher_of(const Work& work) {
-  return launcher_of_kernel(Resample<T>(work));
+  return work.wide ? launcher_of_kernel(Resample<T, int64>(work)) : launcher_of_kernel(Resample<T, int>(work));
 }
 
 // Types of one byte are only ever copied.

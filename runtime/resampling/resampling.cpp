@@ -14,16 +14,19 @@ int64 bytes_of(const TensorGeometry& tensor) { return tensor.span * tensor.eleme
 
 int narrowed(int64 value) {
   if (value > Task::most_index)
-    reject("With a prologue, a padding mode or upsampling, an image and the filter must each span less than 2 GiB.");
+    reject("With a prologue, a padding mode or upsampling, a length must be at most 2^30, but one is ", value, ".");
   return static_cast<int>(value);
 }
 
+int64 bytes_of_an_image(const TensorGeometry& tensor) {
+  return bytes_of(tensor) - (tensor.lengths[0] - 1) * tensor.strides[0] * tensor.element_bytes;
+}
+
 // With no "g", and `n` as the stride along "n".
-Array<int, 6> strides_of(const TensorGeometry& tensor, int64 n) {
+Array<int64, 6> strides_of(const TensorGeometry& tensor, int64 n) {
   const std::size_t rank = tensor.lengths.size();
-  narrowed((bytes_of(tensor) - (tensor.lengths[0] - 1) * (tensor.strides[0] - n) * tensor.element_bytes + 1) / 2);
-  const auto along = [&](std::size_t d) { return tensor.lengths[d] > 1 ? narrowed(tensor.strides[d]) : 0; };
-  Array<int, 6> strides{0, tensor.lengths[0] > 1 ? narrowed(n) : 0, along(1)};
+  const auto along = [&](std::size_t d) { return tensor.lengths[d] > 1 ? tensor.strides[d] : 0; };
+  Array<int64, 6> strides{0, tensor.lengths[0] > 1 ? n : 0, along(1)};
   for (std::size_t d = 2; d < rank; ++d) strides[static_cast<int>(d + 6 - rank)] = along(d);
   return strides;
 }
@@ -96,10 +99,11 @@ void Resampling::add_taps(const Geometry& geometry) {
   bytes_ = bytes_of(summed);
   work_.outer = {narrowed(plain_.groups), narrowed(filters), narrowed(channels)};
   work_.from = strides_of(geometry.filter, geometry.filter.strides[0]);
-  work_.from[0] = plain_.groups > 1 ? narrowed(filters * work_.from[1]) : 0;
+  work_.from[0] = plain_.groups > 1 ? filters * work_.from[1] : 0;
   work_.to = strides_of(summed, 1);
   work_.to[0] = work_.outer[2];
   std::swap(work_.to[1], work_.to[2]);
+  work_.wide = std::max(bytes_, bytes_of(geometry.filter)) > Task::most_bytes;
   launches_ = {{work_}};
 }
 
@@ -122,7 +126,7 @@ void Resampling::enlarge(bool resamples) {
       own.left = narrowed(std::exchange(axis.pad_left, 0));
       own.right = narrowed(std::exchange(axis.pad_right, 0));
     }
-    axis.input = own.left + axis.input * own.factor + own.right;
+    axis.input = narrowed(own.left + axis.input * own.factor + own.right);
   }
   // A dense layer reads rows of channels best. Any other's kernels want both activations to lie alike.
   const bool dense = !backward && plain_.groups == 1 && plain_.in_channels >= 64;
@@ -135,7 +139,7 @@ void Resampling::enlarge(bool resamples) {
   if (prologue.joined_channels > 0) add_launches(joined, large, small.lengths[1]);
 }
 
-// Tensors of 2 GiB take a launch for each image.
+// Tensors of 2 GiB take a launch for each image, which may then do with 32-bit indices.
 void Resampling::add_launches(const TensorGeometry& users, const TensorGeometry& copy, int64 first) {
   const bool apart = std::max(bytes_, bytes_of(users)) > Task::most_bytes / 2;
   const bool backward = work_.purpose == Purpose::shrink;
@@ -145,6 +149,7 @@ void Resampling::add_launches(const TensorGeometry& users, const TensorGeometry&
   work.outer = {1, apart ? 1 : narrowed(plain_.batch), narrowed(users.lengths[1])};
   work.from = strides_of(from, apart ? 0 : from.strides[0]);
   work.to = strides_of(to, apart ? 0 : to.strides[0]);
+  work.wide = std::max(bytes_of_an_image(from), bytes_of_an_image(to)) > Task::most_bytes;
   for (int64 image = 0; image < (apart ? plain_.batch : 1); ++image) {
     work.first_norm = image * work.norm_pitch + first;
     launches_.push_back({work, image * from.strides[0] * from.element_bytes,

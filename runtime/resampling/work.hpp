@@ -25,8 +25,9 @@ struct Work {
   DataType type = DataType::fp32;
   Array<int, 3> outer{};
   Array<AxisWork, 3> axes{};
-  Array<int, 6> from{};  // Strides.
-  Array<int, 6> to{};
+  Array<int64, 6> from{};  // Strides.
+  Array<int64, 6> to{};
+  bool wide = false;   // Either spans 2 GiB.
   Fusion map{};        // Its scale, shift and activation are those of what is enlarged.
   int norm_pitch = 0;  // From one image's scales and shifts to the next's.
   int64 first_norm = 0;

@@ -26,6 +26,7 @@ FEEDS = {
 }
 RECIPE = re.compile(r"entry<Instance<Recipe<LibraryTensors<([\w ]+)>, (\w+)(.*), \w*Config\{(.*)\}, Promise\{(.*?)\}")
 TALLY_RESULT = re.compile(r"entry<TallyResult<Tensor<(\w+) const, .*?\b(int|long)\b")
+RESAMPLE = re.compile(r"entry<Resample<([\w ]+), (int|long)\b")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
 
@@ -54,9 +55,10 @@ def identify(symbol: str) -> Identity:
         name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
         return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
 
-    if tally := TALLY_RESULT.search(spelled):
-        wide = tally[2] != "int"
-        return Identity("tally_result" + "_wide" * wide, TYPES[tally[1]], wide=wide)
+    for name, pattern in (("tally_result", TALLY_RESULT), ("resample", RESAMPLE)):
+        if step := pattern.search(spelled):
+            wide = step[2] != "int"
+            return Identity(name + "_wide" * wide, TYPES[step[1]], wide=wide)
 
     recipe = RECIPE.search(spelled)
     if recipe is None:
