@@ -4,7 +4,8 @@ add_subdirectory(reduction)
 add_library(pleat_runtime STATIC operand_rules.cpp planned.cpp planner.cpp catalogue/catalogue.cpp product/arguments.cpp
                                  product/choice.cpp product/convolution.cpp product/convolution_task.cpp
                                  product/explain.cpp product/fp8_rules.cpp product/gemm.cpp product/gemm_task.cpp
-                                 product/geometry.cpp product/routes.cpp product/slices.cpp product/staging.cpp)
+                                 product/geometry.cpp product/routes.cpp product/sections.cpp product/slices.cpp
+                                 product/staging.cpp)
 add_library(pleat::runtime ALIAS pleat_runtime)
 target_include_directories(pleat_runtime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pleat_runtime PUBLIC pleat::pleat pleat_device PRIVATE pleat_reduction pleat_gpu)

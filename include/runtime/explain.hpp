@@ -11,7 +11,7 @@ struct GemmOutline {
   Figure a, b, c;
   std::int64_t parts = 1;         // One product for each group and phase. The views are the first one's.
   std::int64_t splits = 1;        // The blocks that share one tile's sum.
-  std::int64_t batch_slices = 1;  // Launches, each on as many images as 32-bit indices reach.
+  std::int64_t batch_slices = 1;  // Launches, each on as much as 32-bit indices reach.
   bool packs_filter = false;      // B is then the packed copy.
   bool rearranged = false;        // The views say what the kernel computes, but it loads them in a way of its own.
 };

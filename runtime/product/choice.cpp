@@ -44,13 +44,29 @@ Configuration configuration_of(const Strategy& strategy) {
 Product::Product(const Task& whole, const Device& device, std::vector<Key> keys, const PlanOptions& options)
     : Operation(device, std::move(keys), options.kernel, options.db),
       kernels_(kernels_of(device)),
-      slices_(analysed(whole), limit_of(options) - whole.reserved_bytes),
+      options_(options),
+      sections_(analysed(whole), limit_of(options) - whole.reserved_bytes),
+      workspace_limit_(limit_of(options) - sections_.staged_bytes()),
+      slices_(sections_.first(), workspace_limit_ - whole.reserved_bytes),
       task_(slices_.largest()),
       budget_{.machine = {cost_model(device), device.multiprocessors()},
-              .workspace_limit = limit_of(options) - slices_.staged_bytes(),
-              .prepared_filter = options.prepared_filter,
-              .epilogue_effort = effort_of(options)},
-      fusion_(options.fusion) {}
+              .workspace_limit = workspace_limit_ - slices_.staged_bytes(),
+              .prepared_filter = options.prepared_filter && !sections_.exist(),
+              .epilogue_effort = effort_of(options)} {
+  if (slices_.staging()) choose_staging();
+}
+
+// Most kernels want a staged copy's channels inside. Those for odd channels, or for tf32's weight gradient, may not.
+void Product::choose_staging() {
+  Slices other(sections_.first(), workspace_limit_ - task_.reserved_bytes, Staging::Inside::pixels);
+  const auto standing_after_a_swap = [&] {
+    std::swap(slices_, other);
+    budget_.workspace_limit = workspace_limit_ - slices_.staged_bytes();
+    return standing(quickest(task_, budget_).outlook);
+  };
+  const auto with_channels = standing(quickest(task_, budget_).outlook);
+  if (standing_after_a_swap() >= with_channels) standing_after_a_swap();
+}
 
 Budget Product::fixing(Budget budget, int splits, int tile_rows) {
   budget.splits = splits;
@@ -99,9 +115,10 @@ std::vector<Strategy> Product::ranked() const {
 
 Strategy Product::quickest(const Task& slice, const Budget& budget, const std::string& name) const {
   Strategy best{.outlook = {"This build has no such kernel."}};
+  // Most kernels load vectors, if only from a copy. Leaving them out keeps the search for a stand-in short.
+  const bool stands_in = slice.alignments.source < task_.alignments.source;
   for (const auto& kernel : kernels_) {
-    // Most kernels load vectors, so the search for one that needs no alignment is short.
-    if (!serves(*kernel) || kernel->tuning.vector_bytes > slice.alignments.source) continue;
+    if (!serves(*kernel) || (stands_in && kernel->tuning.vector_bytes > slice.alignments.source)) continue;
     if (!name.empty() && kernel->name != name) continue;
     const Outlook outlook = outlook_of(*kernel, slice, budget);
     if (best.kernel == nullptr || standing(outlook) < standing(best.outlook))

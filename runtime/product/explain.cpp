@@ -91,7 +91,7 @@ GemmOutline outline_gemm(const Product& product, const Strategy& strategy) {
                                       : outline_views<3>(task, schedule);
   for (Figure* matrix : {&gemm.a, &gemm.b, &gemm.c}) drop_identities(matrix->view);
   gemm.splits = schedule.splits;
-  gemm.batch_slices = task.slices;
+  gemm.batch_slices = task.slices * product.sections();
   gemm.packs_filter = schedule.packs;
   gemm.rearranged = !own_views;
   return gemm;

@@ -91,10 +91,11 @@ ProductTask task_of(const MatrixProduct& product) {
   const Strides c = strides_of(product.c, "C", batch, m, n);
   check_writable(result_of(product));
 
-  // Of the four forms, this one's kernels are another's. A big product stays as it is, so that its rows can be sliced.
-  // So does one in fp8, whose scales are for its columns.
+  // With A along k and B along n, the kernels are another form's. A huge A may be staged, and then lies along k too.
+  // A product in fp8 stays as it is, since its scales are for its columns.
   const Task plain = task_from(product, m, n, a, b, c);
-  if (a.column != 1 || b.column != 1 || !plain.narrow() || is_fp8(product.type)) return {plain, false};
+  const bool a_along_k = a.column == 1 || (!plain.narrow() && a.column > b.row);
+  if (!a_along_k || b.column != 1 || is_fp8(product.type)) return {plain, false};
   return {task_from(product, n, m, transposed(b), transposed(a), transposed(c)), true};
 }
 

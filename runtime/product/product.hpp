@@ -3,7 +3,7 @@
 
 #include "../catalogue/kernel.hpp"
 #include "../planner.hpp"
-#include "slices.hpp"
+#include "sections.hpp"
 
 namespace pleat::detail {
 
@@ -31,6 +31,7 @@ class Product : public Operation {
   }
   // What a strategy's kernel is given: the largest slice, and the budget that leads to that very proposal.
   [[nodiscard]] Task task_for(const Kernel& kernel) const { return task_for(kernel, task_); }
+  [[nodiscard]] int64 sections() const { return sections_.count(); }
   [[nodiscard]] Budget budget_for(const Strategy& strategy) const {
     return fixing(budget_, strategy.outlook.splits, strategy.outlook.tile_rows);
   }
@@ -40,6 +41,8 @@ class Product : public Operation {
   void add_routes(Planned& planned, int64 filter_bytes = 0) const;
 
  private:
+  void choose_staging();
+  void add_routes_of_a_section(Planned& planned, int64 filter_bytes) const;
   [[nodiscard]] std::optional<Configuration> guess(const std::string& kernel, Provenance& provenance) const override;
 
   static Budget fixing(Budget budget, int splits, int tile_rows);
@@ -54,10 +57,12 @@ class Product : public Operation {
                                std::vector<Step>& preparation) const;
 
   const KernelList& kernels_;
+  PlanOptions options_;
+  Sections sections_;
+  int64 workspace_limit_;  // Of a section.
   Slices slices_;
-  const Task& task_;  // The largest slice.
+  const Task& task_;  // The largest slice of the first section.
   Budget budget_;
-  Fusion fusion_;
 };
 
 }  // namespace pleat::detail

@@ -23,6 +23,20 @@ struct CopyFilter final : Launcher {
   bool emulated;
 };
 
+Step copying_filter(int64 bytes, const Device& device, int64 to) {
+  return {.launcher = owned(new CopyFilter(bytes, device.kind() == Device::Kind::emulator)),
+          .result = {Place::result, to}};
+}
+
+// It may be smaller than the others, and so want another kernel.
+class LastSection final : public Product {
+ public:
+  using Product::Product;
+
+ private:
+  void lay_out(Planned& planned) const override { add_routes(planned); }
+};
+
 }  // namespace
 
 // Slices of a weight gradient have partial sums of their own, and one step adds them all.
@@ -40,11 +54,11 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
     const Task before = own.task;
     if (task.slices > 1) own = slices_.at(i, task);
     if (i == 0 || !have_one_shape(before, own.task))
-      steps = strategy.kernel->steps(task, budget_for(strategy), own.task, fusion_, compile);
+      steps = strategy.kernel->steps(task, budget_for(strategy), own.task, options_.fusion, compile);
 
     const SlicePlaces users{{Place::source, own.source_offset},
                             {gradient ? Place::second : Place::result, own.target_offset},
-                            {fusion_.beta != 0 ? Place::residual : Place::none, own.target_offset}};
+                            {options_.fusion.beta != 0 ? Place::residual : Place::none, own.target_offset}};
     const SlicePlaces used = staged ? Staging::places_of(task, outlook.workspace_bytes(prepared)) : users;
     std::vector<Step> placed;
     for (Step step : steps) {
@@ -72,6 +86,17 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
 }
 
 void Product::add_routes(Planned& planned, int64 filter_bytes) const {
+  add_routes_of_a_section(planned, filter_bytes);
+  if (!sections_.exist()) return;
+  const PlanOptions options{
+      .fusion = options_.fusion, .workspace_limit = static_cast<std::size_t>(workspace_limit_), .db = options_.db};
+  sections_.repeat(planned, *LastSection(sections_.last(), device_, keys_, options).plan(), options.fusion);
+  if (!options_.prepared_filter) return;
+  planned.prepared_filter_bytes = filter_bytes;
+  planned.preparation = {copying_filter(filter_bytes, device_, 0)};
+}
+
+void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) const {
   const bool prepared = budget_.prepared_filter;
   Place packed{prepared ? Place::second : Place::none};
   const Kernel* last = nullptr;
@@ -82,10 +107,7 @@ void Product::add_routes(Planned& planned, int64 filter_bytes) const {
     if (new_form) {
       packed.offset = round_up(static_cast<int64>(planned.prepared_filter_bytes), 16);
       planned.prepared_filter_bytes = packed.offset + (bytes > 0 ? bytes : filter_bytes);
-      const bool emulated = device_.kind() == Device::Kind::emulator;
-      if (bytes == 0)
-        planned.preparation.push_back(
-            {.launcher = owned(new CopyFilter(filter_bytes, emulated)), .result = {Place::result, packed.offset}});
+      if (bytes == 0) planned.preparation.push_back(copying_filter(filter_bytes, device_, packed.offset));
     }
     std::vector<Step> known;
     planned.routes.push_back(route_of(strategy, slice, compile, packed, new_form ? planned.preparation : known));

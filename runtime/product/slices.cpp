@@ -6,15 +6,15 @@
 namespace pleat::detail {
 namespace {
 
-// The largest count below `too_many` that fits, or 0.
-template <class Fits>
-int64 most_that(const Fits& fits, int64 too_many) {
-  int64 most = 0;
-  while (too_many - most > 1) {
-    const int64 count = (most + too_many) / 2;
-    (fits(count) ? most : too_many) = count;
-  }
-  return most;
+// Only the outermost axis is cut, and never the last, along which a kernel's schedule depends on the padding. So this
+// gives the same problem with another axis outermost, and a trivial one behind it if it had no other.
+Task with_outermost(Task task, int axis) {
+  task.rank = std::max(task.rank, 2);
+  const int outermost = 3 - task.rank;
+  std::swap(task.axes[outermost], task.axes[axis]);
+  for (auto* strides : {&task.source.axes, &task.target.axes, &task.filter.axes})
+    std::swap((*strides)[outermost], (*strides)[axis]);
+  return analysed(task);
 }
 
 // The axis for `count` targets from `first` on, and where its source starts. That may have no length.
@@ -45,16 +45,24 @@ Task aligned_to(const Task& task, int64 source_step, int64 target_step) {
 
 }  // namespace
 
-Slices::Slices(const Task& whole, int64 workspace_limit)
+Slices::Slices(const Task& whole, int64 workspace_limit, Staging::Inside inside)
     : whole_(whole), room_(std::min(workspace_limit / 2, Task::most_bytes / 2)) {
+  if (cut_or_stage(whole, inside)) return;
+  for (int axis = std::min(4 - whole.rank, 2); axis < 3 && whole.rank > 0; ++axis) {
+    if (cut_or_stage(with_outermost(whole, axis), inside)) return;
+  }
   cut(whole);
-  if (fits(largest_) || !Staging::takes(whole)) return;
-  Task packed = staging_.emplace(whole).packed();
+}
+
+bool Slices::cut_or_stage(const Task& task, Staging::Inside inside) {
+  cut(task);
+  if (are_narrow() || !Staging::takes(task)) return are_narrow();
+  Task packed = staging_.emplace(task).packed(inside);
   packed.tallied_images = 0;
   cut(packed);
-  if (fits(largest_)) return;
+  if (are_narrow()) return true;
   staging_.reset();
-  cut(whole);
+  return false;
 }
 
 int64 Slices::staged_bytes(const Task& slice) {
@@ -70,7 +78,6 @@ void Slices::cut(const Task& task) {
   along_ = task.axes[axis_];
   if (fits(task)) return;
   cut_batch();
-  // Along the last axis, a kernel's schedule depends on the padding.
   if (largest_.slices == 1 && (task.rank >= 2 || (task.rank == 1 && along_.pointwise())) && task.batch > 0) cut_bands();
 }
 
@@ -86,7 +93,6 @@ void Slices::cut_batch() {
 }
 
 void Slices::cut_bands() {
-  constexpr int64 most_slices = 1 << 12;
   const Task whole = largest_;
   const bool backward = whole.form == Form::backward;
   const int64 reach = (along_.taps - 1) * along_.dilation;
@@ -101,8 +107,9 @@ void Slices::cut_bands() {
   };
   // At half of what would fit, the workspace has room for a band's copies. A band of one line would lack an axis.
   const int64 grains = ceil_div(along_.target, grain);
-  const int64 most = most_that([&](int64 count) { return fits(with_grains(count)); }, grains) / 2;
-  if (most < 4 || ceil_div(grains, most) > most_slices / batch_) return;
+  const int64 fitting = most_that([&](int64 count) { return fits(with_grains(count)); }, grains);
+  const int64 most = std::max<int64>(fitting / 2, 3);
+  if (fitting < most || ceil_div(grains, most) > most_launches / batch_) return;
 
   bands_ = ceil_div(grains, most);
   Task band = with_grains(ceil_div(grains, bands_));
@@ -134,8 +141,8 @@ Slice Slices::at(int64 number, const Task& like) const {
     slice.task.axes[axis_] = band;
     source += start * apart.source.axes[axis_];
     target += first * apart.target.axes[axis_];
-    slice.task.source.n = slice.task.target.n = 0;  // A band has one image, and the next may lie past 32 bits.
   }
+  if (slice.task.batch == 1) slice.task.source.n = slice.task.target.n = 0;  // The next may lie past 32 bits.
   slice.source_offset = source * like.bytes;
   slice.target_offset = target * like.result_bytes;
   return slice;

@@ -1,5 +1,5 @@
-// Cuts a task that needs 64-bit indices into slices that do not: runs of images, or else bands of each image's
-// outermost axis.
+// Cuts a task that needs 64-bit indices into slices that do not: runs of images, or else bands of one of each image's
+// axes.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,19 @@
 #include "staging.hpp"
 
 namespace pleat::detail {
+
+inline constexpr int64 most_launches = 1 << 12;
+
+// The largest count below `too_many` that fits, or 0.
+template <class Fits>
+int64 most_that(const Fits& fits, int64 too_many) {
+  int64 most = 0;
+  while (too_many - most > 1) {
+    const int64 count = (most + too_many) / 2;
+    (fits(count) ? most : too_many) = count;
+  }
+  return most;
+}
 
 struct Slice {
   Task task;
@@ -20,8 +33,9 @@ class Slices {
  public:
   // There is one slice if the task is narrow already, or if no slice of it would be. Staged slices take up to half of
   // the workspace.
-  Slices(const Task& whole, int64 workspace_limit);
+  Slices(const Task& whole, int64 workspace_limit, Staging::Inside inside = Staging::Inside::channels);
 
+  [[nodiscard]] bool are_narrow() const { return fits(largest_); }
   [[nodiscard]] const std::optional<Staging>& staging() const { return staging_; }
   [[nodiscard]] int64 staged_bytes() const { return staging_ ? Room::most_taken_by(staged_bytes(largest_)) : 0; }
 
@@ -34,6 +48,7 @@ class Slices {
  private:
   static int64 staged_bytes(const Task& slice);
   [[nodiscard]] bool fits(const Task& slice) const;
+  bool cut_or_stage(const Task& task, Staging::Inside inside);
   void cut(const Task& task);
   void cut_batch();
   void cut_bands();

@@ -19,14 +19,26 @@ TensorLayout layout_of(const Task& lengths, const Task& task, Side side) {
 
 }  // namespace
 
+void append_copy(const Elementwise& copy, Place from, Place to, int aligned_to, const Device& device,
+                 std::vector<Step>& steps) {
+  const bool inwards = to.buffer == Place::workspace;
+  const auto planned = operation_of(copy, device, {})->plan();
+  const Alignments has{inwards ? aligned_to : 16, 16, inwards ? 16 : aligned_to};
+  for (Step step : (has.meet(planned->routes.front().needs) ? planned->routes.front() : planned->routes.back()).steps) {
+    step.source = step.second = {from.buffer, from.offset + step.source.offset};
+    step.result = {to.buffer, to.offset + step.result.offset};
+    steps.push_back(step);
+  }
+}
+
 bool Staging::takes(const Task& whole) {
   const bool has_room_for_i = whole.inner == 1 || whole.batch == 1 || whole.rank < 3;
-  constexpr int64 farthest = int64{1} << 38;  // That a copy takes.
-  const auto near = [&](Side side) {
-    return whole.span(whole.*side.strides, whole.*side.channels, side.length) <= farthest;
+  const bool groups_are_channels = whole.form != Form::product || whole.groups == 1;
+  const auto copies = [&](Side side) {
+    return can_copy(whole, whole.span(whole.*side.strides, whole.*side.channels, side.length));
   };
-  return whole.form != Form::product && whole.bytes > 1 && whole.batch > 0 && whole.channels > 0 && has_room_for_i &&
-         near(Side::source()) && near(Side::target());
+  return groups_are_channels && whole.batch > 0 && whole.channels > 0 && has_room_for_i && copies(Side::source()) &&
+         copies(Side::target());
 }
 
 Staging::Staging(const Task& whole) : apart_(whole) {
@@ -40,15 +52,17 @@ Staging::Staging(const Task& whole) : apart_(whole) {
   apart_.inner = 1;
 }
 
-Task Staging::packed() const {
+Task Staging::packed(Inside inside) const {
   Task task = apart_;
   for (const Side side : {Side::source(), Side::target()}) {
-    ActivationStrides strides{
-        .n = round_up(channels_of(task, side), task.widest_vector()), .c = 1, .g = task.*side.channels};
-    for (int a = 2; a >= 3 - task.rank; --a) {
-      strides.axes[a] = strides.n;
-      strides.n *= task.axes[a].*side.length;
-    }
+    ActivationStrides strides{.n = 1};
+    const auto next = [&](int64 length) { return std::exchange(strides.n, strides.n * length); };
+    const int64 channels = channels_of(task, side);
+    if (inside == Inside::channels) strides.c = next(round_up(channels, task.widest_vector()));
+    for (int a = 2; a > 3 - task.rank; --a) strides.axes[a] = next(task.axes[a].*side.length);
+    if (inside == Inside::pixels) strides.c = next(channels);
+    if (task.rank > 0) strides.axes[3 - task.rank] = next(task.axes[3 - task.rank].*side.length);
+    strides.g = task.*side.channels * strides.c;
     task.*side.strides = strides;
   }
   return analysed(task);
@@ -85,14 +99,7 @@ void Staging::add_copy(const Task& slice, Side side, Place from, Place to, int a
   const Elementwise copy{.type = slice.type,
                          .a = layout_of(slice, inwards ? apart_ : slice, side),
                          .result = layout_of(slice, inwards ? slice : apart_, side)};
-  const auto planned = operation_of(copy, device, {})->plan();
-  const int own = std::min(aligned_to, alignment_at((inwards ? from : to).offset));
-  const Alignments has{inwards ? own : 16, 16, inwards ? 16 : own};
-  for (Step step : (has.meet(planned->routes.front().needs) ? planned->routes.front() : planned->routes.back()).steps) {
-    step.source = step.second = {from.buffer, from.offset + step.source.offset};
-    step.result = {to.buffer, to.offset + step.result.offset};
-    steps.push_back(step);
-  }
+  append_copy(copy, from, to, std::min(aligned_to, alignment_at((inwards ? from : to).offset)), device, steps);
 }
 
 }  // namespace pleat::detail

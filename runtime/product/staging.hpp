@@ -1,8 +1,8 @@
-// The channels of a huge NCHW image lie too far apart for any slice of it to be narrow. So each slice is copied to NHWC
-// in the workspace, and its result is copied back.
+// The channels of a huge NCHW image lie too far apart for any slice of it to be narrow. So each slice is copied to the
+// workspace, and its result is copied back.
 #pragma once
 
-#include <pleat/runtime/device.hpp>
+#include <pleat/runtime/elementwise.hpp>
 #include <pleat/tensor_operation/plan/room.hpp>
 #include <pleat/tensor_operation/problem/strided_views.hpp>
 
@@ -17,14 +17,22 @@ struct SlicePlaces {
   Place residual;  // Its buffer is `none` if there is none.
 };
 
+// Of a copy into the workspace or out of it. Its other side is `aligned_to` so many bytes.
+void append_copy(const Elementwise& copy, Place from, Place to, int aligned_to, const Device& device,
+                 std::vector<Step>& steps);
+
 class Staging {
  public:
+  // What lies innermost in a copy: its channels, or all axes but the outermost.
+  enum class Inside { channels, pixels };
+
+  static bool can_copy(const Task& task, int64 span) { return task.bytes > 1 && span <= int64{1} << 38; }
   static bool takes(const Task& whole);
   explicit Staging(const Task& whole);
 
-  // The same problem with no "i": where its tensors lie, and as if they lay in NHWC.
+  // The same problem with no "i": where its tensors lie, and as if they lay as the copies do.
   [[nodiscard]] const Task& apart() const { return apart_; }
-  [[nodiscard]] Task packed() const;
+  [[nodiscard]] Task packed(Inside inside) const;
 
   // Of a slice of packed().
   static int64 bytes_of(const Task& slice, Side side);

@@ -14,7 +14,7 @@ pleat_test(suite_test SOURCES edge_test.cpp large_test.cpp shipped_test.cpp
            LIBRARIES convolution_support LABELS slow)
 
 if(PLEAT_EMULATOR)
-  target_sources(convolution_test PRIVATE emulated_test.cpp planted_fault_test.cpp templates_test.cpp)
+  target_sources(convolution_test PRIVATE emulated_test.cpp far_offsets_test.cpp planted_fault_test.cpp templates_test.cpp)
 endif()
 if(PLEAT_GPU STREQUAL "cuda")
   add_subdirectory(cuda)

@@ -1,5 +1,6 @@
-// suites/large.csv: tensors past 2^31 and 2^32 elements.
+// Tensors past 2^31 and 2^32 elements.
 #include <map>
+#include <pleat/runtime/gemm.hpp>
 
 #include "support.hpp"
 
@@ -27,6 +28,57 @@ TEST(LargeList, VerifiesAndCrossesTwoToThe31AtLittleCost) {
     EXPECT_LE(time_for_an_image.at("batch_just_over_2g"), 1.25 * time_for_an_image.at("batch_just_under_2g"));
   }
 }
+
+class LargeProblems : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (IsSkipped()) return;
+    if (may_lack_kernels(device())) GTEST_SKIP() << "PLEAT_KERNEL_FILTER may have left some kernels out.";
+    if (GetParam() == "cpu" || GetParam() == "cpu:gfx906") GTEST_SKIP() << "It has no matrix units.";
+  }
+};
+
+TEST_P(LargeProblems, AreNotLeftToThePortableKernel) {
+  std::vector<NamedProblem> problems = read_suite("large.csv");
+  const auto add = [&](const char* name, std::int64_t n, std::int64_t c, std::int64_t k, const Shape& lengths) {
+    problems.push_back({name, {.batch = n, .in_channels = c, .out_channels = k}});
+    for (const std::int64_t length : lengths)
+      problems.back().problem.axes.push_back({.input = length, .filter = 3, .pad_left = 1});
+  };
+  add("long signal", 1, 128, 128, {20'000'000});
+  add("few large frames", 1, 256, 128, {9, 1088, 1920});
+  add("volume with many weights", 1, 512, 1024, {129, 272, 272});
+  add("batch of large images", 3, 128, 256, {4097, 4097});
+  for (auto [name, problem] : problems) {
+    problem.type = DataType::fp16;
+    for (const Layout layout : {Layout::nchw, Layout::nhwc}) {
+      problem.input = problem.filter = problem.output = layout;
+      for (const Direction direction : gemm_directions) {
+        const PlanOptions options{.direction = direction};
+        EXPECT_THAT(Plan(problem, device(), options).kernel(), testing::Not(testing::HasSubstr("portable")))
+            << name << ": " << describe(problem, options);
+      }
+    }
+  }
+}
+
+TEST_P(LargeProblems, OfMatricesAreNotLeftToThePortableKernel) {
+  for (MatrixProduct product :
+       {MatrixProduct{.m = 4096, .n = 262'144, .k = 5376}, MatrixProduct{.m = 4096, .n = 4096, .k = 400'000},
+        MatrixProduct{.m = 1'000'000, .n = 4096, .k = 4096},
+        MatrixProduct{.m = 2048, .n = 2048, .k = 128, .batch = 512}}) {
+    product.type = DataType::fp16;
+    for (const int form : {0, 1, 2, 3}) {
+      product.a.transposed = form / 2 == 1;
+      product.b.transposed = form % 2 == 1;
+      EXPECT_THAT(GemmPlan(product, device()).kernel(), testing::Not(testing::HasSubstr("portable")))
+          << product.m << " by " << product.n << ", in form " << form;
+    }
+  }
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(LargeProblems);
 
 }  // namespace
 }  // namespace pleat::test

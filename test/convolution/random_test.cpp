@@ -1,7 +1,6 @@
 // Seeded random problems, with all that a plan can be asked for. PLEAT_RANDOM_PROBLEMS sets how many, and
 // PLEAT_RANDOM_SEED the first one's seed.
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <random>
 #include <set>
@@ -124,11 +123,6 @@ class RandomCase {
 
   std::mt19937_64 random_;
 };
-
-int setting(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? fallback : std::stoi(text);
-}
 
 using RandomProblems = OnEachDevice;
 

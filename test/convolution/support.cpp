@@ -1,6 +1,7 @@
 #include "support.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <sstream>
@@ -91,6 +92,11 @@ std::vector<NamedProblem> read_suite(const std::string& file) {
     problems.push_back({row.job.value().name, row.job.value().problem});
   }
   return problems;
+}
+
+int setting(const char* name, int fallback) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? fallback : std::stoi(text);
 }
 
 std::string describe(const Convolution& problem, const PlanOptions& options) {

@@ -74,6 +74,9 @@ inline auto is_refused_with(const char* words) {
                                                testing::Property(&Error::what, testing::HasSubstr(words))));
 }
 
+// The number in this variable of the environment, if it is set.
+int setting(const char* name, int fallback);
+
 std::string describe(const Convolution& problem, const PlanOptions& options);
 
 }  // namespace pleat::test

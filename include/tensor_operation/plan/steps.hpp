@@ -79,7 +79,7 @@ struct Step {
 // Sends what the steps do with one buffer to another place.
 inline void redirect(std::vector<Step>& steps, Place::Buffer buffer, Place to) {
   for (Step& step : steps) {
-    for (Place* place : {&step.source, &step.second, &step.result}) {
+    for (Place* place : {&step.source, &step.second, &step.result, &step.residual}) {
       if (place->buffer == buffer) *place = {to.buffer, to.offset + place->offset};
     }
   }

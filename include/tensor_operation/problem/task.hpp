@@ -192,18 +192,21 @@ struct Task {
     return last + 1;
   }
 
+  [[nodiscard]] constexpr int64 filter_span() const {
+    int64 last = (groups - 1) * filter.g + (filters - 1) * filter.k + (channels - 1) * filter.c;
+    for (int a = 0; a < 3; ++a) last += (axes[a].taps - 1) * filter.axes[a];
+    return last + 1;
+  }
+
   // Whether 32-bit indices reach everything.
   [[nodiscard]] constexpr bool narrow() const {
     using detail::greater;
-    int64 filter_span = 1 + (groups - 1) * filter.g + (filters - 1) * filter.k + (channels - 1) * filter.c;
-    for (int a = 0; a < 3; ++a) {
-      const TaskAxis& axis = axes[a];
-      filter_span += (axis.taps - 1) * filter.axes[a];
+    for (const TaskAxis& axis : axes) {
       const int64 places = form == Form::backward ? axis.source : axis.target;
       const int64 reach = greater(greater(places * axis.stride, axis.taps * axis.dilation), axis.pad);
       if (greater(greater(axis.source, axis.target), reach) > most_index / 4) return false;
     }
-    return greater(span(source, channels, &TaskAxis::source), filter_span) <= most_bytes / bytes &&
+    return greater(span(source, channels, &TaskAxis::source), filter_span()) <= most_bytes / bytes &&
            span(target, filters, &TaskAxis::target) <= most_bytes / result_bytes &&
            greater(greater(pixels(), channels * taps()), groups * greater(channels, filters)) <= most_index;
   }
