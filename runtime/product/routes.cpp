@@ -119,7 +119,8 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
   planned.workspace_bytes = own_bytes + (is_staged(*chosen.kernel) ? slices_.staged_bytes() : 0);
   Compile compile;
   if (key().specialized && task_.batch == 0) planned.provenance.why_not_specialized = "The problem is empty.";
-  if (key().specialized) compile = [&](Source source) { return specialized(std::move(source), planned); };
+  if (key().specialized && planned.provenance.why_not_specialized.empty())
+    compile = [&](Source source) { return specialized(std::move(source), planned); };
   add(chosen, task_, compile);
 
   // A stand-in makes do with the same workspace. The first is the built-in kernel itself, with narrower stores.

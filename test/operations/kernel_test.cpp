@@ -83,6 +83,24 @@ TEST_P(Operations, GemmInEachFormAndType) {
   EXPECT_FALSE(kernels_run.empty());
 }
 
+TEST_P(Operations, GemmWithoutVectorsRunsAsAConvolution) {
+  if (may_lack_kernels(device())) GTEST_SKIP() << "PLEAT_KERNEL_FILTER may have left these kernels out.";
+  if (GetParam() == "cpu" || GetParam() == "cpu:gfx906") GTEST_SKIP() << "It has no matrix units.";
+  for (int form = 0; form < 4; ++form) {
+    MatrixProduct product{
+        .m = 4097, .n = 50'257, .k = 771, .type = DataType::fp16, .a = {form >= 2}, .b = {form % 2 == 1}};
+    EXPECT_THAT(GemmPlan(product, device()).kernel(), testing::Not(testing::StartsWith("fma")));
+    EXPECT_EQ(GemmPlan(product, device(), {.kernel = "fma_64x64x8_portable"}).kernel(), "fma_64x64x8_portable");
+
+    product.m = 251, product.n = 125, product.k = 203, product.alpha = 2, product.beta = -1;
+    product.a.offset = 3, product.c.transposed = form == 3;
+    const auto task = driver::task_of(product, device());
+    const auto plan = task->plan("");
+    EXPECT_THAT(plan.kernel, testing::Not(testing::HasSubstr("portable")));
+    EXPECT_EQ(driver::Trial(task->setup, device()).verify(plan.candidate).fault, "") << plan.kernel;
+  }
+}
+
 TEST_P(Operations, GemmAtItsEdges) {
   const MatrixProduct products[] = {
       {.m = 1, .n = 1, .k = 1},
