@@ -63,5 +63,15 @@ TEST(EmulatedTargets, AStridedDataGradientMultipliesNoMoreThanItsForwardPass) {
   EXPECT_EQ(products(Direction::data_gradient), products(Direction::forward));
 }
 
+TEST(EmulatedTargets, NorDoesThatOfAFilterAsLargeAsTheImage) {
+  Convolution problem = square(128, 128, 128, 3, 3);
+  problem.axes[0] = problem.axes[1] = {.input = 3, .filter = 3};
+  const auto products = [&](Direction direction) {
+    return statistics_of(problem, "cpu:sm_80", {.direction = direction, .kernel = "mma_128x128x32_channels"})
+        .count("mma");
+  };
+  EXPECT_EQ(products(Direction::data_gradient), products(Direction::forward));
+}
+
 }  // namespace
 }  // namespace pleat::test

@@ -24,9 +24,12 @@ constexpr void join_phases(Task& task) {
   TaskAxis& axis = task.axes[2];
   const bool tiles =
       axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 && axis.source * axis.stride == axis.target;
-  const bool contiguous =
-      task.target.c == 1 && task.target.axes[2] == task.filters && task.filter.axes[2] == task.filters * task.filter.k;
+  const int64 k = task.filters == 1 ? task.filter.axes[2] : task.filter.k;
+  const bool contiguous = (task.target.c == 1 || task.filters == 1) && task.target.axes[2] == task.filters &&
+                          task.filter.axes[2] == task.filters * k;
   if (!tiles || !contiguous || axis.taps == 1 || task.groups > 1) return;
+  task.target.c = 1;
+  task.filter.k = k;
   task.filters *= axis.taps;
   task.target.axes[2] *= axis.taps;
   task.filter.axes[2] = 0;
@@ -46,10 +49,10 @@ constexpr Task simplified(const Task& whole) {
   for (int a = 2; a >= 3 - whole.rank; --a) {
     TaskAxis axis = whole.axes[a];
     if (axis.taps == 1) axis.dilation = 1;
-    // With one place for the filter, any stride will do. Going backward, a shorter one would add taps that meet
-    // nothing.
+    // With one place for the filter, any stride will do. Going backward, this one gives each position a phase, with
+    // only the tap that reaches it.
     if (task.form != Form::backward && axis.target == 1) axis.stride = 1;
-    if (task.form == Form::backward && axis.source == 1) axis.stride = lesser(axis.stride, axis.target);
+    if (task.form == Form::backward && axis.source == 1) axis.stride = axis.target;
     if (axis.pointwise() &&
         (axis.source == 1 || join_inner(task, axis.source, whole.source.axes[a], whole.target.axes[a])))
       continue;
