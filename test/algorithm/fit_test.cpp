@@ -134,7 +134,9 @@ TEST(Fit, AHaloNeedsASmallFilterWithStridesOf1) {
 
 TEST(Fit, DirectKernelsNeedNarrowGroups) {
   EXPECT_EQ(objection_of<Direct<>>({.channels = 1, .filters = 1, .groups = 32}), "none");
-  EXPECT_THAT(objection_of<Direct<>>({}), HasSubstr("only depthwise layers"));
+  EXPECT_EQ(objection_of<Direct<>>({.channels = 2, .filters = 8}), "none");
+  EXPECT_THAT(objection_of<Direct<>>({.channels = 3, .filters = 8}), HasSubstr("only depthwise layers"));
+  EXPECT_THAT((objection_of<Direct<Scalars, 3>>({.channels = 1, .filters = 1})), HasSubstr("only volumes"));
   EXPECT_THAT(objection_of<Direct<>>({.channels = 6, .filters = 6, .groups = 4}, {.columns = 4}),
               HasSubstr("not a multiple"));
 }

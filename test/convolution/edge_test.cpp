@@ -51,6 +51,7 @@ class EdgeList : public OnEachDevice {
         {.batch = 1, .in_channels = 16, .out_channels = 3, .axes = {eight, eight}},
         {.batch = 1, .in_channels = 32, .out_channels = 32, .axes = {deep, deep, same}},
         {.batch = 2, .in_channels = 16, .out_channels = 16, .groups = 16, .axes = {eight, eight}},
+        {.batch = 2, .in_channels = 8, .out_channels = 8, .groups = 8, .axes = {deep, strided, same}},
         {.batch = 2, .in_channels = 16, .out_channels = 16, .groups = 4, .axes = {eight, eight}},
         {.batch = 2, .in_channels = 16, .out_channels = 8, .axes = {skipping, skipping}},
         {.batch = 2, .in_channels = 3, .out_channels = 16, .axes = {patches, patches}}};

@@ -33,9 +33,7 @@ class LargeProblems : public OnEachDevice {
  protected:
   void SetUp() override {
     OnEachDevice::SetUp();
-    if (IsSkipped()) return;
-    if (may_lack_kernels(device())) GTEST_SKIP() << "PLEAT_KERNEL_FILTER may have left some kernels out.";
-    if (GetParam() == "cpu" || GetParam() == "cpu:gfx906") GTEST_SKIP() << "It has no matrix units.";
+    if (!IsSkipped()) need_matrix_units();
   }
 };
 

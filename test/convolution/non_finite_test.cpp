@@ -40,6 +40,10 @@ std::vector<Convolution> problems(DataType type) {
     for (Axis& axis : problem.axes) axis = {.input = axis.input, .filter = axis.filter, .stride = axis.filter};
     return problem;
   };
+  const auto in_a_volume = [](Convolution problem) {
+    problem.axes.push_back(problem.axes.back());
+    return problem;
+  };
   return {nchw(2, 16, 8, 8, 3),
           nhwc(2, 16, 8, 5, 3),
           nchw(2, 16, 16, 8, 1),
@@ -51,6 +55,7 @@ std::vector<Convolution> problems(DataType type) {
           in_patches(nhwc(1, 3, 8, 4, 2)),
           changed(nhwc(1, 64, 64, 4, 3), 1, 4),
           changed(nhwc(1, 8, 8, 6, 3), 1, 8),
+          in_a_volume(changed(nhwc(1, 4, 4, 5, 3), 1, 4)),
           changed(nhwc(1, 8, 8, 6, 3), 1, 2)};
 }
 

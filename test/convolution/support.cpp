@@ -42,6 +42,15 @@ void OnEachDevice::SetUp() {
   }
 }
 
+void OnEachDevice::need_matrix_units() const {
+  if (may_lack_kernels(device_)) GTEST_SKIP() << "PLEAT_KERNEL_FILTER may have left some kernels out.";
+  const auto uses_them = [](const KernelVerdict& each) {
+    return testing::Matches(testing::ContainsRegex("^(w?g?mma|mfma)_"))(each.kernel);
+  };
+  if (std::ranges::none_of(consider_kernels(square(1, 8, 8, 8, 1), device_), uses_them))
+    GTEST_SKIP() << "It has no matrix units.";
+}
+
 std::vector<std::string> OnEachDevice::own_kernels(const Convolution& problem, const PlanOptions& options) const {
   std::vector<KernelVerdict> covered;
   if (emulated() && GetParam() != "cpu")

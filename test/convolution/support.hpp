@@ -42,6 +42,9 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] bool emulated() const { return device_.kind() == Device::Kind::emulator; }
 
+  // Skips the test unless the device has all its kernels, and some of them use matrix units.
+  void need_matrix_units() const;
+
   // Those of the problem's type and direction. On the emulator, it leaves out those that a simpler target has too, and
   // most of those that differ from another only by a copy.
   [[nodiscard]] std::vector<std::string> own_kernels(const Convolution& problem, const PlanOptions& options) const;

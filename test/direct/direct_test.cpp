@@ -1,7 +1,6 @@
 // The kernels for depthwise layers and narrow groups. PLEAT_RANDOM_PROBLEMS sets the least number of problems.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <random>
 #include <set>
 
@@ -30,15 +29,16 @@ class Draws {
     for (;;) {
       const auto [channels, filters] =
           pick<std::pair<int, int>>({{1, 1}, {1, 1}, {1, 1}, {4, 4}, {4, 8}, {1, 4}, {3, 2}});
-      const int64_t groups = channels * filters == 1 ? pick({1, 3, 4, 8, 12, 212}) : between(2, 3);
+      const int64_t groups = channels * filters == 1 ? pick({1, 3, 4, 8, 12, 212}) : between(1, 3);
       Convolution drawn{.batch = between(1, 3),
                         .in_channels = groups * channels,
                         .out_channels = groups * filters,
                         .groups = groups,
                         .transposed = one_in(4),
                         .type = type};
-      const int rank = pick({1, 2, 2});
-      for (int a = 0; a < rank; ++a) drawn.axes.push_back(axis(rank == 1 ? 1200 : 40, drawn.transposed));
+      const int rank = pick({1, 2, 2, 3});
+      for (int a = 0; a < rank; ++a)
+        drawn.axes.push_back(axis(rank == 1 ? 1200 : rank == 2 ? 40 : 18, drawn.transposed));
       const auto any_layout = [&] {
         return pick({Layout::nchw, Layout::nchw, Layout::nhwc, Layout::nhwc, Layout::nhwc, Layout::chwn});
       };
@@ -100,8 +100,7 @@ class Direct : public OnEachDevice {
 
   void expect_random_problems_right(DataType type) const {
     if (!is_built(type)) GTEST_SKIP() << "This build has no direct kernels of this type.";
-    const char* setting = std::getenv("PLEAT_RANDOM_PROBLEMS");
-    const int count = setting != nullptr ? std::stoi(setting) : 150;
+    const int count = setting("PLEAT_RANDOM_PROBLEMS", 150);
     std::set<std::pair<std::string, bool>> listed, ran;
     // Beyond the count, only a kernel that has yet to run is tried.
     const auto goes_on = [&](int seed) { return seed < count || (ran != listed && seed < count + 1000); };
@@ -184,8 +183,12 @@ TEST_P(Direct, AreChosenForDepthwiseLayersAndNotForDenseOnes) {
       Convolution problem = square(batch, 64, 64, 28, 3, DataType::fp16, layout);
       EXPECT_FALSE(is_direct(Plan(problem, device(), {.direction = direction}).kernel()));
       problem.groups = 64;
-      const std::string kernel = Plan(problem, device(), {.direction = direction}).kernel();
-      EXPECT_TRUE(kernel.starts_with(layout == Layout::nhwc ? "depthwise" : "grouped")) << kernel;
+      for (const bool volume : {false, true}) {
+        if (volume) problem.axes.push_back(problem.axes.back());
+        const std::string kernel = Plan(problem, device(), {.direction = direction}).kernel();
+        EXPECT_TRUE(kernel.starts_with(layout == Layout::nhwc ? "depthwise" : "grouped")) << kernel;
+        EXPECT_NE(kernel.ends_with("_2d"), volume) << kernel;
+      }
     }
   }
 }

@@ -84,8 +84,8 @@ TEST_P(Operations, GemmInEachFormAndType) {
 }
 
 TEST_P(Operations, GemmWithoutVectorsRunsAsAConvolution) {
-  if (may_lack_kernels(device())) GTEST_SKIP() << "PLEAT_KERNEL_FILTER may have left these kernels out.";
-  if (GetParam() == "cpu" || GetParam() == "cpu:gfx906") GTEST_SKIP() << "It has no matrix units.";
+  need_matrix_units();
+  if (IsSkipped()) return;
   for (int form = 0; form < 4; ++form) {
     MatrixProduct product{
         .m = 4097, .n = 50'257, .k = 771, .type = DataType::fp16, .a = {form >= 2}, .b = {form % 2 == 1}};

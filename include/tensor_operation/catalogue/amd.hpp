@@ -12,10 +12,14 @@
 namespace pleat::catalogue {
 
 // Weight gradients are small and their reductions long.
-constexpr GemmConfig for_weight_gradient(GemmConfig config) {
-  config.a_lanes = config.b_lanes = Along::k;
+constexpr GemmConfig with_splits(GemmConfig config) {
   config.split_k = true;
   return config;
+}
+
+constexpr GemmConfig for_weight_gradient(GemmConfig config) {
+  config.a_lanes = config.b_lanes = Along::k;
+  return with_splits(config);
 }
 
 // The compiler gives up unrolling the gathers of both operands in a deeper step, and then keeps them in scratch memory.
@@ -53,7 +57,8 @@ constexpr auto all_shapes() {
   const double gathering = sizeof(T) == 1 ? 500 : 300;  // Single bytes can meet in a bank.
   return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(gathering) +
          only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120) +
-                                 over_copies(channels));
+                                 entry<T, Tiled<Atom, ChannelVectors<>, Scalars>, with_splits(Small), gradient()>(80) +
+                                 with_taps_as_filters<T, Atom, Large>(10 * sizeof(T)) + over_copies(channels));
 }
 
 // Two blocks of four waves share a compute unit's LDS and a SIMD's 512 registers.

@@ -6,10 +6,8 @@
 #include "../algorithm/stencil/gradient.hpp"
 #include "../algorithm/stencil/stencil.hpp"
 #include "../rewrite/bundle.hpp"
-#include "../rewrite/col2im.hpp"
 #include "../rewrite/fold.hpp"
 #include "../rewrite/pair.hpp"
-#include "../rewrite/shuffle.hpp"
 #include "../rewrite/spread.hpp"
 #include "portable.hpp"
 
@@ -46,11 +44,21 @@ constexpr auto mma() {
                             .min_blocks = 2,
                             .vector_stores = VectorStores::none,
                             .split_k = true};
+  constexpr GemmConfig few_filters{.tile = scalars.tile,
+                                   .warps = scalars.warps,
+                                   .min_blocks = 2,
+                                   .vector_stores = VectorStores::none,
+                                   .split_k = true};
+  // ldmatrix transposes no 32-bit elements, so threads do.
+  const auto turned = entry<T, Tiled<Atom, ChannelVectors<>>, runs, gradient()>(60);
   const auto channels = entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes) +
                         only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes));
   return (channels + only_if<(bytes > 1)>(over_copies(channels)) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
           only_if<bytes == 2>(entry<T, Tiled<Atom, PixelVectors<>>, vectors>(10 * bytes) +
                               products<T, Atom, vectors>(5 * bytes)) +
+          only_if<bytes == 4>(turned + behind<Im2col>(turned) +
+                              entry<T, Tiled<Atom, ChannelVectors<>, Scalars>, few_filters, gradient()>(90)) +
+          only_if<(bytes > 1 && !triple)>(with_taps_as_filters<T, Atom, vectors>(10 * bytes)) +
           only_if<(bytes > 1)>(entry<T, Tiled<Atom, Runs>, runs, gradient()>(80) +
                                entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120)))
       .multiplying_in(0.6 * bytes * (triple ? 3.5 : 1));
@@ -169,8 +177,8 @@ constexpr auto wgmma_taps() {
   using InRuns = Hopper<T, Runs>;
   const auto shuffled = behind<Shuffle>(hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
                                         only_if<half>(hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>()));
-  return shuffled + behind<Repack>(shuffled) +
-         behind<Col2im>(hopper<T, Channels, planar({.n = 96})>() + hopper<T, InRuns, gathering(128, 96, 150)>(70));
+  const auto from_rows = shuffled + behind<Col2im>(hopper<T, Channels, planar({.n = 96})>());
+  return from_rows + behind<Repack>(from_rows) + behind<Col2im>(hopper<T, InRuns, gathering(128, 96, 150)>(70));
 }
 
 // For activations that threads must gather. A tile of tf32 is half as many loads, so two are in flight.
@@ -216,12 +224,17 @@ constexpr auto wgmma_gradient() {
   constexpr Promise flat = gradient(2);
   using Planes = PixelVectors<>;
   using Pairs = ChannelVectors<4>;
+  // wgmma reads tf32 only along the pixels, so threads transpose these vectors.
+  const auto turned = hopper<T, Hopper<T, ChannelVectors<>>, gathering(128, 128, 128, true), gradient()>(60) +
+                      hopper<T, Hopper<T, ChannelVectors<>>, gathering(256, 32, 144), gradient()>(60);
   return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(75) +
          hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(60) +
          hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(160) +
          hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
          only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() +
-                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(200)) +
+                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(200) + turned +
+                        behind<Im2col>(turned) +
+                        hopper<T, Hopper<T, ChannelVectors<>, Scalars>, gathering(256, 32, 144), gradient()>(80)) +
          only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(50) +
                        hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(12) +
                        hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(42) +

@@ -5,7 +5,9 @@
 #include "../algorithm/direct/direct.hpp"
 #include "../algorithm/tiled/tiled.hpp"
 #include "../atom/fma.hpp"
+#include "../rewrite/col2im.hpp"
 #include "../rewrite/im2col.hpp"
+#include "../rewrite/shuffle.hpp"
 #include "list.hpp"
 
 namespace pleat::catalogue {
@@ -14,6 +16,20 @@ namespace pleat::catalogue {
 template <class AnyList>
 constexpr auto over_copies(const AnyList& list) {
   return behind<Repack>(list) + behind<Im2col>(list);
+}
+
+// For layers of few filters, whose taps then fill a tile's columns.
+template <class T, class Atom, GemmConfig Config>
+constexpr auto with_taps_as_filters(double loading_cycles) {
+  constexpr GemmConfig in_planes = [] {
+    GemmConfig config = Config;
+    config.vector_stores = VectorStores::along_m;
+    return config;
+  }();
+  using Channels = Tiled<Atom, ChannelVectors<>>;
+  const auto from_rows = entry<T, With<Shuffle, Channels>, Config>(loading_cycles) +
+                         entry<T, With<Col2im, Channels>, in_planes>(loading_cycles);
+  return from_rows + behind<Repack>(from_rows);
 }
 
 // GEMM's forms. The fourth is the second with A and B swapped.
@@ -51,25 +67,39 @@ constexpr auto fma() {
   constexpr GemmConfig tall{.tile = {128, 64, 16}, .warps = {2, 2}, .min_blocks = 3, .split_k = true};
   return only_if<detail::same<T, float>>(
              entry<T, Tiled<Fma<T>, Runs>, square, Promise{.rank = 2}>(75) + entry<T, Tiled<Fma<T>, Runs>, tall>(55) +
-             entry<T, Tiled<Fma<T>, ChannelVectors<>>, tall>(55) + products<T, Fma<T>, square>(20))
+             entry<T, Tiled<Fma<T>, ChannelVectors<>>, tall>(55) +
+             entry<T, Tiled<Fma<T>, ChannelVectors<>>, tall, gradient()>(55) + products<T, Fma<T>, square>(20))
       .multiplying_in(9.5);
 }
 
 // The bounds on blocks are NVIDIA's. Under them, AMD's compiler would spill on gfx906 and gfx908.
-template <class T, Role R, class Feed, int Columns, int Depth, bool Amd>
+template <class T, Role R, class Feed, int Columns, int Depth, bool Amd, int Rank = 2>
 struct DirectEntries {
   template <int Strip, int Taps, int MinBlocks, int Rows = 1>
   static constexpr auto with() {
-    return entry<T, Direct<Feed>,
+    return entry<T, Direct<Feed, Rank>,
                  DirectConfig{.strip = Strip,
                               .taps = Taps,
                               .columns = Columns,
                               .depth = Depth,
                               .rows = Rows,
                               .min_blocks = Amd ? MinBlocks / 2 : MinBlocks},
-                 Promise{.role = R, .rank = 2}>();
+                 Promise{.role = R, .rank = Rank}>();
   }
 };
+
+// For depthwise layers of video and of scans, and for any other narrow groups there.
+template <class T, bool Amd>
+constexpr auto direct_in_volumes() {
+  constexpr int columns = 8 / sizeof(T);
+  using Depthwise = DirectEntries<T, Role::correlation, ChannelVectors<8>, columns, 0, Amd, 3>;
+  using Single = DirectEntries<T, Role::correlation, Scalars, 1, 1, Amd, 3>;
+  using DepthwiseSums = DirectEntries<T, Role::weight_gradient, ChannelVectors<8>, columns, 0, Amd, 3>;
+  using SingleSums = DirectEntries<T, Role::weight_gradient, Scalars, 1, 1, Amd, 3>;
+  return Depthwise::template with<14, 3, 3>() + Depthwise::template with<7, 7, 4>() +
+         Single::template with<14, 3, 7>() + Single::template with<14, 7, 6>() +
+         DepthwiseSums::template with<14, 3, 3>() + SingleSums::template with<14, 3, 5, 3>();
+}
 
 // Images mostly have sides of 7 times a power of two, and filters up to 3 or 7 taps.
 template <class T, bool Amd = detail::compiling_for_amd>
@@ -94,7 +124,7 @@ constexpr auto direct() {
       Fours::template with<14, 3, 4>() + DepthwiseSums::template with<14, 7, 3>() +
       DepthwiseSums::template with<14, 3, 4>() + GroupSums::template with<group_strip, 3, 3>() +
       SingleSums::template with<14, 7, 5, 4>() + SingleSums::template with<14, 3, 7, 3>() +
-      SumsOfFours::template with<7, 3, 3>());
+      SumsOfFours::template with<7, 3, 3>() + direct_in_volumes<T, Amd>());
 }
 
 }  // namespace pleat::catalogue

@@ -69,7 +69,7 @@ PLEAT_HOST_DEVICE constexpr LoadPlan plan_load(Array<int, 2> tile, int threads, 
     if (along == row && plan.patch[k] < widest_vector<typename Atom::Operand>) {
       plan.team = lesser(plan.lanes, Atom::transposing_lanes);
     }
-  } else if (requires { Atom::asynchronous; } && along == row && contiguous == Along::k && width > 1) {
+  } else if (along == row && contiguous == Along::k && width > 1 && width <= 8) {
     plan.team = 8 / width;  // The swizzle repeats after eight rows.
   } else if (requires { Atom::asynchronous; } && along == row && hint == Along::k && width == 2 && most == 8) {
     // These pairs are the taps of a filter, so the next in memory are those of the next pixel.

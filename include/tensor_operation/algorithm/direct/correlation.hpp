@@ -11,6 +11,7 @@ template <DirectConfig Config, class Problem, class Epilogue>
 class DirectCorrelation {
   using Tile = DirectTile<Config>;
   using Sums = Array<float, Tile::length * Tile::columns>;
+  using Layers = typename Problem::Layers;
 
  public:
   static constexpr int threads = Config.threads;
@@ -27,8 +28,8 @@ class DirectCorrelation {
         epilogue(any_epilogue),
         cut_(problem.cut(Tile::length, Tile::taps, schedule.spread)),
         columns_(problem.filter, schedule.lanes),
-        order_(order_of(problem.target.view.lengths()[0], columns_.teams(), cut_.strips, cut_.phases,
-                        problem.target.view.lengths()[2], schedule.lanes)) {}
+        order_(order_of(problem.target.view.lengths()[0], layers_in(problem.target), columns_.teams(), cut_.strips,
+                        cut_.phases, problem.target.view.lengths()[2], schedule.lanes)) {}
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const {
     return static_cast<int>(ceil_div(order_.element_count(), threads));
@@ -37,30 +38,34 @@ class DirectCorrelation {
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
     // A depthwise layer's source is large, and the kernel before left its end in the L2 cache.
     const int number = (Tile::depthwise ? block_count() - 1 - block_index() : block_index()) * threads + thread_index();
-    const auto at = order_.base_index({number});
-    const Column column = columns_.of(at[1], at[5]);
+    const auto [image, layer, team, strip, phase, row, lane] = order_.base_index({number}).items;
+    const Column column = columns_.of(team, lane);
     await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
-    const int position = at[2] * Tile::length * cut_.target_step.value + at[3];
+    const int position = strip * Tile::length * cut_.target_step.value + phase;
 
-    Sums sums = correlate(at[0], column, problem.row.first_contact(at[4]), problem.strip.first_contact(position));
+    Sums sums = correlate(image, column, layer, problem.row.first_contact(row), problem.strip.first_contact(position));
 
-    const Reader reader{problem,
-                        {at[0], column.target, at[4], 0},
-                        Places<Tile::length>::of(position, cut_.target_step, problem.target.view.lengths()[3])};
+    const auto& target = layer_of(problem.target, layer);
+    const Reader<Plain<decltype(target)>> reader{
+        target,
+        {image, column.target, row, 0},
+        Places<Tile::length>::of(position, cut_.target_step, problem.target.view.lengths()[3])};
     if (!epilogue.is_identity()) epilogue.apply(sums, reader);
-    reader.window(problem.target).store(sums);
+    reader.window(target).store(sums);
   }
 
  private:
-  PLEAT_HOST_DEVICE static constexpr auto order_of(int images, int teams, int strips, int phases, int rows, int lanes) {
-    return numbering(dim<"n">(images), dim<"team">(teams), dim<"strip">(strips), dim<"phase">(phases), dim<"row">(rows),
-                     dim<"lane">(lanes));
+  PLEAT_HOST_DEVICE static constexpr auto order_of(int images, Layers layers, int teams, int strips, int phases,
+                                                   int rows, int lanes) {
+    return numbering(dim<"n">(images), dim<"layer">(layers), dim<"team">(teams), dim<"strip">(strips),
+                     dim<"phase">(phases), dim<"row">(rows), dim<"lane">(lanes));
   }
 
   // Gives the epilogue other tensors' elements, in the order of the sums.
+  template <class Target>
   struct Reader {
-    const Problem& problem;
+    const Target& target;
     Array<int, 4> origin;
     Places<Tile::length> places;
 
@@ -76,7 +81,7 @@ class DirectCorrelation {
 
     template <class T>
     [[nodiscard]] PLEAT_DEVICE auto read_like_output(const T* data) const {
-      const auto values = window(problem.target).load_from(data);
+      const auto values = window(target).load_from(data);
       return each_sum([&](int place, int column) { return values[place][column]; });
     }
 
@@ -100,9 +105,28 @@ class DirectCorrelation {
     }
   };
 
-  [[nodiscard]] PLEAT_DEVICE Sums correlate(int image, Column column, Contact first_down, Contact first_along) const {
-    const auto lengths = problem.filter.view.lengths();
+  [[nodiscard]] PLEAT_DEVICE Sums correlate(int image, Column column, [[maybe_unused]] int layer, Contact down,
+                                            Contact along) const {
     Sums sums{};
+    if constexpr (same<Layers, int>) {
+      const int taps = layers_in(problem.filter);
+      PLEAT_NO_UNROLL
+      for (Contact deep = problem.layer.first_contact(layer); deep.tap < taps; deep = problem.layer.after(deep)) {
+        const auto filter = layer_of(problem.filter, problem.layer.reversed() ? taps - 1 - deep.tap : deep.tap);
+        problem.in_layer(deep.source, [&](const auto& source, bool inside) PLEAT_INLINED {
+          add_layer(sums, source, inside, filter, image, column, down, along);
+        });
+      }
+    } else {
+      add_layer(sums, problem.source, true, problem.filter, image, column, down, along);
+    }
+    return sums;
+  }
+
+  template <class Source, class Filter>
+  PLEAT_DEVICE void add_layer(Sums& sums, const Source& source, bool inside, const Filter& filter, int image,
+                              Column column, Contact first_down, Contact first_along) const {
+    const auto lengths = filter.view.lengths();
     PLEAT_NO_UNROLL
     for (int channel = 0; channel < (Tile::depthwise ? 1 : lengths[2]); channel += Tile::depth) {
       const int source_channel = Tile::depthwise ? column.target : column.group * lengths[2] + channel;
@@ -110,22 +134,22 @@ class DirectCorrelation {
       for (int run = 0; run < cut_.runs; ++run) {
         const Contact along = problem.strip.after(first_along, cut_.start_of(run));
         if (along.tap >= lengths[4]) break;
-        const auto places = Places<Tile::places>::of(along.source, cut_.source_step, problem.source.view.lengths()[3]);
+        const auto places =
+            Places<Tile::places>::of(along.source, cut_.source_step, source.view.lengths()[3]).only_if(inside);
         auto taps = Places<Tile::taps>::of(along.tap, cut_.tap_step, lengths[4]);
         if (problem.strip.reversed()) taps = taps.mirrored(lengths[4]);
 
         PLEAT_NO_UNROLL
         for (Contact down = first_down; down.tap < lengths[3]; down = problem.row.after(down)) {
           const int row = problem.row.reversed() ? lengths[3] - 1 - down.tap : down.tap;
-          const auto inputs = load_inputs<Tile>(problem.source, image, source_channel, down.source, places);
+          const auto inputs = load_inputs<Tile>(source, image, source_channel, down.source, places);
           const auto weights = strip_window<typename Tile::template FilterPatch<>>(
-                                   problem.filter, {column.group, column.filter, channel, row, 0}, taps)
+                                   filter, {column.group, column.filter, channel, row, 0}, taps)
                                    .load();
           slide(sums, inputs, weights, taps);
         }
       }
     }
-    return sums;
   }
 
   // A tap past the filter's end is skipped. As a zero, it would spread a NaN further than the filter does.
@@ -146,7 +170,7 @@ class DirectCorrelation {
 
   StripCut cut_;
   Columns<Tile> columns_;
-  decltype(order_of(1, 1, 1, 1, 1, 1)) order_;
+  decltype(order_of(1, Layers{}, 1, 1, 1, 1, 1)) order_;
 };
 
 template <DirectConfig Config, class Problem, class Epilogue>

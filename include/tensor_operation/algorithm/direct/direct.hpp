@@ -13,14 +13,15 @@ namespace detail {
 constexpr Objection objection_to_strips(const Task& whole, const DirectConfig& config, int width) {
   constexpr int64 widest_group = 16;
   const bool depthwise = whole.channels * whole.filters == 1;
-  if (!depthwise && (whole.groups == 1 || greater(whole.channels, whole.filters) > widest_group))
-    return "It takes only depthwise layers, and several groups of up to 16 channels.";
+  if ((whole.groups == 1 ? whole.channels * whole.filters : greater(whole.channels, whole.filters)) > widest_group)
+    return "It takes only depthwise layers, several groups of up to 16 channels, and one with 16 weights a tap at "
+           "most.";
   if (whole.form == Form::product || whole.type == DataType::int8) return "It takes only floating-point convolutions.";
   if (whole.result_bytes == 1) return "It stores no 8-bit results.";
   if (!whole.source.strided || !whole.target.strided || !whole.filter.strided || whole.bundle > 1 ||
       whole.extras == Extras::for_each_element)
     return "It takes only tensors that strides describe, and an epilogue's only for each channel.";
-  if (whole.rank == 2 && whole.inner > 1 && whole.batch > 1) return "The image has more than two axes.";
+  if (whole.rank >= 2 && whole.inner > 1 && whole.batch > 1) return "It has no axis for the pixels inside the image.";
   if (whole.form == Form::weight_gradient && whole.slices > 1) return "It does not add up slices of a batch.";
   if (config.depth == 0 && !depthwise) return "A group has more than one channel or filter.";
   if ((config.depth == 0 ? whole.groups : whole.filters) % config.columns != 0 ||
@@ -89,17 +90,20 @@ constexpr Proposal<DirectSchedule> propose_strips(const Task& whole, const Direc
 }  // namespace detail
 
 // The feed is Scalars, or ChannelVectors of the configuration's columns. With those, a correlation packs its filter.
-template <concepts::Feed Source = Scalars>
+// With a Rank of 3 it takes volumes, and else one or two axes.
+template <concepts::Feed Source = Scalars, int Rank = 2>
 struct Direct {
   static constexpr bool vectors = Source::reading == Reading::channels;
   static_assert(!Source::tma && !Source::shifts && (vectors || Source::reading == Reading::scalars),
                 "A direct kernel reads scalars, or vectors of channels.");
+  static_assert(Rank == 2 || Rank == 3, "A direct kernel's rank is 2 or 3.");
   using Config = DirectConfig;
   using Schedule = detail::DirectSchedule;
-  static constexpr int rank = 2;
+  static constexpr int rank = Rank;
 
   static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
     if (promise.wide) return "It has 32-bit indices.";
+    if (Rank == 3 && task.rank < 3) return "It takes only volumes.";
     const Objection objection = detail::objection_to_size(task, promise);
     return objection != nullptr ? objection : detail::objection_to_strips(task, config, width_in(task));
   }
@@ -129,11 +133,11 @@ struct Direct {
     const Task task = in_strips(whole.task);
     const auto with = [&](const auto& filter) {
       using Target = Choose<gradient, const T, typename AnyProblem::Target::Element>;
-      return direct_problem(activations<const T, width>(task, Side::source()), filter,
+      return direct_problem(activations<const T, width>(task, Side::source()), in_layers(filter, task),
                             activations<Target, width>(task, Side::target()), direct_axis(task, 1),
-                            direct_axis(task, 2));
+                            direct_axis(task, 2), direct_axis(task, 0));
     };
-    const auto own = direct_filter<const T>(task);
+    const auto own = direct_filter<const T, Rank>(task);
     if constexpr (gradient) {
       return direct_weight_gradient<Chosen>(with(gradient_shares<Chosen.depth == 0, width>(
                                                 nullptr, own.view.lengths(), schedule.workers * schedule.splits)),
@@ -203,17 +207,39 @@ struct Direct {
  private:
   static constexpr int width_in(const Task& task) { return vectors ? Source::vector_bytes / task.bytes : 1; }
 
-  // (n, c, row, strip)
+  template <class Filter>
+  static constexpr auto in_layers(const Filter& filter, [[maybe_unused]] const Task& task) {
+    if constexpr (Rank == 3) {
+      const auto any = detail::number<int>;
+      const auto view =
+          filter.view.template unmerge<"row">(dim<"layer">(any(task.axes[0].taps)), dim<"row">(any(task.axes[1].taps)));
+      if constexpr (Filter::View::rank == 6) {
+        return filter.seen_as(view.template reorder<"g", "k", "c", "row", "strip", "share", "layer">());
+      } else {
+        return filter.seen_as(view.template reorder<"g", "k", "c", "row", "strip", "layer">());
+      }
+    } else {
+      return filter;
+    }
+  }
+
   template <class T, int Width>
   static constexpr auto activations(const Task& task, detail::Side side) {
     using namespace detail;
     const ActivationStrides& strides = task.*side.strides;
     const auto whole = number<int, Width>;
-    return unbound<T>(
-        strided(term<"n">(number<int>(task.batch), whole(strides.n)),
-                term<"c">(whole(task.groups * task.*side.channels), stride_of<int, vectors, 1>(strides.c)),
-                term<"row">(number<int>(task.axes[1].*side.length), whole(strides.axes[1])),
-                term<"strip">(number<int>(task.axes[2].*side.length), whole(strides.axes[2]))));
+    const auto with = [&](auto... layers) {
+      return unbound<T>(
+          strided(term<"n">(number<int>(task.batch), whole(strides.n)),
+                  term<"c">(whole(task.groups * task.*side.channels), stride_of<int, vectors, 1>(strides.c)),
+                  term<"row">(number<int>(task.axes[1].*side.length), whole(strides.axes[1])),
+                  term<"strip">(number<int>(task.axes[2].*side.length), whole(strides.axes[2])), layers...));
+    };
+    if constexpr (Rank == 3) {
+      return with(term<"layer">(number<int>(task.axes[0].*side.length), whole(strides.axes[0])));
+    } else {
+      return with();
+    }
   }
 };
 

@@ -6,9 +6,9 @@
 
 namespace pleat::detail {
 
-// The same task with no "i", and with the axis of the strips last. With two axes, it must have no batch beside "i".
+// The same task with no "i", and with the axis of the strips last. With several axes, it must have no batch beside "i".
 constexpr Task in_strips(Task task) {
-  if (task.inner > 1 && task.rank == 2) {
+  if (task.inner > 1 && task.rank >= 2) {
     task.batch = task.inner;
     task.source.n = task.source.i;
     task.target.n = task.target.i;
@@ -18,20 +18,27 @@ constexpr Task in_strips(Task task) {
     task.target.axes[1] = task.target.i;
   }
   task.inner = 1;
+  const auto swap = [&](int axis) {
+    const auto in = [&](auto& axes) {
+      const auto outer = axes[axis];
+      axes[axis] = axes[axis + 1];
+      axes[axis + 1] = outer;
+    };
+    in(task.axes);
+    in(task.source.axes);
+    in(task.target.axes);
+    in(task.filter.axes);
+  };
+  if (task.source.c == 1 && task.taps(0) > task.taps(1)) swap(0);
 
   // Threads lie along the channels if those are contiguous, and then the longer filter slides best. If not, they lie
   // along the rows, which should be.
   const TaskAxis down = task.axes[1];
   const TaskAxis across = task.axes[2];
   const bool turn = down.target == 1 || across.target == 1 ? down.target > across.target
-                    : task.source.c == 1                   ? down.taps > across.taps
+                    : task.source.c == 1                   ? task.taps(1) > task.taps(2)
                                                            : task.target.axes[2] < task.target.axes[1];
-  if (!turn) return task;
-  const auto swap = [](auto& axes) { axes = {axes[0], axes[2], axes[1]}; };
-  swap(task.axes);
-  swap(task.source.axes);
-  swap(task.target.axes);
-  swap(task.filter.axes);
+  if (turn) swap(1);
   return task;
 }
 
@@ -54,15 +61,18 @@ struct DirectPlan {
 
   [[nodiscard]] constexpr bool gradient() const { return task.form == Form::weight_gradient; }
   [[nodiscard]] constexpr int64 filter_elements() const {
-    return task.groups * task.filters * task.channels * task.axes[1].taps * task.axes[2].taps;
+    return task.groups * task.filters * task.channels * task.all_taps();
   }
-  // Over all images and rows.
-  [[nodiscard]] constexpr int64 strips() const { return task.batch * task.axes[1].target * cut.strips * cut.phases; }
+  // Over all images, layers and rows.
+  [[nodiscard]] constexpr int64 strips() const {
+    return task.batch * task.axes[0].target * task.axes[1].target * cut.strips * cut.phases;
+  }
   // Those that take one strip, or in a weight gradient those that write one share.
   [[nodiscard]] constexpr int64 team_threads() const {
     const int64 columns = round_up(task.groups * task.filters / config.columns, schedule.lanes);
     if (!gradient()) return columns;
-    return columns * (task.channels / greater(config.depth, 1)) * cut.runs * ceil_div(task.axes[1].taps, config.rows);
+    return columns * (task.channels / greater(config.depth, 1)) * cut.runs * task.axes[0].taps *
+           ceil_div(task.axes[1].taps, config.rows);
   }
   [[nodiscard]] constexpr int64 shares() const { return int64{schedule.workers} * schedule.splits; }
   [[nodiscard]] constexpr int64 threads() const { return team_threads() * (gradient() ? shares() : strips()); }
@@ -83,9 +93,11 @@ struct DirectPlan {
     const Effort effort = effort_of_a_thread();
     const int64 blocks = ceil_div(ceil_div(threads(), config.threads), multiprocessors);
     const double warps = real(blocks) * config.threads / 32;
+    const auto in_a_group = [&](Side side) {
+      return task.*side.channels * task.axes[0].*side.length * task.axes[1].*side.length * task.axes[2].*side.length;
+    };
     const double elements =
-        real(task.batch * task.groups) * real(task.channels * task.axes[1].source * task.axes[2].source +
-                                              task.filters * task.axes[1].target * task.axes[2].target);
+        real(task.batch * task.groups) * real(in_a_group(Side::source()) + in_a_group(Side::target()));
     const double own =
         launch_cycles +
         overlapped({warps * effort.instructions / instructions_per_cycle,
@@ -145,10 +157,10 @@ struct DirectPlan {
               instructions_of_thread + own_strips * (2 * instructions_of_run + loading(targets)) +
                   own_strips * rows * (2 * config.strip + loading(inputs) + targets * depth * config.taps)};
     }
-    const double rows = real(task.channels * task.taps(1)) / depth;
+    const double rows = real(task.channels * task.taps(0) * task.taps(1)) / depth;
     const double rounds = rows * cut.runs;
     return {rounds, rounds * inputs / width, targets / width,
-            instructions_of_thread + cut.runs * instructions_of_run + loading(targets) +
+            instructions_of_thread + real(task.taps(0) * cut.runs) * instructions_of_run + loading(targets) +
                 rounds * (instructions_of_row + loading(inputs + config.taps * config.columns * depth)) +
                 rows * real(task.taps(2)) * targets * depth};
   }

@@ -6,10 +6,14 @@
 
 namespace pleat::detail {
 
-// (g, k, c, row, strip), of a task in strips.
-template <class T>
+// (g, k, c, row, strip), of a task in strips. A volume's rows are those of all its layers.
+template <class T, int Rank>
 constexpr auto direct_filter(const Task& task) {
-  return unbound<T>(filter_view<int>(task, LastAxes<2>{}).rename<"h", "row">().rename<"w", "strip">());
+  if constexpr (Rank == 3) {
+    return unbound<T>(filter_view<int>(task, LastAxes<3>{}).merge<"row", "d", "h">().rename<"w", "strip">());
+  } else {
+    return unbound<T>(filter_view<int>(task, LastAxes<2>{}).rename<"h", "row">().rename<"w", "strip">());
+  }
 }
 
 struct PackColumns {
@@ -19,7 +23,7 @@ struct PackColumns {
   template <Config, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& problem, Schedule /*schedule*/) {
     using T = typename AnyProblem::Element;
-    const auto from = columns_last(direct_filter<const T>(in_strips(problem.task)));
+    const auto from = columns_last(direct_filter<const T, AnyProblem::promise.rank>(in_strips(problem.task)));
     return copy_elements(from, unbound<T>(packed(dim<"element">(from.view.lengths()[0]))));
   }
 
@@ -39,7 +43,8 @@ struct SumShares {
 
   template <Config, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& problem, const Schedule& schedule) {
-    const auto totals = columns_last(direct_filter<typename AnyProblem::Filter::Element>(in_strips(problem.task)));
+    const auto totals = columns_last(
+        direct_filter<typename AnyProblem::Filter::Element, AnyProblem::promise.rank>(in_strips(problem.task)));
     return add_shares(share_matrix(nullptr, schedule.vectors, totals.view.lengths()[0], schedule.shares), totals);
   }
 

@@ -4,7 +4,8 @@
 // step through the source, tap q of target i meets place i + q of one strip of the source, so each load serves a whole
 // run. Such steps exist for any stride and dilation: their least common multiple is one.
 //
-// Activations have the dimensions ("n", "c", "row", "strip"), and filters ("g", "k", "c", "row", "strip").
+// Activations have the dimensions ("n", "c", "row", "strip"), and filters ("g", "k", "c", "row", "strip"). In a volume
+// each also has a last dimension "layer", and the kernels take one layer at a time.
 #pragma once
 
 #include "../../copy/tensor.hpp"
@@ -119,14 +120,45 @@ struct StripCut {
   }
 };
 
+template <class AnyTensor>
+inline constexpr bool has_layers = AnyTensor::View::Graph::template position<Label<'l', 'a', 'y', 'e', 'r'>>() >= 0;
+
+template <class AnyTensor>
+PLEAT_HOST_DEVICE constexpr auto layers_in([[maybe_unused]] const AnyTensor& tensor) {
+  if constexpr (has_layers<AnyTensor>) {
+    return int{tensor.view.template length<"layer">()};
+  } else {
+    return 1_c;
+  }
+}
+
+template <class AnyTensor>
+PLEAT_DEVICE decltype(auto) layer_of(const AnyTensor& tensor, [[maybe_unused]] int layer) {
+  if constexpr (has_layers<AnyTensor>) {
+    return tensor.seen_as(tensor.view.template freeze<"layer">(layer));
+  } else {
+    return (tensor);
+  }
+}
+
 // What the direct kernels take. In a weight gradient the target is read, and the filter is written.
 template <class Source, class Filter, class Target>
 struct DirectProblem {
+  using Layers = Choose<has_layers<Source>, int, Constant<1>>;
+
   Source source;
   Filter filter;
   Target target;
   DirectAxis row;
   DirectAxis strip;
+  DirectAxis layer;
+
+  // Calls visit(the source's layer, whether that is no padding).
+  template <class Visit>
+  PLEAT_DEVICE void in_layer(int index, const Visit& visit) const {
+    const bool inside = !has_layers<Source> || within<int>(index, layers_in(source));
+    visit(layer_of(source, inside ? index : 0), inside);
+  }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr StripCut cut(int length, int run_length, int spread) const {
     return StripCut::of(strip, target.view.lengths()[3], filter.view.lengths()[4], length, run_length, spread);
@@ -134,11 +166,10 @@ struct DirectProblem {
 };
 
 template <class Source, class Filter, class Target>
-PLEAT_HOST_DEVICE constexpr DirectProblem<Source, Filter, Target> direct_problem(const Source& source,
-                                                                                 const Filter& filter,
-                                                                                 const Target& target, DirectAxis row,
-                                                                                 DirectAxis strip) {
-  return {source, filter, target, row, strip};
+PLEAT_HOST_DEVICE constexpr DirectProblem<Source, Filter, Target> direct_problem(
+    const Source& source, const Filter& filter, const Target& target, DirectAxis row, DirectAxis strip,
+    DirectAxis layer = DirectAxis::forward(1, 1, 0)) {
+  return {source, filter, target, row, strip, layer};
 }
 
 }  // namespace pleat::detail

@@ -7,11 +7,12 @@
 
 namespace pleat::detail {
 
-// The problem's filter is fp32, and has a last dimension "share" of workers * splits.
+// The problem's filter is fp32, and has a dimension "share" after "strip", of workers * splits.
 template <DirectConfig Config, class Problem>
 class DirectWeightGradient {
   using Tile = DirectTile<Config>;
   using Sums = Array<float, Tile::taps * Tile::weights>;
+  using Layers = typename Problem::Layers;
 
  public:
   static constexpr int threads = Config.threads;
@@ -25,9 +26,9 @@ class DirectWeightGradient {
         cut_(problem.cut(Tile::length, Tile::taps, schedule.spread)),
         columns_(problem.filter, schedule.lanes),
         order_(order_of(schedule, columns_.teams(), problem.filter.view.lengths()[2] / Tile::depth, cut_.runs,
-                        ceil_div(problem.filter.view.lengths()[3], Config.rows))),
-        strips_(
-            strips_of(problem.target.view.lengths()[0], cut_.strips, cut_.phases, problem.target.view.lengths()[2])),
+                        layers_in(problem.filter), ceil_div(problem.filter.view.lengths()[3], Config.rows))),
+        strips_(strips_of(problem.target.view.lengths()[0], layers_in(problem.target), cut_.strips, cut_.phases,
+                          problem.target.view.lengths()[2])),
         workers_(schedule.workers),
         split_strips_(round_up(ceil_div(strips_.lengths()[0], schedule.splits), workers_)) {}
 
@@ -37,41 +38,46 @@ class DirectWeightGradient {
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
     const int number = block_index() * threads + thread_index();
-    const auto at = order_.base_index({number});
-    const Column column = columns_.of(at[1], at[6]);
+    const auto [split, team, channels, run, layer, rows, worker, lane] = order_.base_index({number}).items;
+    const Column column = columns_.of(team, lane);
     await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
-    const int channel = at[2] * Tile::depth;
+    const int channel = channels * Tile::depth;
     const auto lengths = problem.filter.view.lengths();
     const int source_channel = Tile::depthwise ? column.target : column.group * lengths[2] + channel;
-    const Contact down = problem.row.after(problem.row.first_contact(0), at[4] * Config.rows);
-    const Contact along = problem.strip.after(problem.strip.first_contact(0), cut_.start_of(at[3]));
+    const Contact deep = problem.layer.after(problem.layer.first_contact(0), layer);
+    const Contact down = problem.row.after(problem.row.first_contact(0), rows * Config.rows);
+    const Contact along = problem.strip.after(problem.strip.first_contact(0), cut_.start_of(run));
 
     Array<Sums, Config.rows> sums{};
-    const int end = lesser((at[0] + 1) * split_strips_, strips_.lengths()[0]);
+    const int end = lesser((split + 1) * split_strips_, strips_.lengths()[0]);
     PLEAT_NO_UNROLL
-    for (int strip = at[0] * split_strips_ + at[5]; strip < end; strip += workers_) {
+    for (int strip = split * split_strips_ + worker; strip < end; strip += workers_) {
       const auto where = strips_.base_index({strip});
-      const int position = where[1] * Tile::length * cut_.target_step.value + where[2];
+      const int position = where[2] * Tile::length * cut_.target_step.value + where[3];
       const auto places = Places<Tile::places>::of(position * problem.strip.stride() + along.source, cut_.source_step,
                                                    problem.source.view.lengths()[3]);
       const auto targets = Places<Tile::length>::of(position, cut_.target_step, problem.target.view.lengths()[3]);
       if (!targets.has(0)) continue;
-      const auto gradients =
-          strip_window<typename Tile::TargetPatch>(problem.target, {where[0], column.target, where[3], 0}, targets)
-              .load();
-      each_row(down, [&](int row, Contact contact) {
-        const int source_row = where[3] * problem.row.stride() + contact.source;
-        slide(sums[row], load_inputs<Tile>(problem.source, where[0], source_channel, source_row, places), gradients,
-              targets);
-      });
+      const auto gradients = strip_window<typename Tile::TargetPatch>(layer_of(problem.target, where[1]),
+                                                                      {where[0], column.target, where[4], 0}, targets)
+                                 .load();
+      problem.in_layer(
+          where[1] * problem.layer.stride() + deep.source, [&](const auto& source, bool inside) PLEAT_INLINED {
+            each_row(down, [&](int row, Contact contact) {
+              const int source_row = where[4] * problem.row.stride() + contact.source;
+              slide(sums[row], load_inputs<Tile>(source, where[0], source_channel, source_row, places.only_if(inside)),
+                    gradients, targets);
+            });
+          });
     }
 
     const auto taps = Places<Tile::taps>::of(along.tap, cut_.tap_step, lengths[4]);
-    const int share = at[0] * workers_ + at[5];
+    const int share = split * workers_ + worker;
+    const auto& shares = layer_of(problem.filter, layer);
     each_row(down, [&](int row, Contact contact) {
       strip_window<typename Tile::template FilterPatch<1>>(
-          problem.filter, {column.group, column.filter, channel, contact.tap, 0, share}, taps)
+          shares, {column.group, column.filter, channel, contact.tap, 0, share}, taps)
           .store(sums[row]);
     });
   }
@@ -79,13 +85,15 @@ class DirectWeightGradient {
  private:
   // Threads that read the same strips are neighbours.
   PLEAT_HOST_DEVICE static constexpr auto order_of(const DirectSchedule& schedule, int teams, int channels, int runs,
-                                                   int rows) {
+                                                   Layers layers, int rows) {
     return numbering(dim<"split">(schedule.splits), dim<"team">(teams), dim<"c">(channels), dim<"run">(runs),
-                     dim<"row">(rows), dim<"worker">(schedule.workers), dim<"lane">(schedule.lanes));
+                     dim<"layer">(layers), dim<"row">(rows), dim<"worker">(schedule.workers),
+                     dim<"lane">(schedule.lanes));
   }
 
-  PLEAT_HOST_DEVICE static constexpr auto strips_of(int images, int strips, int phases, int rows) {
-    return numbering(dim<"n">(images), dim<"strip">(strips), dim<"phase">(phases), dim<"row">(rows));
+  PLEAT_HOST_DEVICE static constexpr auto strips_of(int images, Layers layers, int strips, int phases, int rows) {
+    return numbering(dim<"n">(images), dim<"layer">(layers), dim<"strip">(strips), dim<"phase">(phases),
+                     dim<"row">(rows));
   }
 
   template <class Visit>
@@ -118,8 +126,8 @@ class DirectWeightGradient {
 
   StripCut cut_;
   Columns<Tile> columns_;
-  decltype(order_of({}, 1, 1, 1, 1)) order_;
-  decltype(strips_of(1, 1, 1, 1)) strips_;
+  decltype(order_of({}, 1, 1, 1, Layers{}, 1)) order_;
+  decltype(strips_of(1, Layers{}, 1, 1, 1)) strips_;
   int workers_;
   int split_strips_;
 };

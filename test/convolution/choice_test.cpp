@@ -1,0 +1,54 @@
+// Classes of layers on which a general kernel would take many times as long as the one that they should get.
+#include "support.hpp"
+
+namespace pleat::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Choices : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (!IsSkipped()) need_matrix_units();
+  }
+
+  [[nodiscard]] std::string kernel_for(const Convolution& problem, Direction direction) const {
+    return Plan(problem, device(), {.direction = direction}).kernel();
+  }
+};
+
+TEST_P(Choices, AWeightGradientInNhwcReadsVectorsOfChannels) {
+  const bool rdna = device().architecture().starts_with("gfx1");  // Its matrix units take no fp32.
+  for (const auto& [name, type, math] : precisions) {
+    if (type == DataType::int8 || (rdna && type == DataType::fp32)) continue;
+    Convolution problem = square(32, 256, 256, 28, 3, type);
+    problem.math = math;
+    EXPECT_THAT(kernel_for(problem, Direction::weight_gradient), HasSubstr("_channels")) << name;
+  }
+}
+
+TEST_P(Choices, AnInverseStftGivesItsTapsColumns) {
+  const Convolution problem{.batch = 16,
+                            .in_channels = 1026,
+                            .axes = {{.input = 622, .filter = 1024, .stride = 256}},
+                            .transposed = true,
+                            .type = DataType::fp16};
+  EXPECT_THAT(kernel_for(problem, Direction::forward), HasSubstr("_col2im"));
+}
+
+TEST_P(Choices, APatchEmbeddingsDataGradientIsAShuffle) {
+  Convolution problem = square(32, 3, 768, 224, 16, DataType::fp16, Layout::nchw);
+  problem.axes[0] = problem.axes[1] = {.input = 224, .filter = 16, .stride = 16};
+  EXPECT_THAT(kernel_for(problem, Direction::data_gradient), HasSubstr("_shuffled"));
+}
+
+TEST_P(Choices, AnEdgeFilterOnOnePlaneIsDirect) {
+  for (const Direction direction : gemm_directions)
+    EXPECT_THAT(kernel_for(square(16, 1, 2, 1024, 3, DataType::fp16, Layout::nchw), direction), HasSubstr("grouped_"));
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(Choices);
+
+}  // namespace
+}  // namespace pleat::test
