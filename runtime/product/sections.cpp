@@ -11,6 +11,7 @@ namespace {
 constexpr int64 most_filter_bytes = Task::most_bytes / 4;
 constexpr int64 fewest_filters = 16;
 
+// Of a task whose slices are narrow. Another's could overflow.
 int64 bytes_of_filter(const Task& task) {
   return task.groups * task.filters * task.channels * task.all_taps() * task.bytes;
 }
@@ -87,7 +88,7 @@ Sections::Sections(const Task& whole, int64 workspace_limit)
 bool Sections::cut_in_place(int64 workspace_limit) {
   const auto fit = [&](int64 groups, int64 filters) {
     const Task task = task_of(groups, filters);
-    return bytes_of_filter(task) <= most_filter_bytes && serve(Slices(task, 0), workspace_limit);
+    return serve(Slices(task, 0), workspace_limit) && bytes_of_filter(task) <= most_filter_bytes;
   };
   const int64 groups = most_that([&](int64 count) { return fit(count, whole_.filters); }, whole_.groups);
   groups_ = even_run(whole_.groups, std::max<int64>(groups / 2, 1));
@@ -103,7 +104,7 @@ bool Sections::cut_with_copies(int64 workspace_limit) {
   const auto most_filters = [&](int64 most_bytes, int64 limit) {
     const auto fit = [&](int64 filters) {
       const Task task = task_of(1, filters);
-      return bytes_of_filter(task) <= most_bytes && serve(Slices(task, limit), limit);
+      return serve(Slices(task, limit), limit) && bytes_of_filter(task) <= most_bytes;
     };
     return even_run(whole_.filters, most_that(fit, whole_.filters + 1));
   };
