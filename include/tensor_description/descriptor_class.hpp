@@ -314,7 +314,8 @@ class Descriptor : public detail::HasGraph<AnyGraph> {
     if constexpr (detail::is_fault<Wrong>) {
       return detail::reported<Mistake>(Wrong{});
     } else {
-      return detail::describe(detail::extend<id<+Lower>...>(graph, map, uppers...));
+      using Extended = decltype(detail::extend<id<+Lower>...>(graph, map, uppers...));
+      return Descriptor<Extended>{{detail::extend<id<+Lower>...>(graph, map, uppers...)}};
     }
   }
 

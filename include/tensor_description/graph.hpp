@@ -24,6 +24,7 @@ struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> : HasTransfor
   using Transform = LinkTransform;
   static constexpr int lower_count = sizeof...(Lower);
   static constexpr int upper_count = sizeof...(Upper);
+  static constexpr int first_upper = Array<int, sizeof...(Upper)>{Upper...}.items[0];  // The others follow it.
 
   PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Lower)> lower_ids() { return {Lower...}; }
   PLEAT_HOST_DEVICE static constexpr Array<int, sizeof...(Upper)> upper_ids() { return {Upper...}; }
@@ -47,14 +48,22 @@ struct Link<LinkTransform, Sequence<Lower...>, Sequence<Upper...>> : HasTransfor
   template <bool Signed, class Index>
   PLEAT_HOST_DEVICE constexpr void descend([[maybe_unused]] Index* all) const {
     const Transform map = this->transform;  // Read in place, it makes some kernels spill.
-    [[maybe_unused]] Array<Index, lower_count> lower{};
-    if constexpr (is_merge<Transform>) {
-      lower = map.template lower<Index, Signed>({all[Upper]...});
+    if constexpr (has_coefficients<Transform>) {
+      // Most links are these, and a kernel inlines them a thousand times. It wraps, as multiply_add() does.
+      using U = Unsigned<Index>;
+      const U total =
+          (U(value_of(map.constant)) + ... + (U(value_of(get<Upper - first_upper>(map.coefficients))) * U(all[Upper])));
+      ((all[Lower] = static_cast<Index>(total)), ...);
     } else {
-      lower = map.lower(Array<Index, upper_count>{all[Upper]...});
+      [[maybe_unused]] Array<Index, lower_count> lower{};
+      if constexpr (is_merge<Transform>) {
+        lower = map.template lower<Index, Signed>({all[Upper]...});
+      } else {
+        lower = map.lower(Array<Index, upper_count>{all[Upper]...});
+      }
+      [[maybe_unused]] int i = 0;
+      ((all[Lower] = lower.items[i++]), ...);
     }
-    [[maybe_unused]] int i = 0;
-    ((all[Lower] = lower.items[i++]), ...);
   }
 };
 
@@ -239,8 +248,10 @@ PLEAT_HOST_DEVICE constexpr auto extend(const Old& old, const Transform& transfo
   using Upper = decltype(count_from<Old::size>(Iota<sizeof...(Uppers)>{}));
   using Next = Link<Transform, Sequence<Lower...>, Upper>;
   using Visible = decltype(visible_after<Old, Next>(Iota<Old::rank - Next::lower_count + Next::upper_count>{}));
-  return make_graph<Visible>(append(old.dims, Upper{}, uppers...),
-                             append(old.links, Sequence<Old::link_count>{}, Next{transform}));
+  using Last = Sequence<Old::link_count>;
+  // Built in place, since each copy of a graph is one more for the compiler to take apart.
+  return Graph<Visible, decltype(append(old.dims, Upper{}, uppers...)), decltype(append(old.links, Last{}, Next{}))>{
+      {append(old.dims, Upper{}, uppers...), append(old.links, Last{}, Next{transform})}};
 }
 
 }  // namespace pleat::detail

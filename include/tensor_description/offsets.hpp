@@ -63,7 +63,7 @@ constexpr void trace_merge(Lineage* dims, const int* lowers, int count, int uppe
 }
 
 template <class Map>
-inline constexpr bool is_built_in = is_merge<Map> || same<Map, Broadcast> || requires { AffineKind{Map::kind}; };
+inline constexpr bool is_built_in = is_merge<Map> || same<Map, Broadcast> || has_coefficients<Map>;
 template <int64 Chunk, int64 Period, int64 Rows>
 inline constexpr bool is_built_in<Swizzle<Chunk, Period, Rows>> = true;
 
@@ -85,14 +85,14 @@ struct TransformsOf<Graph<Visible, Dims, Tuple<Links...>>> {
 template <class Map, int... Lower, int... Upper>
 constexpr void trace([[maybe_unused]] const Link<Map, Sequence<Lower...>, Sequence<Upper...>>& link,
                      [[maybe_unused]] Lineage* dims) {
-  [[maybe_unused]] constexpr int first = Array<int, sizeof...(Upper)>{Upper...}.items[0];
+  [[maybe_unused]] constexpr int first = Plain<decltype(link)>::first_upper;
   [[maybe_unused]] constexpr int uppers = sizeof...(Upper);
   if constexpr (sizeof...(Lower) == 0) {
     ((dims[Upper].repeats = dims[Upper].linear = true), ...);
   } else if constexpr (is_merge<Map>) {
     const int lowers[] = {Lower...};
     trace_merge(dims, lowers, sizeof...(Lower), first);
-  } else if constexpr (requires { AffineKind{Map::kind}; }) {
+  } else if constexpr (has_coefficients<Map>) {
     ((dims[Upper].weight = value_of(get<Upper - first>(link.transform.coefficients))), ...);
     trace_affine(dims, Lower..., first, uppers, value_of(link.transform.constant), Map::pads);
   } else {

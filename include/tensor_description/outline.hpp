@@ -64,7 +64,7 @@ Outline::Transform outline_of_link([[maybe_unused]] const Link<Map, Sequence<Low
   Outline::Transform result;
   (result.replaced.push_back(Lower), ...);
   (result.made.push_back(Upper), ...);
-  if constexpr (requires { AffineKind{Map::kind}; }) {
+  if constexpr (has_coefficients<Map>) {
     constexpr const char* kinds[] = {"strided", "rename", "pad", "unmerge", "embed", "slice", "freeze"};
     result.name = kinds[static_cast<int>(Map::kind)];
     result.constant = value_of(link.transform.constant);

@@ -30,11 +30,6 @@ struct Affine : AffineNumbers<Origin, Tuple<Coefficients...>> {
   static constexpr int uppers = sizeof...(Coefficients);
   using Width = IndexFor<Origin, Coefficients...>;
 
-  template <class Index>
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, uppers>& upper) const {
-    return {weigh(upper, Iota<uppers>{})};
-  }
-
   template <Seeing Sees, int... I>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Known, uppers> known_coefficients(Sequence<I...>) const {
     return {known<Sees>(get<I>(this->coefficients))...};
@@ -69,16 +64,12 @@ struct Affine : AffineNumbers<Origin, Tuple<Coefficients...>> {
     }
     return result;
   }
-
- private:
-  template <class Index, int... I>
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index weigh([[maybe_unused]] const Array<Index, uppers>& upper,
-                                                        Sequence<I...>) const {
-    Index total = value_of(this->constant);
-    ((total = multiply_add<Index>(total, value_of(get<I>(this->coefficients)), upper.items[I])), ...);
-    return total;
-  }
 };
+
+template <class T>
+inline constexpr bool has_coefficients = false;
+template <AffineKind Kind, bool Pads, class... Numbers>
+inline constexpr bool has_coefficients<Affine<Kind, Pads, Numbers...>> = true;
 
 template <AffineKind Kind, bool Pads = false, class Origin, class... Coefficients>
 PLEAT_HOST_DEVICE constexpr auto affine(Origin constant, Coefficients... coefficients) {

@@ -175,26 +175,19 @@ class WarpgroupSums {
     return all;
   }
 
-  // One portion of a slab: Columns columns, in the order of warp_sums_layout().
+  // One portion of a slab: Columns columns, in the order of warp_sums_layout(). Registers cannot be indexed, so the
+  // compiler must be able to see both numbers.
   template <int Columns>
   [[nodiscard]] PLEAT_DEVICE Array<float, Columns / 2> portion(int slab, int number) const {
-    Array<float, Columns / 2> values{};
-    select(values, slab * (N / Columns) + number, Iota<Slabs * N / Columns>{});
+    Array<float, Columns / 2> values;
+    const int first = (slab * (N / Columns) + number) * values.size;
+    PLEAT_UNROLL
+    for (int v = first; v < first + values.size; ++v)
+      values[v - first] = copy_register(sums_[v / (width / 2)][v % (width / 2)]);
     return values;
   }
 
  private:
-  // A test for each portion, since registers cannot be indexed.
-  template <int Count, int... Portion>
-  PLEAT_DEVICE void select(Array<float, Count>& values, int number, Sequence<Portion...>) const {
-    const auto copy = [&](int first) {
-      PLEAT_UNROLL
-      for (int v = first; v < first + Count; ++v)
-        values[v - first] = copy_register(sums_[v / (width / 2)][v % (width / 2)]);
-    };
-    ((number == Portion ? copy(Portion * Count) : void()), ...);
-  }
-
   // A tile that is contiguous along k may start at any row. Others start at a slab.
   template <class Tile>
   PLEAT_DEVICE static uint64 operand(const Tile& tile, int row) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../atom/wgmma.hpp"
+#include "../kernel/branch_on.hpp"
 #include "product.hpp"
 
 namespace pleat {
@@ -59,7 +60,9 @@ class BlockGemm<Atom, M, N, WarpsM, WarpsN, Chunk> {
     if (own < 0 || own >= columns / chunk_columns) return;
     PLEAT_UNROLL
     for (int slab = 0; slab < slabs; ++slab) {
-      const auto values = sums_.template portion<chunk_columns>(slab, own);
+      Array<float, chunk_columns / 2> values;
+      detail::branch_on<columns / chunk_columns>(
+          own, [&]<int Own>() PLEAT_INLINED { values = sums_.template portion<chunk_columns>(slab, Own); });
       PLEAT_UNROLL
       for (int v = 0; v < values.size; ++v) {
         const auto at = detail::warp_sums_layout<chunk_columns>().base_index({lane_, v});

@@ -59,7 +59,8 @@ PLEAT_DEVICE float copy_register(float value) {
   ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
 #define PLEAT_SUMS_128 PLEAT_SUMS_112 \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
-#define PLEAT_BIND_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
+#define PLEAT_BIND_4(i) \
+  "+f"(sums.items[i]), "+f"(sums.items[(i) + 1]), "+f"(sums.items[(i) + 2]), "+f"(sums.items[(i) + 3])
 #define PLEAT_BIND_16(i) PLEAT_BIND_4(i), PLEAT_BIND_4((i) + 4), PLEAT_BIND_4((i) + 8), PLEAT_BIND_4((i) + 12)
 #define PLEAT_BIND_32(i) PLEAT_BIND_16(i), PLEAT_BIND_16((i) + 16)
 #define PLEAT_BIND_64 PLEAT_BIND_32(0), PLEAT_BIND_32(32)
