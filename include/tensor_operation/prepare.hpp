@@ -150,9 +150,9 @@ Prepared prepare(const AnyProblem& problem) {
   if constexpr (Tensors::constant) {
     return prepare_fixed<Gpu::any, SingleOffer<catalogue::Entry<void, A, Config, promise>, Wishes>>(tensors);
   } else {
-    Budget budget = BudgetOn<Gpu::any, Wishes>::budget;
-    budget.machine.multiprocessors = multiprocessor_count();
     const Task whole = tensors.task(alignments_of(tensors.pointers()));
+    Budget budget = budget_for(whole, BudgetOn<Gpu::any, Wishes>::budget);
+    budget.machine.multiprocessors = multiprocessor_count();
     const auto proposal = propose<A>(whole, Config, promise, budget);
     std::string name = kernel_name<A>(Config, promise);
     if (proposal.outlook.objection != nullptr)

@@ -16,8 +16,10 @@ constexpr void cannot_run() {
 template <class Tensors>
 inline constexpr Task static_task = Tensors{}.task(Tensors{}.assumed_alignments());
 
-constexpr Budget with_costs(Budget budget, const Costs& costs) {
+// A functor is taken to be as simple as its tensors allow.
+constexpr Budget budget_for(const Task& task, Budget budget, const Costs& costs = {}) {
   budget.costs = costs;
+  budget.epilogue_effort = static_cast<int>(task.extras) + (task.tallied_images > 0 ? 3 : 0);
   return budget;
 }
 
@@ -29,8 +31,9 @@ constexpr Proposal<typename Entry::Algorithm::Schedule> proposal_for() {
   } else if constexpr (Tensors::wide && !Entry::promise.wide) {
     return {{"The problem needs 64-bit indices."}};
   } else {
-    return propose<typename Entry::Algorithm>(static_task<Tensors>, Entry::config, Entry::promise,
-                                              with_costs(Offer::budget, Offer::list.costs[Position]));
+    return propose<typename Entry::Algorithm>(
+        static_task<Tensors>, Entry::config, Entry::promise,
+        budget_for(static_task<Tensors>, Offer::budget, Offer::list.costs[Position]));
   }
 }
 
