@@ -10,10 +10,7 @@ namespace {
 // gives the same problem with another axis outermost, and a trivial one behind it if it had no other.
 Task with_outermost(Task task, int axis) {
   task.rank = std::max(task.rank, 2);
-  const int outermost = 3 - task.rank;
-  std::swap(task.axes[outermost], task.axes[axis]);
-  for (auto* strides : {&task.source.axes, &task.target.axes, &task.filter.axes})
-    std::swap((*strides)[outermost], (*strides)[axis]);
+  task.swap_axes(3 - task.rank, axis);
   return analysed(task);
 }
 

@@ -171,6 +171,19 @@ struct Task {
            width * static_cast<double>(filters * all_taps());
   }
 
+  // The problem stays the same, but its vectors may not.
+  constexpr void swap_axes(int one, int other) {
+    const auto in = [&](auto& along) {
+      const auto first = along[one];
+      along[one] = along[other];
+      along[other] = first;
+    };
+    in(axes);
+    in(source.axes);
+    in(target.axes);
+    in(filter.axes);
+  }
+
   // With the filter's own groups.
   [[nodiscard]] constexpr Task unbundled() const {
     Task task = *this;

@@ -18,18 +18,7 @@ constexpr Task in_strips(Task task) {
     task.target.axes[1] = task.target.i;
   }
   task.inner = 1;
-  const auto swap = [&](int axis) {
-    const auto in = [&](auto& axes) {
-      const auto outer = axes[axis];
-      axes[axis] = axes[axis + 1];
-      axes[axis + 1] = outer;
-    };
-    in(task.axes);
-    in(task.source.axes);
-    in(task.target.axes);
-    in(task.filter.axes);
-  };
-  if (task.source.c == 1 && task.taps(0) > task.taps(1)) swap(0);
+  if (task.source.c == 1 && task.taps(0) > task.taps(1)) task.swap_axes(0, 1);
 
   // Threads lie along the channels if those are contiguous, and then the longer filter slides best. If not, they lie
   // along the rows, which should be.
@@ -38,7 +27,7 @@ constexpr Task in_strips(Task task) {
   const bool turn = down.target == 1 || across.target == 1 ? down.target > across.target
                     : task.source.c == 1                   ? task.taps(1) > task.taps(2)
                                                            : task.target.axes[2] < task.target.axes[1];
-  if (turn) swap(1);
+  if (turn) task.swap_axes(1, 2);
   return task;
 }
 
