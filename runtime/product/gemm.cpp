@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "../refusal.hpp"
 #include "fp8_rules.hpp"
 #include "product.hpp"
@@ -28,8 +26,6 @@ Key key_of(const MatrixProduct& product, bool specialized) {
   return {"gemm", facts_of(product.type, product.math).name, layout, problem_name(product), specialized};
 }
 
-// A GEMM's own kernels need whole vectors, and in tf32 one form. A convolution's can gather or copy any operand, so a
-// product that would lose its matrix units gets those too.
 class MatricesProduct final : public Product {
  public:
   MatricesProduct(const MatrixProduct& product, const ProductTask& task, const Device& device,
@@ -40,58 +36,10 @@ class MatricesProduct final : public Product {
                  .kernel = options.kernel,
                  .db = options.db}),
         product_(product),
-        swapped_(task.swapped) {
-    if (task.task.form == Form::product) consider_convolution(task.task.math, options);
-  }
-
-  [[nodiscard]] std::vector<KernelVerdict> verdicts() const override {
-    std::vector<KernelVerdict> all = with_those_of_convolution(&Product::verdicts, Product::verdicts());
-    std::ranges::stable_partition(all, [](const KernelVerdict& each) { return each.objection.empty(); });
-    return all;
-  }
-  [[nodiscard]] std::vector<Configuration> candidates() const override {
-    return with_those_of_convolution(&Product::candidates, Product::candidates());
-  }
-  [[nodiscard]] Suitability judge(const Configuration& configuration, const Key& key) const override {
-    return owner_of(configuration.kernel).Product::judge(configuration, key);
-  }
+        swapped_(task.swapped) {}
 
  private:
-  void consider_convolution(Math math, const GemmOptions& options) {
-    const std::vector<Strategy> own = ranked();
-    if (own.empty()) return;
-    const Kernel& best = *own.front().kernel;
-    const bool slow = best.tuning.vector_bytes == 0 || best.element.math != math;
-    const std::optional<ProductTask> task = slow ? as_convolution(product_) : std::nullopt;
-    if (!task) return;
-    for (const Strategy& each : own) own_names_.push_back(each.kernel->name);
-    auto convolution = std::make_unique<MatricesProduct>(product_, *task, device_, options);
-    const Strategy other = convolution->ranked().front();
-    const bool quicker = other.outlook.objection == nullptr && other.outlook.cycles < own.front().outlook.cycles;
-    if (quicker && !is_own(other.kernel->name)) convolution_ = std::move(convolution);
-  }
-
-  [[nodiscard]] bool is_own(const std::string& kernel) const { return std::ranges::count(own_names_, kernel) > 0; }
-  [[nodiscard]] const MatricesProduct& owner_of(const std::string& kernel) const {
-    return convolution_ == nullptr || is_own(kernel) ? *this : *convolution_;
-  }
-
-  template <class List>
-  [[nodiscard]] List with_those_of_convolution(List (Product::*list)() const, const List& own) const {
-    if (convolution_ == nullptr) return own;
-    List all = (*convolution_.*list)();
-    std::erase_if(all, [&](const auto& each) { return is_own(each.kernel); });
-    all.insert(all.end(), own.begin(), own.end());
-    return all;
-  }
-
-  [[nodiscard]] std::optional<Configuration> guess(const std::string& kernel, Provenance& provenance) const override {
-    return owner_of(kernel).Product::guess(kernel, provenance);
-  }
-
   void lay_out(Planned& planned) const override {
-    if (const MatricesProduct& owner = owner_of(planned.configuration.kernel); &owner != this)
-      return owner.lay_out(planned);
     add_routes(planned);
     planned.rules = rules_of(product_, planned.workspace_bytes);
     const int bytes = facts_of(product_.type).bytes;
@@ -104,8 +52,6 @@ class MatricesProduct final : public Product {
 
   MatrixProduct product_;
   bool swapped_;
-  std::unique_ptr<MatricesProduct> convolution_;  // Only if it should be quicker.
-  std::vector<std::string> own_names_;
 };
 
 }  // namespace

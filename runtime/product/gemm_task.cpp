@@ -1,7 +1,6 @@
 #include "tasks.hpp"
 
 #include <array>
-#include <pleat/tensor_operation/problem/simplify.hpp>
 #include <utility>
 
 #include "../refusal.hpp"
@@ -98,16 +97,6 @@ ProductTask task_of(const MatrixProduct& product) {
   const bool a_along_k = a.column == 1 || (!plain.narrow() && a.column > b.row);
   if (!a_along_k || b.column != 1 || is_fp8(product.type)) return {plain, false};
   return {task_from(product, n, m, transposed(b), transposed(a), transposed(c)), true};
-}
-
-std::optional<ProductTask> as_convolution(const MatrixProduct& product) {
-  const auto& [m, n, k] = std::array{product.m, product.n, product.k};
-  Task task = task_from(product, m, n, strides_of(product.a, "A", 1, m, k), strides_of(product.b, "B", 1, k, n),
-                        strides_of(product.c, "C", 1, m, n));
-  if (product.batch != 1 || task.channels == 0) return {};
-  task.form = Form::forward;
-  task.extras = Extras::for_each_channel;
-  return ProductTask{simplified(task)};
 }
 
 OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes) {

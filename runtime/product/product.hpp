@@ -37,13 +37,14 @@ class Product : public Operation {
   }
 
  protected:
-  [[nodiscard]] std::optional<Configuration> guess(const std::string& kernel, Provenance& provenance) const override;
   // `filter_bytes` is the filter's span, which a prepared filter copies for a kernel that does not pack it.
   void add_routes(Planned& planned, int64 filter_bytes = 0) const;
 
  private:
   void choose_staging();
   void add_routes_of_a_section(Planned& planned, int64 filter_bytes) const;
+  [[nodiscard]] std::optional<Configuration> guess(const std::string& kernel, Provenance& provenance) const override;
+
   static Budget fixing(Budget budget, int splits, int tile_rows);
   [[nodiscard]] Task task_for(const Kernel& kernel, const Task& slice) const;
   [[nodiscard]] bool is_staged(const Kernel& kernel) const { return slices_.staging() && !kernel.promise.wide; }

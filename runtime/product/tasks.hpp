@@ -18,9 +18,6 @@ struct ProductTask {
 // Throws invalid_argument, naming the value and the rule, unless the product is valid.
 ProductTask task_of(const MatrixProduct& product);
 
-// The same product as a convolution with one tap, if it is one matrix's and is not empty.
-std::optional<ProductTask> as_convolution(const MatrixProduct& product);
-
 // Of a valid product. The inputs are A, B and the three scales.
 OperandRules rules_of(const MatrixProduct& product, std::size_t workspace_bytes);
 

@@ -211,6 +211,28 @@ TEST(Rewrite, RepackCopiesOnlyWhatLacksVectors) {
   EXPECT_EQ(odd.second, 8 * 16 * 16 * 24 * 2);
 }
 
+TEST(Rewrite, RepackMatricesCopiesWhatItsFeedCannotRead) {
+  // Three As of 10 by 20 lie along k, and share one B that lies along its 16 rows.
+  const Task task{.form = Form::product,
+                  .bytes = 2,
+                  .batch = 10,
+                  .groups = 3,
+                  .channels = 20,
+                  .filters = 16,
+                  .source = {.n = 20, .c = 1, .g = 200},
+                  .filter = {.k = 1, .c = 16}};
+  using ForTma = RepackMatrices<MatrixTma>;
+  EXPECT_EQ(ForTma::copies(task).source, detail::round_up(3 * 10 * 24 * 2, 256));
+  EXPECT_EQ(ForTma::copies(task).second, 0);
+  EXPECT_EQ(ForTma::rewrite(task).channels, 20);
+  EXPECT_THAT(ForTma::fit(ForTma::rewrite(task)), HasSubstr("already have the vectors"));
+
+  EXPECT_EQ(RepackMatrices<>::copies(task).second, 16 * 24 * 2);
+  EXPECT_EQ(RepackMatrices<>::rewrite(task).channels, 24);
+  EXPECT_EQ(RepackMatrices<>::rewrite(task).filter.g, 0);
+  EXPECT_THAT(objection_to<RepackMatrices<>>({}), HasSubstr("only a product's"));
+}
+
 TEST(Rewrite, Im2colLeavesOneTap) {
   const Task patches = Im2col::rewrite(task_of({.channels = 3, .stride = 2}));
   EXPECT_EQ(patches.channels, 32);

@@ -242,6 +242,17 @@ TEST_F(Prepare, ChoosesWmmaOnRadeon) {
       "^wmma.*pixels");
 }
 
+// A 1x1 layer of odd channels, with a filter that no strides describe.
+TEST_F(Prepare, CopiesAGemmsOperandsThatHaveNoVectors) {
+  const auto product = [](const Operands& o) {
+    const auto filter = packed(dim<"n">(24_c), dim<"k">(37_c)).modulo<"k">(37_c);
+    return prepare<With<RepackMatrices<MatrixTma>, Hopper<float16, MatrixTma>>>(
+        gemm(reading(o.input, packed(dim<"m">(70_c), dim<"k">(37_c))), reading(o.filter, filter),
+             writing(o.result, packed(dim<"m">(70_c), dim<"n">(24_c)))));
+  };
+  expect_exact(square(70, 37, 24, 1, 1), {}, product, "_repacked_tma");
+}
+
 // A 1x1 layer whose filter is stored transposed, so only A lies along k.
 TEST_F(Prepare, TransposesTheFormOfGemmThatNoKernelHas) {
   Convolution problem = square(136, 64, 128, 1, 1);

@@ -65,7 +65,9 @@ TEST_P(LargeProblems, OfMatricesAreNotLeftToThePortableKernel) {
   for (MatrixProduct product :
        {MatrixProduct{.m = 4096, .n = 262'144, .k = 5376}, MatrixProduct{.m = 4096, .n = 4096, .k = 400'000},
         MatrixProduct{.m = 1'000'000, .n = 4096, .k = 4096},
-        MatrixProduct{.m = 2048, .n = 2048, .k = 128, .batch = 512}}) {
+        MatrixProduct{.m = 2048, .n = 2048, .k = 128, .batch = 512},
+        MatrixProduct{.m = 1'000'001, .n = 4097, .k = 4099},
+        MatrixProduct{.m = 2049, .n = 2049, .k = 129, .batch = 512}}) {
     product.type = DataType::fp16;
     for (const int form : {0, 1, 2, 3}) {
       product.a.transposed = form / 2 == 1;

@@ -11,6 +11,8 @@ namespace pleat::test {
 namespace {
 
 using reference::Pattern;
+using testing::AllOf;
+using testing::HasSubstr;
 using testing::UnorderedElementsAre;
 
 constexpr DataType types[] = {DataType::fp32, DataType::fp16, DataType::bf16};
@@ -83,21 +85,37 @@ TEST_P(Operations, GemmInEachFormAndType) {
   EXPECT_FALSE(kernels_run.empty());
 }
 
-TEST_P(Operations, GemmWithoutVectorsRunsAsAConvolution) {
+TEST_P(Operations, GemmWithoutVectorsKeepsItsMatrixUnits) {
   need_matrix_units();
   if (IsSkipped()) return;
+  const auto on_matrix_units = testing::ContainsRegex("^w?g?m[fm]+a");
   for (int form = 0; form < 4; ++form) {
-    MatrixProduct product{
-        .m = 4097, .n = 50'257, .k = 771, .type = DataType::fp16, .a = {form >= 2}, .b = {form % 2 == 1}};
-    EXPECT_THAT(GemmPlan(product, device()).kernel(), testing::Not(testing::StartsWith("fma")));
-    EXPECT_EQ(GemmPlan(product, device(), {.kernel = "fma_64x64x8_portable"}).kernel(), "fma_64x64x8_portable");
+    for (MatrixProduct product : {MatrixProduct{.m = 4097, .n = 50'257, .k = 771},
+                                  MatrixProduct{.m = 1025, .n = 513, .k = 1025, .batch = 48}}) {
+      product.type = DataType::fp16, product.a.transposed = form >= 2, product.b.transposed = form % 2 == 1;
+      EXPECT_THAT(GemmPlan(product, device()).kernel(), AllOf(on_matrix_units, HasSubstr("_repacked")));
+      EXPECT_THAT(GemmPlan(product, device(), {.workspace_limit = 0}).kernel(), on_matrix_units);
+    }
+  }
+}
 
-    product.m = 251, product.n = 125, product.k = 203, product.alpha = 2, product.beta = -1;
-    product.a.offset = 3, product.c.transposed = form == 3;
-    const auto task = driver::task_of(product, device());
-    const auto plan = task->plan("");
-    EXPECT_THAT(plan.kernel, testing::Not(testing::HasSubstr("portable")));
-    EXPECT_EQ(driver::Trial(task->setup, device()).verify(plan.candidate).fault, "") << plan.kernel;
+TEST_P(Operations, GemmCopiesEitherOperandOrBoth) {
+  const MatrixProduct products[] = {
+      {.m = 70, .n = 24, .k = 40, .batch = 2, .a = {.offset = 3}, .b = {.transposed = true}},
+      {.m = 16, .n = 13, .k = 40, .batch = 3, .b = {.batch_stride = 0}, .beta = 1},
+      {.m = 9, .n = 16, .k = 13, .batch = 3, .a = {.transposed = true, .batch_stride = 0}, .c = {.transposed = true}},
+      {.m = 8, .n = 8, .k = 13, .a = {.leading = 16}, .b = {.transposed = true}},  // Past its k, A's rows hold NaNs.
+      {.m = 1, .n = 1, .k = 1031},
+      {.m = 5, .n = 3, .k = 1, .batch = 2},
+  };
+  for (MatrixProduct product : products) {
+    product.type = DataType::fp16;
+    expect_right(product, {.pattern = Pattern::random});
+    expect_right(product, {.misalignment = 1});
+  }
+  need_matrix_units();
+  if (!IsSkipped()) {
+    EXPECT_THAT(kernels_run, testing::Contains(HasSubstr("_repacked")));
   }
 }
 

@@ -45,13 +45,17 @@ struct GemmKernel {
     return costs.element * scatter(task) * greater(task.source.parts, 1) + 25.0 * task.source.parts;
   }
 
-  // Threads that gather scalars take neighbouring pixels. The further apart those lie, the more lines a load touches.
+  // Threads that gather scalars take neighbouring pixels, or a product's neighbours along k. The further apart those
+  // lie, the more lines a load touches.
   [[nodiscard]] constexpr double scatter(const Task& task) const {
     if (has_vectors(reading)) return 1;
     const int64 stride = task.form == Form::backward ? 1 : task.axes[2].stride;
     const int64 run_pitch = lesser<int64>(task.source.axes[2], 128 / task.bytes);  // A run takes at most a line.
     const int64 inside = greater(task.source.i, run_pitch / greater<int64>(task.inner, 1));
-    const int64 apart = task.inner > 1 ? inside : task.rank > 0 ? task.source.axes[2] * stride : task.source.n;
+    const int64 apart = task.form == Form::product ? greater(task.source.c, task.filter.c)
+                        : task.inner > 1           ? inside
+                        : task.rank > 0            ? task.source.axes[2] * stride
+                                                   : task.source.n;
     return lesser(greater(real(apart) * task.bytes / 11, 1.0), 11.0);
   }
 };

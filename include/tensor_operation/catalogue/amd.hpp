@@ -34,31 +34,31 @@ constexpr GemmConfig with_four_planes_of_int8(GemmConfig config) {
   return config;
 }
 
-// For channels that come in multiples of 8.
+// For channels that come in multiples of 8, or are copied so.
 template <class T, class Atom, GemmConfig Large, GemmConfig Small>
 constexpr auto common_shapes() {
   constexpr int bytes = sizeof(T);
-  return entry<T, Tiled<Atom, ChannelVectors<>>, Large>(10 * bytes) +
+  using Channels = Tiled<Atom, ChannelVectors<>>;
+  const auto channels = entry<T, Channels, Large>(10 * bytes) +
+                        only_if<bytes != 1>(entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * bytes));
+  return channels +
          // Each byte of a gather waits in a register of its own, and a large tile of int8 has too many.
          only_if<bytes == 1>(entry<T, Tiled<Atom, Runs>, with_four_planes_of_int8(Small)>(60)) +
-         only_if<bytes != 1>(
-             entry<T, Tiled<Atom, Runs>, Large>(60) + entry<T, Tiled<Atom, PixelVectors<>>, Large>(10 * bytes) +
-             entry<T, Tiled<Atom, ChannelVectors<>>, for_weight_gradient(Large), gradient()>(10 * bytes) +
-             entry<T, Tiled<Atom, Runs>, for_weight_gradient(for_two_gathers(Large)), gradient()>(60) +
-             products<T, Atom, Large>(5 * bytes));
+         only_if<bytes != 1>(entry<T, Tiled<Atom, Runs>, Large>(60) +
+                             entry<T, Tiled<Atom, PixelVectors<>>, Large>(10 * bytes) +
+                             entry<T, Tiled<Atom, Runs>, for_weight_gradient(for_two_gathers(Large)), gradient()>(60) +
+                             products<T, Atom, Large>(5 * bytes) + over_copies(channels));
 }
 
 // Matrix units are worth kernels for odd channels too. Those are mostly few, and their addresses take more registers.
 template <class T, class Atom, GemmConfig Large, GemmConfig Small>
 constexpr auto all_shapes() {
-  using Channels = Tiled<Atom, ChannelVectors<>>;
-  const auto channels = entry<T, Channels, Large>(10 * sizeof(T)) +
-                        entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * sizeof(T));
   const double gathering = sizeof(T) == 1 ? 500 : 300;  // Single bytes can meet in a bank.
   return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(gathering) +
          only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120) +
+                                 entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), product>(120) +
                                  entry<T, Tiled<Atom, ChannelVectors<>, Scalars>, with_splits(Small), gradient()>(80) +
-                                 with_taps_as_filters<T, Atom, Large>(10 * sizeof(T)) + over_copies(channels));
+                                 with_taps_as_filters<T, Atom, Large>(10 * sizeof(T)));
 }
 
 // Two blocks of four waves share a compute unit's LDS and a SIMD's 512 registers.

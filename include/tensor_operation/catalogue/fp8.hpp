@@ -46,7 +46,7 @@ template <class T, class Atom, GemmConfig Config>
 constexpr auto tiled_fp8(double multiplying_cycles) {
   using Vectors = Tiled<Atom, ChannelVectors<>>;
   const auto channels = entry<T, Vectors, Config>(10);
-  return (channels + behind<Repack>(channels) + entry<T, Vectors, for_rows_of_c(Config), product>(5))
+  return (channels + behind<Repack>(channels) + products_along_k<T, Atom, for_rows_of_c(Config)>(5))
       .multiplying_in(multiplying_cycles);
 }
 
@@ -78,8 +78,9 @@ constexpr auto wgmma_fp8() {
       only_if<detail::E4m3<T>>(entry<T, Channels, wide>() + entry<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
                                entry<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
                                entry<T, Hopper<T, ChannelVectors<8>>, narrow>(50));
-  return (channels + behind<Repack>(channels) + entry<T, Matrices, for_rows_of_c(split), product>() +
-          only_if<detail::E4m3<T>>(entry<T, Matrices, for_rows_of_c(wide), product>()))
+  const auto matrices = entry<T, Matrices, for_rows_of_c(split), product>() +
+                        only_if<detail::E4m3<T>>(entry<T, Matrices, for_rows_of_c(wide), product>());
+  return (channels + behind<Repack>(channels) + matrices + behind<RepackMatrices<MatrixTma>>(matrices))
       .multiplying_in(0.25);
 }
 

@@ -56,11 +56,12 @@ constexpr auto mma() {
   return (channels + only_if<(bytes > 1)>(over_copies(channels)) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
           only_if<bytes == 2>(entry<T, Tiled<Atom, PixelVectors<>>, vectors>(10 * bytes) +
                               products<T, Atom, vectors>(5 * bytes)) +
-          only_if<bytes == 4>(turned + behind<Im2col>(turned) +
+          only_if<bytes == 4>(turned + behind<Im2col>(turned) + products_along_k<T, Atom, vectors>(5 * bytes) +
                               entry<T, Tiled<Atom, ChannelVectors<>, Scalars>, few_filters, gradient()>(90)) +
           only_if<(bytes > 1 && !triple)>(with_taps_as_filters<T, Atom, vectors>(10 * bytes)) +
           only_if<(bytes > 1)>(entry<T, Tiled<Atom, Runs>, runs, gradient()>(80) +
-                               entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120)))
+                               entry<T, Tiled<Atom, Scalars>, scalars, gradient()>(120) +
+                               entry<T, Tiled<Atom, Scalars>, scalars, product>(120)))
       .multiplying_in(0.6 * bytes * (triple ? 3.5 : 1));
 }
 
@@ -140,21 +141,16 @@ constexpr auto wgmma_turns() {
                                    hopper<T, Shifts, ping_pong(256, 32, 180, 64)>());
 }
 
-// With a result that lies in planes, whatever the source.
-constexpr HopperConfig planar(HopperConfig config) {
-  config.vector_stores = VectorStores::along_m;
-  return config;
-}
-
 // For NCHW and CHWN, by way of a copy.
 template <class T>
 constexpr auto wgmma_planar() {
   using Channels = Hopper<T, ChannelTma>;
-  return over_copies(hopper<T, Channels, planar({.n = 256})>() + hopper<T, Channels, planar({.split_k = true})>() +
-                     only_if<bytes_of<T> == 2>(hopper<T, Channels, planar({.n = 192})>() +
-                                               hopper<T, Channels, planar({.n = 160})>() +
-                                               hopper<T, Channels, planar({.m = 192})>() +
-                                               hopper<T, Channels, planar({.n = 96, .min_blocks = 2})>())) +
+  return over_copies(hopper<T, Channels, planar(HopperConfig{.n = 256})>() +
+                     hopper<T, Channels, planar(HopperConfig{.split_k = true})>() +
+                     only_if<bytes_of<T> == 2>(hopper<T, Channels, planar(HopperConfig{.n = 192})>() +
+                                               hopper<T, Channels, planar(HopperConfig{.n = 160})>() +
+                                               hopper<T, Channels, planar(HopperConfig{.m = 192})>() +
+                                               hopper<T, Channels, planar(HopperConfig{.n = 96, .min_blocks = 2})>())) +
          behind<Repack>(hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(11));
 }
 
@@ -177,7 +173,7 @@ constexpr auto wgmma_taps() {
   using InRuns = Hopper<T, Runs>;
   const auto shuffled = behind<Shuffle>(hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
                                         only_if<half>(hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>()));
-  const auto from_rows = shuffled + behind<Col2im>(hopper<T, Channels, planar({.n = 96})>());
+  const auto from_rows = shuffled + behind<Col2im>(hopper<T, Channels, planar(HopperConfig{.n = 96})>());
   return from_rows + behind<Repack>(from_rows) + behind<Col2im>(hopper<T, InRuns, gathering(128, 96, 150)>(70));
 }
 
@@ -277,11 +273,13 @@ constexpr auto wgmma_triple() {
   return hopper<T, Hopper<T, Runs>, config>(200);
 }
 
-// For GEMM. Each takes all four forms, but tf32 only the one with k contiguous.
+// For GEMM. TMA takes all four forms, but in tf32 only the one with k contiguous. The last needs no vectors or copies.
 template <class T>
 constexpr auto wgmma_product() {
-  return hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 256}, product>() +
-         hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 128, .split_k = true}, product>();
+  const auto in_place = hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 256}, product>() +
+                        hopper<T, Hopper<T, MatrixTma>, HopperConfig{.m = 128, .n = 128, .split_k = true}, product>();
+  return in_place + behind<RepackMatrices<MatrixTma>>(in_place) +
+         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), product>(200);
 }
 
 // All but the portable and the direct ones.

@@ -7,6 +7,7 @@
 #include "../atom/fma.hpp"
 #include "../rewrite/col2im.hpp"
 #include "../rewrite/im2col.hpp"
+#include "../rewrite/repack_matrices.hpp"
 #include "../rewrite/shuffle.hpp"
 #include "list.hpp"
 
@@ -18,24 +19,33 @@ constexpr auto over_copies(const AnyList& list) {
   return behind<Repack>(list) + behind<Im2col>(list);
 }
 
+// With a result that lies in planes, whatever the source.
+template <class Config>
+constexpr Config planar(Config config) {
+  config.vector_stores = VectorStores::along_m;
+  return config;
+}
+
 // For layers of few filters, whose taps then fill a tile's columns.
 template <class T, class Atom, GemmConfig Config>
 constexpr auto with_taps_as_filters(double loading_cycles) {
-  constexpr GemmConfig in_planes = [] {
-    GemmConfig config = Config;
-    config.vector_stores = VectorStores::along_m;
-    return config;
-  }();
   using Channels = Tiled<Atom, ChannelVectors<>>;
   const auto from_rows = entry<T, With<Shuffle, Channels>, Config>(loading_cycles) +
-                         entry<T, With<Col2im, Channels>, in_planes>(loading_cycles);
+                         entry<T, With<Col2im, Channels>, planar(Config)>(loading_cycles);
   return from_rows + behind<Repack>(from_rows);
+}
+
+// A GEMM whose operands both lie along k, or are copied so.
+template <class T, class Atom, GemmConfig Config>
+constexpr auto products_along_k(double loading_cycles) {
+  const auto in_place = entry<T, Tiled<Atom, ChannelVectors<>>, Config, product>(loading_cycles);
+  return in_place + behind<RepackMatrices<>>(in_place);
 }
 
 // GEMM's forms. The fourth is the second with A and B swapped.
 template <class T, class Atom, GemmConfig Config>
 constexpr auto products(double loading_cycles) {
-  return entry<T, Tiled<Atom, ChannelVectors<>>, Config, product>(loading_cycles) +
+  return products_along_k<T, Atom, Config>(loading_cycles) +
          entry<T, Tiled<Atom, PixelVectors<>, ChannelVectors<>>, Config, product>(loading_cycles) +
          entry<T, Tiled<Atom, PixelVectors<>>, Config, product>(loading_cycles);
 }

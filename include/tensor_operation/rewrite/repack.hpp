@@ -74,6 +74,11 @@ struct ChannelRows {
     return 8 * lines <= 9 * channels ? lines : round_up(channels, task.widest_vector());
   }
 
+  static constexpr double cycles_for(const Copies& copies, const Machine& machine) {
+    const auto of = [&](int64 bytes) { return bytes > 0 ? machine.cycles_to_repack(real(bytes)) : 0; };
+    return of(copies.source) + of(copies.second);
+  }
+
   static constexpr int64 bytes_of_rows(const Task& task, int64 TaskAxis::* length, int64 channels) {
     const int64 pixels = task.batch * task.axes[0].*length * task.axes[1].*length * task.axes[2].*length * task.inner;
     return round_up(pixels * pitch_of(task, channels) * task.bytes, 256);
@@ -154,11 +159,7 @@ struct Repack : detail::ChannelRows {
             bytes_of_target(task)};
   }
 
-  static constexpr double cycles(const Task& task, const Machine& machine) {
-    const auto of = [&](int64 bytes) { return bytes > 0 ? machine.cycles_to_repack(detail::real(bytes)) : 0; };
-    const Copies all = copies(task);
-    return of(all.source) + of(all.second);
-  }
+  static constexpr double cycles(const Task& task, const Machine& machine) { return cycles_for(copies(task), machine); }
 
   template <class Steps>
   static constexpr void steps_before(const Task& task, Steps& list) {

@@ -198,6 +198,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
       config.a_lanes = Partner::reading == Reading::channels && strided_source ? Along::row : Along::k;
       config.b_lanes = Source::reading == Reading::channels ? Along::row : Along::k;
     }
+    if (role == Role::product && Source::reading == Reading::scalars) config.a_lanes = config.b_lanes = Along::k;
     // The room for shifts leaves no vector of pixels aligned.
     if (Source::shifts && (Source::reading == Reading::runs || chosen.vector_stores == VectorStores::along_m))
       config.vector_stores = VectorStores::none;
