@@ -182,6 +182,35 @@ PRIMITIVE_TEST(Fusion, MapsTheOutputsGradient) {
   EXPECT_EQ(wrong, 0);
 }
 
+template <class Way>
+void expect_mapped_product(const char* kernel, const Way& way) {
+  constexpr int m = 70, n = 9, k = 37;
+  const auto a = filled<float16>(packed(dim<"m">(Constant<m>{}), dim<"k">(Constant<k>{})), 1);
+  const auto b = filled<float16>(packed(dim<"n">(Constant<n>{}), dim<"k">(Constant<k>{})), 2);
+  const auto norm = filled<float>(packed(dim<"k">(Constant<k>{})), 3);
+  auto c = filled<float16>(packed(dim<"m">(Constant<m>{}), dim<"n">(Constant<n>{})), 4);
+  const NormRelu functor{1};
+  run(way(gemm(mapped(functor, a.tensor(), norm.tensor(), norm.tensor()), b.tensor(), c.tensor())), kernel);
+  c.fetch();
+  int wrong = 0;
+  for (int at = 0; at < m * n; ++at) {
+    float sum = 0;
+    for (int i = 0; i < k; ++i) {
+      sum += functor(convert<float>(a.host[at / n * k + i]), norm.host[i], norm.host[i]) *
+             convert<float>(b.host[at % n * k + i]);
+    }
+    wrong += int{convert<float>(c.host[at]) != sum};
+  }
+  EXPECT_EQ(wrong, 0) << kernel;
+}
+
+PRIMITIVE_TEST(Fusion, MapsAGemmsFirstOperandInItsGatherOrItsCopy) {
+  RUN_ON("sm_90a");
+  expect_mapped_product("^wgmma", ByChoice<Gpu::sm_90a>{});
+  expect_mapped_product("scalars", By<Hopper<float16, Scalars>, catalogue::gathering(128, 64, 128)>{});
+  expect_mapped_product("repacked", By<With<RepackMatrices<MatrixTma>, Hopper<float16, MatrixTma>>, HopperConfig{}>{});
+}
+
 #if !defined(PLEAT_CUDA)
 // Its loads would go straight into the LDS, were the operand plain.
 TEST(Fusion, RunsInTheDeepPipeline) {
