@@ -7,6 +7,8 @@
 namespace pleat::detail::emulation {
 namespace {
 
+using boost::context::detail::jump_fcontext;
+
 // Only the pages that a kernel touches take memory.
 constexpr std::size_t usable_bytes = std::size_t{256} * 1024;
 constexpr std::size_t guard_bytes = std::size_t{64} * 1024;
@@ -25,7 +27,8 @@ Fiber::Fiber(Entry entry, void* argument, int ordinal)
   stack_ = bottom;
   // All threads run at the same depth. Staggered stacks keep their frames out of each other's cache sets.
   const std::size_t bytes = usable_bytes - static_cast<std::size_t>(ordinal) * 37 % 1024 * 64;
-  context_ = boost::context::detail::make_fcontext(bottom + bytes, bytes, start);
+  // Only a jump can give `start` its argument. It comes straight back, and waits there for the first switch.
+  context_ = jump_fcontext(boost::context::detail::make_fcontext(bottom + bytes, bytes, start), this).fctx;
 }
 
 Fiber::~Fiber() {
@@ -38,7 +41,10 @@ Fiber::~Fiber() {
 
 void Fiber::start(boost::context::detail::transfer_t transfer) {
   Fiber& self = *static_cast<Fiber*>(transfer.data);
-  self.arrive(transfer.fctx);
+  jump_fcontext(transfer.fctx, nullptr);
+#if defined(PLEAT_ASAN)
+  __sanitizer_finish_switch_fiber(nullptr, &self.previous_->stack_, &self.previous_->stack_bytes_);
+#endif
   self.entry_(self.argument_);
 }
 

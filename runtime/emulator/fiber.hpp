@@ -36,17 +36,19 @@ class Fiber {
 #if defined(PLEAT_ASAN)
     __sanitizer_start_switch_fiber(&fake_stack_, next.stack_, next.stack_bytes_);
 #endif
-    arrive(boost::context::detail::jump_fcontext(next.context_, &next).fctx);
+    // A plain jump leaves a call that never returns, so the processor would mispredict each return after it.
+    boost::context::detail::ontop_fcontext(next.context_, &next, arrive);
+#if defined(PLEAT_ASAN)
+    __sanitizer_finish_switch_fiber(fake_stack_, &previous_->stack_, &previous_->stack_bytes_);
+#endif
   }
 
  private:
   static void start(boost::context::detail::transfer_t transfer);
 
-  void arrive(boost::context::detail::fcontext_t left) {
-    previous_->context_ = left;
-#if defined(PLEAT_ASAN)
-    __sanitizer_finish_switch_fiber(fake_stack_, &previous_->stack_, &previous_->stack_bytes_);
-#endif
+  static boost::context::detail::transfer_t arrive(boost::context::detail::transfer_t transfer) {
+    static_cast<Fiber*>(transfer.data)->previous_->context_ = transfer.fctx;
+    return transfer;
   }
 
   boost::context::detail::fcontext_t context_ = nullptr;
