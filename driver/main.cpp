@@ -19,13 +19,13 @@
 namespace pleat::driver {
 namespace {
 
-using Words = std::span<const std::string>;
+using Arguments = std::span<const std::string>;
 
 void refuse_svg(const Flags& flags) {
   if (flags.has("svg")) refuse("--svg draws a problem's views, so only `pleat explain` takes it.");
 }
 
-ExitStatus run_one(Words words) {
+ExitStatus run_one(Arguments words) {
   const Flags flags = convolution_command(words);
   refuse_svg(flags);
   refuse_overwriting(flags);
@@ -33,7 +33,7 @@ ExitStatus run_one(Words words) {
   return run_batch([&](const EntryVisitor& visit) { visit({.job = job}); }, "", flags);
 }
 
-ExitStatus explain_one(Words words) {
+ExitStatus explain_one(Arguments words) {
   const std::string first = words.empty() ? "" : words.front();
   if (is_convolution_word(first)) {
     explain_job(convolution_command(words));
@@ -45,7 +45,7 @@ ExitStatus explain_one(Words words) {
   return ExitStatus::success;
 }
 
-ExitStatus run_list(Words words) {
+ExitStatus run_list(Arguments words) {
   std::string path;
   const Flags flags(words, &path);
   if (path.empty()) refuse("`pleat run` needs a CSV list or a MIOpen log, or - for standard input.");
@@ -60,7 +60,7 @@ ExitStatus run_list(Words words) {
   return run_batch(read_list_file(path, flags), list_name(path), flags);
 }
 
-ExitStatus list_devices(Words words) {
+ExitStatus list_devices(Arguments words) {
   for (const std::string& word : words) {
     if (word != "--json") refuse("`pleat devices` takes only --json, but was given {}.", quote(word));
   }
@@ -68,7 +68,7 @@ ExitStatus list_devices(Words words) {
   return ExitStatus::success;
 }
 
-ExitStatus dispatch(Words words) {
+ExitStatus dispatch(Arguments words) {
   if (words.empty()) {
     print_aside(help());
     return ExitStatus::bad_input;
@@ -95,7 +95,7 @@ ExitStatus dispatch(Words words) {
       quote(command));
 }
 
-ExitStatus run_command(Words words) {
+ExitStatus run_command(Arguments words) {
   try {
     return dispatch(words);
   } catch (const Error& error) {

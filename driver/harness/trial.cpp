@@ -20,15 +20,6 @@ using reference::Pattern;
 using reference::Source;
 using reference::Sources;
 
-// A tensor that the direction reads, and its name in each of the structs that list operands.
-struct Input {
-  const char* name;
-  std::function<void(Operands&, const void*)> point;
-  Source Sources::* source;
-  std::size_t OperandBytes::* bytes;  // Null if it is small, so that timing needs no copies.
-  GuardedTensor tensor;
-};
-
 // Poisoned, and read as floats, it holds NaNs.
 GuardedTensor scratch(bool on_gpu, std::size_t bytes, bool misaligned) {
   const auto length = static_cast<std::int64_t>(bytes);
@@ -59,6 +50,15 @@ std::string describe_stray_write(const char* name, const GuardedTensor& tensor, 
 }  // namespace
 
 class Trial::State {
+  // A tensor that the direction reads, and its name in each of the structs that list operands.
+  struct Input {
+    const char* name;
+    std::function<void(Operands&, const void*)> point;
+    Source Sources::* source;
+    std::size_t OperandBytes::* bytes;  // Null if it is small, so that timing needs no copies.
+    GuardedTensor tensor;
+  };
+
  public:
   State(TrialSetup setup, const Device& device, TrialData data)
       : setup_(std::move(setup)),

@@ -10,8 +10,6 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // A line is a header if it names most of the required columns, so that one that lacks the rest gets a clear error.
 std::optional<Header> titles_in(std::string_view line) {
   const std::string lowered = lower_case(line);

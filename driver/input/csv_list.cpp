@@ -13,8 +13,6 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // Takes 128.0, 128,0 and 1.28E+02 as spreadsheets write them. But some countries read 1.000 as a thousand, and 1.02E+03
 // has lost a digit.
 std::string number_in(std::string_view part, const Column& column, std::string_view cell) {

@@ -8,8 +8,6 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // Where the quote that opens the text closes.
 std::size_t closing_quote(std::string_view cell) {
   cell = cell.substr(0, longest_line);

@@ -10,8 +10,6 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 bool is_letter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }
 
 // Any program's flag, but not a rule, an arrow or a negative number.

@@ -16,7 +16,6 @@ namespace pleat::driver {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::size_t longest_header = 1 << 20;
 
 std::int64_t size_of(const Shape& shape) {

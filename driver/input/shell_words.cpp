@@ -10,8 +10,6 @@
 namespace pleat::driver {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // sh continues a line with a backslash, PowerShell with a backtick, and cmd with a caret.
 bool is_continued(std::string_view line) {
   return line.ends_with('\\') || line.ends_with(" ^") || (line.ends_with(" `") && std::ranges::count(line, '`') == 1);

@@ -10,6 +10,8 @@
 
 namespace pleat::driver {
 
+inline constexpr std::size_t none = std::string_view::npos;
+
 std::string lower_case(std::string_view text);
 // In lower case, and with ASCII for the full-width letters and digits of an East Asian keyboard.
 std::string folded(std::string_view text);

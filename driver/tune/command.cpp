@@ -9,6 +9,7 @@
 #include "driver/input/flag_table.hpp"
 #include "driver/input/list_file.hpp"
 #include "driver/input/seen_problems.hpp"
+#include "driver/input/shell_words.hpp"
 #include "driver/input/strings.hpp"
 #include "driver/operations/command.hpp"
 #include "driver/operations/subjects.hpp"
@@ -20,7 +21,6 @@
 namespace pleat::driver {
 namespace {
 
-using Words = std::vector<std::string>;
 using Subjects = std::vector<std::unique_ptr<Subject>>;
 
 // The rest of the words describe the problem, in the grammar of its own command.

@@ -35,8 +35,8 @@ endforeach()
 string(SHA256 digest "${entries}")
 file(WRITE ${SOURCE} "#include \"embed/embedded.hpp\"
 namespace pleat::detail {
-static constexpr EmbeddedFile files[] = {
+static constexpr EmbeddedFile ${FUNCTION}_files[] = {
 ${entries}};
-EmbeddedFiles ${FUNCTION}() { return {files, \"${digest}\"}; }
+EmbeddedFiles ${FUNCTION}() { return {${FUNCTION}_files, \"${digest}\"}; }
 }
 ")

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <pleat/utility/error.hpp>
 
 #include "../embed/embedded.hpp"
+#include "../environment.hpp"
 
 namespace pleat::detail {
 
@@ -54,11 +54,6 @@ const Vendor& vendor_of(const std::string& architecture) {
 }
 
 [[noreturn]] void fail(const std::string& sentence) { throw Error(Error::Kind::no_device, sentence); }
-
-std::string environment(const char* name, const std::string& fallback = {}) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
-}
 
 void* open_library(const Vendor& vendor, const std::string& named) {
   const auto open = [](const std::string& path) { return dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL); };

@@ -23,7 +23,7 @@ int64 bytes_of_an_image(const TensorGeometry& tensor) {
 }
 
 // With no "g", and `n` as the stride along "n".
-Array<int64, 6> strides_of(const TensorGeometry& tensor, int64 n) {
+Array<int64, 6> walk_strides(const TensorGeometry& tensor, int64 n) {
   const std::size_t rank = tensor.lengths.size();
   const auto along = [&](std::size_t d) { return tensor.lengths[d] > 1 ? tensor.strides[d] : 0; };
   Array<int64, 6> strides{0, tensor.lengths[0] > 1 ? n : 0, along(1)};
@@ -98,9 +98,9 @@ void Resampling::add_taps(const Geometry& geometry) {
   const int64 channels = plain_.in_channels / plain_.groups;
   bytes_ = bytes_of(summed);
   work_.outer = {narrowed(plain_.groups), narrowed(filters), narrowed(channels)};
-  work_.from = strides_of(geometry.filter, geometry.filter.strides[0]);
+  work_.from = walk_strides(geometry.filter, geometry.filter.strides[0]);
   work_.from[0] = plain_.groups > 1 ? filters * work_.from[1] : 0;
-  work_.to = strides_of(summed, 1);
+  work_.to = walk_strides(summed, 1);
   work_.to[0] = work_.outer[2];
   std::swap(work_.to[1], work_.to[2]);
   work_.wide = std::max(bytes_, bytes_of(geometry.filter)) > Task::most_bytes;
@@ -147,8 +147,8 @@ void Resampling::add_launches(const TensorGeometry& users, const TensorGeometry&
   const TensorGeometry& to = backward ? users : copy;
   resampling::Work work = work_;
   work.outer = {1, apart ? 1 : narrowed(plain_.batch), narrowed(users.lengths[1])};
-  work.from = strides_of(from, apart ? 0 : from.strides[0]);
-  work.to = strides_of(to, apart ? 0 : to.strides[0]);
+  work.from = walk_strides(from, apart ? 0 : from.strides[0]);
+  work.to = walk_strides(to, apart ? 0 : to.strides[0]);
   work.wide = std::max(bytes_of_an_image(from), bytes_of_an_image(to)) > Task::most_bytes;
   for (int64 image = 0; image < (apart ? plain_.batch : 1); ++image) {
     work.first_norm = image * work.norm_pitch + first;

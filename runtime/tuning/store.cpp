@@ -15,6 +15,8 @@
 #include <system_error>
 #include <utility>
 
+#include "../environment.hpp"
+
 namespace pleat::detail {
 namespace {
 
@@ -101,11 +103,6 @@ Store::File read_file(const std::string& path) {
   std::string bytes(status.st_size, 0);
   if (!transfer(::read, file, bytes.data(), bytes.size())) return unreadable(last_error());
   return unseal(path, std::move(bytes));
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 std::string usual_folder() {

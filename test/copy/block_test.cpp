@@ -32,7 +32,7 @@ constexpr const char* any_gpu = "portable";
 constexpr int rows = 150, depth = 136, hidden = 40, columns = 24;
 
 template <class T, int Rows, int Columns>
-using Matrix = Tensor<T, decltype(packed(dim<"row">(Constant<Rows>{}), dim<"column">(Constant<Columns>{})))>;
+using StaticMatrix = Tensor<T, decltype(packed(dim<"row">(Constant<Rows>{}), dim<"column">(Constant<Columns>{})))>;
 
 // It would not leave padding zero by itself.
 struct AddOneAnd {
@@ -52,11 +52,11 @@ struct TwoProducts {
   static constexpr int shared_bytes = Product::shared_bytes + rows * hidden * sizeof(float16);
 
   Tiling<Config.tile.m, Config.tile.n> tiling;
-  Matrix<float16, rows, depth> a;
+  StaticMatrix<float16, rows, depth> a;
   float* shift;
-  Matrix<float16, hidden, depth> first;
-  Matrix<float16, hidden, columns> second;
-  Matrix<float, rows, columns> result;
+  StaticMatrix<float16, hidden, depth> first;
+  StaticMatrix<float16, hidden, columns> second;
+  StaticMatrix<float, rows, columns> result;
 
   PLEAT_DEVICE void operator()([[maybe_unused]] char* shared) const {
     if constexpr (compiled) {
@@ -205,7 +205,7 @@ TEST(Reduction, GivesTheSameInWavesOf64) {
 // Two rows of 8 with 4 elements of padding on each side, seen through a window of 3 rows that then moves on.
 struct ReadMask {
   static constexpr int threads = 64;
-  Matrix<float, 2, 8> source;
+  StaticMatrix<float, 2, 8> source;
   int* flags;
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {

@@ -18,7 +18,7 @@ constexpr const char* gpus_with_mfma = N * sizeof(T) == 16                   ? "
 
 // Each lane gives N consecutive steps of the reduction. RDNA4 numbers them otherwise, but alike for both operands.
 template <Unit U, class T, int N>
-struct Product {
+struct WaveProduct {
   static constexpr int threads = U == Unit::mfma ? 64 : 32;
   static constexpr int k = U == Unit::mfma ? 4 * N : 16;
   static constexpr int count = 16 * 16 / threads;
@@ -49,14 +49,14 @@ struct Product {
 
 template <Unit U, class T, int N>
 void expect_product() {
-  constexpr int k = Product<U, T, N>::k;
+  constexpr int k = WaveProduct<U, T, N>::k;
   const auto a = small_integers<T>(16 * k, 1);
   const auto b = small_integers<T>(16 * k, 2);
   const auto c = small_integers<Accumulator<T>>(16 * 16, 3);
   const DeviceArray<T> device_a(a);
   const DeviceArray<T> device_b(b);
   const DeviceArray<Accumulator<T>> device_c(c);
-  launch(Product<U, T, N>{device_a.data(), device_b.data(), device_c.data()}, 1);
+  launch(WaveProduct<U, T, N>{device_a.data(), device_b.data(), device_c.data()}, 1);
   EXPECT_EQ(device_c.read(), multiply_rows(a, b, k, c)) << N << " elements of " << sizeof(T) << " bytes";
 }
 
@@ -91,7 +91,7 @@ float sum_of(float a, float b) {
   const DeviceArray<T> device_a(16 * 16, convert<T>(a));
   const DeviceArray<T> device_b(16 * 16, convert<T>(b));
   const DeviceArray<float> sums(16 * 16, 0);
-  launch(Product<Unit::mfma, T, 4>{device_a.data(), device_b.data(), sums.data()}, 1);
+  launch(WaveProduct<Unit::mfma, T, 4>{device_a.data(), device_b.data(), sums.data()}, 1);
   return sums.read()[0];
 }
 
