@@ -6,6 +6,7 @@
 #include <pleat/tensor_operation/plan/built_in.hpp>
 #include <pleat/tensor_operation/rewrite/col2im.hpp>
 #include <pleat/tensor_operation/rewrite/im2col.hpp>
+#include <pleat/tensor_operation/rewrite/pad_groups.hpp>
 #include <pleat/tensor_operation/rewrite/repack_matrices.hpp>
 
 #include "../jit/spelling.hpp"

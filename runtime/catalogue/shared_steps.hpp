@@ -26,6 +26,7 @@ OwnedLauncher shared_step(const LibraryWork<T, Launch>& work) {
 #define PLEAT_FORWARD_STEPS(T)                                 \
   PLEAT_INTEGER_STEPS(T)                                       \
   PLEAT_SHARED_STEP(T, correlation, CopyRows<PixelRows<true>>) \
+  PLEAT_SHARED_STEP(T, correlation, CopyRows<GroupRows>)       \
   PLEAT_SHARED_STEP(T, product, CopyRows<MatrixRows<true>>)    \
   PLEAT_SHARED_STEP(T, product, CopyRows<MatrixRows<false>>)   \
   PLEAT_SHARED_STEP(T, product, AddSplits<1>)

@@ -233,6 +233,19 @@ TEST(Rewrite, RepackMatricesCopiesWhatItsFeedCannotRead) {
   EXPECT_THAT(objection_to<RepackMatrices<>>({}), HasSubstr("only a product's"));
 }
 
+TEST(Rewrite, PadGroupsGivesEachGroupWholeVectors) {
+  const Task task = task_of({.nhwc = true, .channels = 20, .groups = 3});
+  EXPECT_EQ(PadGroups::copies(task).source, 8 * 16 * 16 * 72 * 2);
+  const Task padded = PadGroups::rewrite(task);
+  EXPECT_EQ(padded.channels, 24);
+  EXPECT_EQ(padded.source.g, 24);
+  EXPECT_EQ(ChannelVectors<>::fit(padded, detail::Side::source(), 64), nullptr);
+  EXPECT_THAT(PadGroups::fit(padded), HasSubstr("no whole vectors"));
+  EXPECT_THAT(objection_to<PadGroups>({.channels = 20}), HasSubstr("several groups"));
+  EXPECT_THAT(objection_to<PadGroups>({.form = Form::weight_gradient, .channels = 20, .groups = 3}),
+              HasSubstr("correlation"));
+}
+
 TEST(Rewrite, Im2colLeavesOneTap) {
   const Task patches = Im2col::rewrite(task_of({.channels = 3, .stride = 2}));
   EXPECT_EQ(patches.channels, 32);

@@ -195,6 +195,15 @@ TEST_F(Prepare, CopiesYourOwnDescriptorsForTma) {
                "im2col_tma");
 }
 
+TEST_F(Prepare, PadsGroupsOfYourOwnDescriptors) {
+  using L = Layer<Layout::nchw, 2, 24, 16, 6, 3, 1, 2>;
+  const Make make = [](const Operands& o) {
+    return prepare<With<PadGroups, Hopper<float16, ChannelVectors<>>>, HopperConfig{.n = 32}>(L::views().forward(
+        reading(o.input, in_blocks_of_8(L::x())), reading(o.filter, L::w()), writing(o.result, L::y())));
+  };
+  expect_exact(L::problem(), {}, make, "_padded");
+}
+
 TEST_F(Prepare, AddsTapsThroughYourOwnEpilogue) {
   expect_exact(FewFilters::problem(), {.fusion = scale_add_relu},
                over_blocks<With<Repack, Col2im, Hopper<float16, ChannelTma>>, HopperConfig{.n = 96}>,

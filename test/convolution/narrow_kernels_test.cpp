@@ -229,6 +229,17 @@ TEST_P(NarrowKernels, RepackedActivations) {
   });
 }
 
+TEST_P(NarrowKernels, PaddedGroups) {
+  expect_exact("padded", [&](PlanOptions& options) {
+    const int64_t groups = between(2, 3);
+    return sliding({.batch = between(1, 3),
+                    .in_channels = groups * pick({3, 20, 60}),
+                    .out_channels = groups * pick({5, 18, 24}),
+                    .groups = groups},
+                   options);
+  });
+}
+
 TEST_P(NarrowKernels, CopiedPatches) {
   expect_exact("im2col", [&](PlanOptions& options) {
     Convolution problem = sliding({.batch = between(1, 3), .in_channels = between(1, 8), .out_channels = 16}, options);

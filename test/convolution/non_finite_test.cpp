@@ -56,6 +56,7 @@ std::vector<Convolution> problems(DataType type) {
           changed(nhwc(1, 64, 64, 4, 3), 1, 4),
           changed(nhwc(1, 8, 8, 6, 3), 1, 8),
           in_a_volume(changed(nhwc(1, 4, 4, 5, 3), 1, 4)),
+          changed(nchw(1, 6, 10, 4, 3), 1, 2),
           changed(nhwc(1, 8, 8, 6, 3), 1, 2)};
 }
 

@@ -113,6 +113,9 @@ TEST_P(Fp8, FusesIntoEachTypeOfResult) {
     verify_each_kernel(problem, {.fusion = {.scales = {.filter = Scale::tensor}}});
     problem.output = Layout::nchw;
     verify_each_kernel(problem, {.fusion = fusion}, {.misalignment = 1});
+    problem = square(3, 32, 40, result == DataType::bf16 ? 6 : 8, 1, e4m3(), Layout::nchw);
+    problem.result_type = result;
+    verify_each_kernel(problem, {.fusion = fusion});
   }
 }
 

@@ -39,15 +39,16 @@ template <class T, class Atom, GemmConfig Large, GemmConfig Small>
 constexpr auto common_shapes() {
   constexpr int bytes = sizeof(T);
   using Channels = Tiled<Atom, ChannelVectors<>>;
-  const auto channels = entry<T, Channels, Large>(10 * bytes) +
-                        only_if<bytes != 1>(entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * bytes));
+  const auto forward = entry<T, Channels, Large>(10 * bytes);
+  const auto channels =
+      forward + only_if<bytes != 1>(entry<T, Channels, for_weight_gradient(Large), gradient()>(10 * bytes));
   return channels +
          // Each byte of a gather waits in a register of its own, and a large tile of int8 has too many.
          only_if<bytes == 1>(entry<T, Tiled<Atom, Runs>, with_four_planes_of_int8(Small)>(60)) +
          only_if<bytes != 1>(entry<T, Tiled<Atom, Runs>, Large>(60) +
                              entry<T, Tiled<Atom, PixelVectors<>>, Large>(10 * bytes) +
                              entry<T, Tiled<Atom, Runs>, for_weight_gradient(for_two_gathers(Large)), gradient()>(60) +
-                             products<T, Atom, Large>(5 * bytes) + over_copies(channels));
+                             products<T, Atom, Large>(5 * bytes) + over_copies(channels) + behind<PadGroups>(forward));
 }
 
 // Matrix units are worth kernels for odd channels too. Those are mostly few, and their addresses take more registers.

@@ -46,7 +46,8 @@ template <class T, class Atom, GemmConfig Config>
 constexpr auto tiled_fp8(double multiplying_cycles) {
   using Vectors = Tiled<Atom, ChannelVectors<>>;
   const auto channels = entry<T, Vectors, Config>(10);
-  return (channels + behind<Repack>(channels) + products_along_k<T, Atom, for_rows_of_c(Config)>(5))
+  return (channels + behind<Repack>(channels) + behind<PadGroups>(channels) +
+          products_along_k<T, Atom, for_rows_of_c(Config)>(5))
       .multiplying_in(multiplying_cycles);
 }
 
@@ -73,14 +74,17 @@ constexpr auto wgmma_fp8() {
   constexpr HopperConfig wide{.m = 128, .n = 256};
   constexpr HopperConfig split{.m = 128, .n = 128, .split_k = true};
   constexpr HopperConfig narrow{.m = 256, .n = 64, .loader_groups = 2};
+  const auto groups = entry<T, Hopper<T, ChannelVectors<>>, narrow>(30);
   const auto channels =
-      entry<T, Channels, split>() + entry<T, Hopper<T, ChannelVectors<>>, narrow>(30) +
+      entry<T, Channels, split>() + groups +
       only_if<detail::E4m3<T>>(entry<T, Channels, wide>() + entry<T, Channels, HopperConfig{.m = 192, .n = 128}>() +
                                entry<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
                                entry<T, Hopper<T, ChannelVectors<8>>, narrow>(50));
+  const auto in_planes = only_if<detail::E4m3<T>>(entry<T, Channels, planar(split)>());
   const auto matrices = entry<T, Matrices, for_rows_of_c(split), product>() +
                         only_if<detail::E4m3<T>>(entry<T, Matrices, for_rows_of_c(wide), product>());
-  return (channels + behind<Repack>(channels) + matrices + behind<RepackMatrices<MatrixTma>>(matrices))
+  return (channels + behind<Repack>(channels + in_planes) + behind<PadGroups>(groups) + matrices +
+          behind<RepackMatrices<MatrixTma>>(matrices))
       .multiplying_in(0.25);
 }
 

@@ -51,9 +51,11 @@ constexpr auto mma() {
                                    .split_k = true};
   // ldmatrix transposes no 32-bit elements, so threads do.
   const auto turned = entry<T, Tiled<Atom, ChannelVectors<>>, runs, gradient()>(60);
-  const auto channels = entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes) +
-                        only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes));
-  return (channels + only_if<(bytes > 1)>(over_copies(channels)) + entry<T, Tiled<Atom, Scalars>, gather>(220) +
+  const auto forward = entry<T, Tiled<Atom, ChannelVectors<>>, vectors>(10 * bytes);
+  const auto channels =
+      forward + only_if<bytes == 2>(entry<T, Tiled<Atom, ChannelVectors<>>, sums, gradient()>(10 * bytes));
+  return (channels + only_if<(bytes > 1)>(over_copies(channels) + behind<PadGroups>(forward)) +
+          entry<T, Tiled<Atom, Scalars>, gather>(220) +
           only_if<bytes == 2>(entry<T, Tiled<Atom, PixelVectors<>>, vectors>(10 * bytes) +
                               products<T, Atom, vectors>(5 * bytes)) +
           only_if<bytes == 4>(turned + behind<Im2col>(turned) + products_along_k<T, Atom, vectors>(5 * bytes) +
@@ -145,13 +147,14 @@ constexpr auto wgmma_turns() {
 template <class T>
 constexpr auto wgmma_planar() {
   using Channels = Hopper<T, ChannelTma>;
+  const auto groups = hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(11);
   return over_copies(hopper<T, Channels, planar(HopperConfig{.n = 256})>() +
                      hopper<T, Channels, planar(HopperConfig{.split_k = true})>() +
                      only_if<bytes_of<T> == 2>(hopper<T, Channels, planar(HopperConfig{.n = 192})>() +
                                                hopper<T, Channels, planar(HopperConfig{.n = 160})>() +
                                                hopper<T, Channels, planar(HopperConfig{.m = 192})>() +
                                                hopper<T, Channels, planar(HopperConfig{.n = 96, .min_blocks = 2})>())) +
-         behind<Repack>(hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(11));
+         behind<Repack>(groups) + behind<PadGroups>(groups);
 }
 
 // For groups and narrow layers, whose channels are no whole boxes of TMA's. A step takes the next 128 bytes of a patch,
@@ -160,9 +163,10 @@ template <class T>
 constexpr auto wgmma_vectors() {
   using Vectors = Hopper<T, ChannelVectors<>>;
   using Folded = With<Fold, Hopper<T, Shifted<ChannelVectors<>>>>;
-  return hopper<T, Vectors, gathering(256, 64, 198)>(11) +
-         only_if<bytes_of<T> == 2>(hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(12) +
-                                   hopper<T, Folded, gathering(256, Fold::columns, 180), Promise{.rank = 2}>(11));
+  const auto plain = hopper<T, Vectors, gathering(256, 64, 198)>(11) +
+                     only_if<bytes_of<T> == 2>(hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(12));
+  return plain + behind<PadGroups>(plain) +
+         only_if<bytes_of<T> == 2>(hopper<T, Folded, gathering(256, Fold::columns, 180), Promise{.rank = 2}>(11));
 }
 
 // In which the taps become filters.
@@ -189,6 +193,7 @@ constexpr auto wgmma_gather() {
   return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(60) +
          hopper<T, InRuns, gathering(128, 192, 160, !half)>(70) + hopper<T, InRuns, split>(80) +
          hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 400 : 300) +
+         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128)>(half ? 500 : 400) +
          only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(400) +
                        hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(46) +
                        hopper<T, Pixels, gathering(128, 128, 160), pointwise>(17) +
@@ -227,8 +232,8 @@ constexpr auto wgmma_gradient() {
          hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(60) +
          hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(160) +
          hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
-         only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() +
-                        hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(200) + turned +
+         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(half ? 400 : 200) +
+         only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() + turned +
                         behind<Im2col>(turned) +
                         hopper<T, Hopper<T, ChannelVectors<>, Scalars>, gathering(256, 32, 144), gradient()>(80)) +
          only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(50) +

@@ -7,6 +7,7 @@
 #include "../atom/fma.hpp"
 #include "../rewrite/col2im.hpp"
 #include "../rewrite/im2col.hpp"
+#include "../rewrite/pad_groups.hpp"
 #include "../rewrite/repack_matrices.hpp"
 #include "../rewrite/shuffle.hpp"
 #include "list.hpp"

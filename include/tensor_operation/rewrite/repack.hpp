@@ -117,16 +117,17 @@ struct ChannelRows {
       lay_out(task, Side::target());
       task.alignments.second = 16;
     }
-    // The zeros that end a row can be channels too, if the packed filter has zeros for them.
-    const int64 pitch = pitch_of(task, task.channels);
-    if (for_source && task.role() == Role::correlation && task.groups == 1 &&
-        task.channels % task.widest_vector() != 0) {
-      task.channels = pitch;
-      task.source.vectors.channels = task.widest_vector();
-      task.filter.strided = false;
-      task.filter.orders = {};
-    }
+    if (for_source && task.role() == Role::correlation && task.groups == 1 && task.channels % task.widest_vector() != 0)
+      widen_channels(task);
     return task;
+  }
+
+  // The zeros that end a copy's channels become channels too. The filter must then be packed, with zeros for them.
+  static constexpr void widen_channels(Task& task) {
+    task.channels = pitch_of(task, task.channels);
+    task.source.vectors.channels = task.widest_vector();
+    task.filter.strided = false;
+    task.filter.orders = {};
   }
 
  private:
