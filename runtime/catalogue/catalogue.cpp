@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -14,20 +15,31 @@ bool runs_on(const std::string& needs, const std::string& architecture) {
   return needs.ends_with("a") ? architecture == "sm_" + needs : std::stoi(architecture.substr(3)) >= std::stoi(needs);
 }
 
+DeviceKernels list_kernels(bool emulated, const std::string& architecture) {
+  std::vector<Family> usable = families();
+  std::erase_if(usable, [&](const Family& f) { return f.emulated != emulated || !runs_on(f.needs, architecture); });
+  DeviceKernels kernels;
+  for (const Family& family : usable) {
+    KernelList own;
+    family.list(own);
+    kernels.all.insert(kernels.all.end(), own.begin(), own.end());
+    const std::string successors = std::string(family.outdone_on) + "a";
+    if (std::ranges::none_of(usable, [&](const Family& other) { return other.needs == successors; }))
+      kernels.preferred.insert(kernels.preferred.end(), own.begin(), own.end());
+  }
+  return kernels;
+}
+
 }  // namespace
 
-const KernelList& kernels_of(const Device& device) {
+const DeviceKernels& kernels_of(const Device& device) {
   static std::mutex mutex;
-  static std::map<std::pair<bool, std::string>, KernelList> lists;
+  static std::map<std::pair<bool, std::string>, DeviceKernels> lists;
   const bool emulated = device.kind() == Device::Kind::emulator;
   const std::scoped_lock lock(mutex);
-  KernelList& list = lists[{emulated, device.architecture()}];
-  if (list.empty()) {
-    for (const Family& family : families()) {
-      if (family.emulated == emulated && runs_on(family.needs, device.architecture())) family.list(list);
-    }
-  }
-  return list;
+  DeviceKernels& kernels = lists[{emulated, device.architecture()}];
+  if (kernels.all.empty()) kernels = list_kernels(emulated, device.architecture());
+  return kernels;
 }
 
 std::string spelled_task(const Task& task) { return spelled(task); }

@@ -56,7 +56,8 @@ endfunction()
 # pleat_kernels(FAMILY TYPES types... [NEEDS architectures] [OUTDONE_ON architecture])
 #
 # FAMILY<Operand>() is a list in tensor_operation/catalogue. NEEDS is as pleat_gpu_sources() takes it; with none, the
-# family runs everywhere. A build for the OUTDONE_ON architecture alone does without the family.
+# family runs everywhere. A build for the OUTDONE_ON architecture alone does without the family. So that such a GPU has
+# the same plans in every build, nothing chooses the family beside that architecture's own.
 function(pleat_kernels family)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS;OUTDONE_ON" TYPES)
   set(header portable)
@@ -117,7 +118,8 @@ void list_${name}(KernelList& list) { add_entries(list, catalogue::${family}<${t
 
       string(COMPARE EQUAL ${back_end} emulator emulated)
       string(APPEND pleat_declarations "void list_${name}(KernelList&);\n")
-      string(APPEND pleat_families "    {bool{${emulated}}, \"${${back_end}_needs}\", list_${name}},\n")
+      string(APPEND pleat_families
+             "    {bool{${emulated}}, \"${${back_end}_needs}\", \"${arg_OUTDONE_ON}\", list_${name}},\n")
     endforeach()
   endforeach()
   return(PROPAGATE pleat_declarations pleat_families)

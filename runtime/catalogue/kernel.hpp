@@ -45,13 +45,18 @@ class Kernel {
 // CMake writes the table, from the calls to pleat_kernels().
 struct Family {
   bool emulated;
-  const char* needs;  // As pleat_kernels() has it.
+  const char* needs;  // These two are as pleat_kernels() has them.
+  const char* outdone_on;
   void (*list)(KernelList&);
 };
 std::vector<Family> families();
 
-// Those that run on the device, of all types and roles.
-const KernelList& kernels_of(const Device& device);
+// Of all types and roles.
+struct DeviceKernels {
+  KernelList all;
+  KernelList preferred;  // Those that the planner and the tuner choose from. The others run only if they are named.
+};
+const DeviceKernels& kernels_of(const Device& device);
 
 std::string spelled_task(const Task& task);
 

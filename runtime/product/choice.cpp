@@ -104,9 +104,9 @@ Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budge
   return outlook;
 }
 
-std::vector<Strategy> Product::ranked() const {
+std::vector<Strategy> Product::ranked(const KernelList& kernels) const {
   std::vector<Strategy> strategies;
-  for (const auto& kernel : kernels_) {
+  for (const auto& kernel : kernels) {
     if (serves(*kernel)) strategies.push_back({.kernel = kernel, .outlook = outlook_of(*kernel, task_, budget_)});
   }
   sort_by_estimate(strategies);
@@ -117,7 +117,7 @@ Strategy Product::quickest(const Task& slice, const Budget& budget, const std::s
   Strategy best{.outlook = {"This build has no such kernel."}};
   // Most kernels load vectors, if only from a copy. Leaving them out keeps the search for a stand-in short.
   const bool stands_in = slice.alignments.source < task_.alignments.source;
-  for (const auto& kernel : kernels_) {
+  for (const auto& kernel : name.empty() ? kernels_.preferred : kernels_.all) {
     if (!serves(*kernel) || (stands_in && kernel->tuning.vector_bytes > slice.alignments.source)) continue;
     if (!name.empty() && kernel->name != name) continue;
     const Outlook outlook = outlook_of(*kernel, slice, budget);
@@ -143,8 +143,8 @@ std::optional<Configuration> Product::guess(const std::string& kernel, Provenanc
 
 Strategy Product::following(const Configuration& configuration, bool specialized, const Budget& budget) const {
   const auto named = std::ranges::find_if(
-      kernels_, [&](const auto& each) { return each->name == configuration.kernel && serves(*each); });
-  if (named == kernels_.end()) return {.outlook = {"This build has no such kernel."}};
+      kernels_.all, [&](const auto& each) { return each->name == configuration.kernel && serves(*each); });
+  if (named == kernels_.all.end()) return {.outlook = {"This build has no such kernel."}};
   const Tuning& own = (*named)->tuning;
   const bool relaxed = configuration.min_blocks == 0;
   const Tuning wanted{configuration.tile,   configuration.warps,
@@ -176,7 +176,7 @@ std::vector<Configuration> Product::candidates() const {
   // The model is rough, but not wrong by so much.
   constexpr double widest_miss = 2.5;
 
-  std::vector<Strategy> all = ranked();
+  std::vector<Strategy> all = ranked(kernels_.preferred);
   const double least = all.empty() ? 0 : all.front().outlook.cycles;
   for (const Strategy& plain : std::vector(all)) {
     if (plain.outlook.objection != nullptr) continue;

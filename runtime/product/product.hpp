@@ -24,7 +24,7 @@ class Product : public Operation {
   [[nodiscard]] Suitability judge(const Configuration& configuration, const Key& key) const override;
 
   // One for each kernel of the task's type and role: the fastest first, and those with an objection last.
-  [[nodiscard]] std::vector<Strategy> ranked() const;
+  [[nodiscard]] std::vector<Strategy> ranked() const { return ranked(kernels_.all); }
   // It has an objection if the configuration does not suit this build, the task or the limit.
   [[nodiscard]] Strategy following(const Configuration& configuration) const {
     return following(configuration, key().specialized, budget_);
@@ -50,13 +50,14 @@ class Product : public Operation {
   [[nodiscard]] bool is_staged(const Kernel& kernel) const { return slices_.staging() && !kernel.promise.wide; }
   [[nodiscard]] bool serves(const Kernel& kernel) const;
   [[nodiscard]] Outlook outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const;
-  // Of the kernels with this name, or of all.
+  [[nodiscard]] std::vector<Strategy> ranked(const KernelList& kernels) const;
+  // Of the kernels with this name, or of the preferred ones.
   [[nodiscard]] Strategy quickest(const Task& slice, const Budget& budget, const std::string& name = {}) const;
   [[nodiscard]] Strategy following(const Configuration& configuration, bool specialized, const Budget& budget) const;
   [[nodiscard]] Route route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
                                std::vector<Step>& preparation) const;
 
-  const KernelList& kernels_;
+  const DeviceKernels& kernels_;
   PlanOptions options_;
   Sections sections_;
   int64 workspace_limit_;  // Of a section.

@@ -48,6 +48,45 @@ TEST_P(Choices, AnEdgeFilterOnOnePlaneIsDirect) {
     EXPECT_THAT(kernel_for(square(16, 1, 2, 1024, 3, DataType::fp16, Layout::nchw), direction), HasSubstr("grouped_"));
 }
 
+TEST_P(Choices, GroupsOfOddChannelsArePadded) {
+  Convolution problem = square(64, 3 * 100, 3 * 100, 28, 3);
+  problem.groups = 3;
+  for (const Direction direction : {Direction::forward, Direction::data_gradient})
+    EXPECT_THAT(kernel_for(problem, direction), HasSubstr("_padded"));
+}
+
+TEST_P(Choices, GroupsOfOddChannelsInAVolumeGetMatrixUnits) {
+  const Axis axis{.input = 16, .filter = 3, .pad_left = 1};
+  Convolution problem{.batch = 8,
+                      .in_channels = 200,
+                      .out_channels = 200,
+                      .groups = 2,
+                      .axes = {axis, axis, axis},
+                      .type = DataType::fp16};
+  for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn}) {
+    problem.input = problem.filter = problem.output = layout;
+    for (const Direction direction : gemm_directions)
+      EXPECT_THAT(kernel_for(problem, direction), testing::ContainsRegex("^(w?g?mma|mfma)_"))
+          << describe(problem, {.direction = direction});
+  }
+}
+
+// Otherwise its plans would depend on which other GPUs the build is for.
+TEST_P(Choices, HopperTakesAmperesKernelsOnlyByName) {
+  const std::vector<KernelVerdict> all = consider_kernels(square(1, 8, 8, 8, 1), device());
+  const auto has = [&](const char* start) {
+    return std::ranges::any_of(all, [&](const KernelVerdict& each) { return each.kernel.starts_with(start); });
+  };
+  if (!has("wgmma_") || !has("mma_128x")) GTEST_SKIP() << "It does not have both kinds of kernel.";
+  for (auto [name, problem] : read_suite("wild.csv")) {
+    problem.type = DataType::fp16;
+    for (const Direction direction : gemm_directions)
+      EXPECT_THAT(kernel_for(problem, direction), testing::Not(testing::ContainsRegex("^mma_(64|128)x"))) << name;
+  }
+  EXPECT_EQ(Plan(square(1, 8, 8, 8, 1), device(), {.kernel = "mma_128x64x32_scalars"}).kernel(),
+            "mma_128x64x32_scalars");
+}
+
 PLEAT_TEST_ON_EACH_DEVICE(Choices);
 
 }  // namespace

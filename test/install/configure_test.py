@@ -54,7 +54,7 @@ class ConfigureTest(unittest.TestCase):
     def families(self) -> dict[str, str]:
         """Each family's name, with the targets that it needs."""
         table = (self.folder / "build/runtime/instances/families.cpp").read_text()
-        return {name: needs for needs, name in re.findall(r'"([\w,]*)", list_(\w+)', table)}
+        return {name: needs for needs, name in re.findall(r'"([\w,]*)", "\w*", list_(\w+)', table)}
 
     def machine_code_of(self, family: str) -> set[int]:
         (rule,) = re.findall(rf"^build \S+/{family}\.cpp\.o:.*?\n\n", self.rules(), re.M | re.S)
