@@ -4,6 +4,7 @@
 #include <pleat/tensor_operation/copy/window.hpp>
 #include <pleat/tensor_operation/plan/built_in.hpp>
 #include <pleat/tensor_operation/scheduler/numbering.hpp>
+#include <pleat/utility/arch/gpu.hpp>
 
 #include "../catalogue/epilogue.hpp"
 #include "work.hpp"
@@ -97,7 +98,8 @@ class Resample {
 
  public:
   static constexpr int threads = 256;
-  static constexpr int min_blocks = 4;  // A thread has one load in flight, so the memory needs many threads.
+  // A thread has one load in flight, so the memory needs many threads. With 4, gfx906 would spill.
+  static constexpr int min_blocks = compiling_for_amd ? 3 : 4;
   static constexpr bool starts_early = true;
 
   explicit Resample(const Work& work)
