@@ -73,11 +73,12 @@ TEST_P(Choices, GroupsOfOddChannelsInAVolumeGetMatrixUnits) {
 
 // Otherwise its plans would depend on which other GPUs the build is for.
 TEST_P(Choices, HopperTakesAmperesKernelsOnlyByName) {
+  if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
   const std::vector<KernelVerdict> all = consider_kernels(square(1, 8, 8, 8, 1), device());
   const auto has = [&](const char* start) {
     return std::ranges::any_of(all, [&](const KernelVerdict& each) { return each.kernel.starts_with(start); });
   };
-  if (!has("wgmma_") || !has("mma_128x")) GTEST_SKIP() << "It does not have both kinds of kernel.";
+  if (!emulated() && !(has("wgmma_") && has("mma_128x"))) GTEST_SKIP() << "This build lacks one of the two kinds.";
   for (auto [name, problem] : read_suite("wild.csv")) {
     problem.type = DataType::fp16;
     for (const Direction direction : gemm_directions)
