@@ -100,6 +100,44 @@ def test_running_statistics_follow_eagers_in_float16_with_any_batch(device):
     torch.testing.assert_close(model.state_dict(), eager.state_dict(), rtol=1e-3, atol=0)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    "pool",
+    [
+        nn.MaxPool2d(3, 2, 1),
+        nn.MaxPool2d(2),
+        nn.MaxPool2d((2, 3), (3, 1), (0, 1)),
+        nn.MaxPool2d(3, 2, ceil_mode=True),
+        nn.MaxPool2d(2, 1, dilation=2),
+    ],
+    ids=str,
+)
+def test_a_max_pools_gradient(device, pool):
+    model = Written(lambda m, x: m.b(pool(m.norm(m.a(x)).relu()))).to(device)
+    model.a.bias.requires_grad_(False)
+    assert_same_step(compiled(model), copy.deepcopy(model).double(), torch.randn(2, 4, 7, 10, device=device))
+
+
+def test_a_norms_gradient_keeps_no_image_for_its_relu(device):
+    model, kept = Written(lambda m, x: m.norm(m.b(x)).relu().sum((2, 3))).to(device), []
+    x = torch.randn(2, 4, 5, 5, device=device).to(memory_format=torch.channels_last)
+    fast = compiled(model)
+    assert_same_step(fast, copy.deepcopy(model).double(), x)
+    with torch.autograd.graph.saved_tensors_hooks(lambda each: kept.append(each.shape) or each, lambda each: each):
+        fast(x)
+    assert kept.count(x.shape) == 2  # The convolution's input and its result.
+
+
+def test_a_concatenations_gradient_is_read_in_place(device):
+    model = Written(lambda m, x: F.conv2d(torch.cat([m.a(x), m.b(x)], 1), m.a.weight.repeat(1, 2, 1, 1))).to(device)
+    fast, x = compiled(model), torch.randn(2, 4, 5, 5, device=device)
+    assert_same_step(fast, copy.deepcopy(model).double(), x)
+    y = fast(x)
+    with Run() as backward:
+        y.sum().backward()
+    assert [each.output.strides[3] for each in backward.problems if each.input.shape[1] == 4] == [8, 8]
+
+
 def losses_of_training(model, forward, x):
     optimizer, losses = torch.optim.SGD(model.parameters(), 0.02, momentum=0.5), []
     for step in range(200):

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, fx
 from torch._functorch._aot_autograd.utils import make_boxed_func
 from torch._inductor import config
-from torch._inductor.compile_fx import compile_fx
+from torch._inductor.compile_fx import compile_fx, compile_fx_inner
 from torch._inductor.custom_graph_pass import CustomGraphPass
 from torch._inductor.virtualized import V
 from torch.autograd import forward_ad
@@ -23,8 +23,9 @@ from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
 from .gradient_sums import fuse_gradient_sums
 from .layouts import choose_layouts
-from .norms import decompositions
+from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms
 from .padding import fuse_padding
+from .pools import simplify_pool_gradients
 from .report import report_of
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
@@ -55,7 +56,9 @@ class Rewrite(CustomGraphPass):
             measured = find_statistics(graph)
             self.listener(report_of(graph, outcomes, measured, left))
             fuse_gradient_sums(graph)
+            mask_by_norms(graph)
             choose_layouts(graph)
+            simplify_pool_gradients(graph)
             fuse_statistics(measured)
             fuse_concatenations(graph)
 
@@ -77,6 +80,13 @@ def _has_tangents(arguments: Sequence[Any]) -> bool:
     return any(isinstance(each, Tensor) and forward_ad.unpack_dual(each).tangent is not None for each in arguments)
 
 
+def _compile_pass(*arguments: Any, own: Container[str], **keywords: Any) -> Any:
+    """`own` are the options that the user has set."""
+    patches = {key: each for key, each in BACKWARD_OPTIONS.items() if key not in own}
+    with config.patch(patches if keywords.get("is_backward") else {}):
+        return compile_fx_inner(*arguments, **keywords)
+
+
 class _Backend:
     """Takes torch.compile's `mode` and `options`. The option "specialize" is Pleat's, and the others are Inductor's."""
 
@@ -92,9 +102,9 @@ class _Backend:
         patches = torch._TorchCompileInductorWrapper(mode, options, None).config
         earlier = patches.get("joint_custom_post_pass", config.joint_custom_post_pass)
         patches["joint_custom_post_pass"] = Rewrite(earlier, specialize, _warn_of_convolutions_left)
-        compiled: Any = compile_fx(
-            module, inputs, config_patches=patches | {"use_joint_graph_passes": True}, decompositions=decompositions()
-        )
+        patches["use_joint_graph_passes"] = True
+        compile_pass = functools.partial(_compile_pass, own=patches)
+        compiled: Any = compile_fx(module, inputs, compile_pass, patches, decompositions())
 
         def run(*arguments: Any) -> Any:
             # Inductor's kernels would drop the tangents of dual tensors without a word.

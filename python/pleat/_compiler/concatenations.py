@@ -11,10 +11,9 @@ from torch._higher_order_ops.auto_functionalize import auto_functionalized_v2
 from .._operators import ops
 from .convolutions import CHANNELS_LAST, FUSED, RESIDUAL
 from .graphs import aten, insert, is_backward, is_view, value
-from .layouts import is_packed, watching
+from .layouts import VECTOR_BYTES, is_packed, watching
 
 _INTO = ops.convolution_into.default
-_VECTOR_BYTES = 16
 
 
 def _can_be_a_slice(piece: Any, watched: Container[fx.Node]) -> bool:
@@ -22,7 +21,7 @@ def _can_be_a_slice(piece: Any, watched: Container[fx.Node]) -> bool:
         return False
     # The library reads a residual with its result's strides, so either would need a copy.
     as_residual = any(each.target is FUSED and each.args[RESIDUAL] is piece for each in piece.users)
-    keeps_vectors = value(piece).shape[1] * value(piece).itemsize % _VECTOR_BYTES == 0
+    keeps_vectors = value(piece).shape[1] * value(piece).itemsize % VECTOR_BYTES == 0
     return bool(piece.args[RESIDUAL] is None and not as_residual and keeps_vectors)
 
 

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import fx
-from torch._inductor import inductor_prims
 
-from .graphs import CONVERT, aten, has_tag, insert, is_tensor, surely_equal, value
+from .graphs import CONVERT, aten, has_tag, insert, is_tensor, stored, surely_equal, value
 
 _RESHAPES = (aten.view.default, aten.reshape.default, aten.unsqueeze.default, aten.alias.default)
 _MOST_DEPTH = 8
@@ -143,7 +142,7 @@ def _compute(group: Group) -> None:
             first.node.update_arg(argument, whole)
             continue
         # Otherwise Inductor would compute each slice in a kernel of its own.
-        whole = insert(place, inductor_prims.force_stride_order, whole, [1])
+        whole = stored(whole, place)
         for (layer, _), (start, end) in zip(group, itertools.pairwise(bounds)):
             layer.node.update_arg(argument, insert(layer.node, aten.slice.Tensor, whole, 0, start, end))
 

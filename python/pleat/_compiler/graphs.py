@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch._inductor import inductor_prims
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 
 aten, prims = torch.ops.aten, torch.ops.prims
@@ -75,6 +76,11 @@ def replace(old: fx.Node, new: fx.Node) -> None:
     set_value(new, value(old))
     old.replace_all_uses_with(new)
     old.graph.erase_node(old)
+
+
+def stored(tensor: fx.Node, before: fx.Node) -> fx.Node:
+    """The same tensor, which Inductor must now write to memory, once. Its strides must be static."""
+    return insert(before, inductor_prims.force_stride_order, tensor, list(value(tensor).stride()))
 
 
 def sizes_of(tensor: fx.Node, before: fx.Node) -> list[int | fx.Node]:

@@ -12,8 +12,9 @@ from torch import Tensor, fx
 from .._operators import ops
 from .._shapes import Settings, form_of, packed
 from .convolutions import FUSED, RESIDUAL
-from .graphs import aten, evaluate, has_tag, insert, is_backward, is_view, surely_equal, value
+from .graphs import CONVERT, aten, evaluate, has_tag, inherit, insert, is_backward, is_view, stored, surely_equal, value
 
+VECTOR_BYTES = 16
 # The places of the operands that are images.
 _IMAGES = {FUSED: (0, RESIDUAL), ops.input_gradient.default: (0,), ops.weight_gradient.default: (0, 1)}
 _CHANNELS_LAST = -len(Settings._fields) - 1
@@ -56,6 +57,16 @@ def _has_strides(tensor: Tensor, strides: tuple[int, ...]) -> bool:
 
 def is_packed(tensor: Tensor, channels_last: bool) -> bool:
     return _has_strides(tensor, packed(form_of(tensor), tensor.shape, channels_last).strides)
+
+
+def _is_some_channels(image: Any) -> bool:
+    """Of a channels-last image, in whole vectors, as a concatenation's gradient has them."""
+    if image.target is not aten.slice.Tensor or not is_packed(value(image.args[0]), True):
+        return False
+    own = value(image)
+    numbers = own.shape[1], own.storage_offset(), value(image.args[0]).shape[1]
+    in_vectors = all(isinstance(each, int) and each * own.itemsize % VECTOR_BYTES == 0 for each in numbers)
+    return in_vectors and surely_equal(own.stride(), value(image.args[0]).stride())
 
 
 def _copied(tensor: fx.Node, order: list[int], place: fx.Node) -> fx.Node:
@@ -107,7 +118,7 @@ class _Layouts:
         if node.target is FUSED and node.args[1].op == "call_function" and not is_view(node.args[1]):
             images[1] = node.args[1]
         for place, image in images.items():
-            if not is_packed(value(image), True):
+            if not is_packed(value(image), True) and (place == RESIDUAL or not _is_some_channels(image)):
                 node.update_arg(place, self.copy(image, [0, *range(2, value(image).dim()), 1], node))
 
     def visit(self, node: Any) -> None:
@@ -129,7 +140,19 @@ class _Layouts:
             self.eager[node] = former
 
 
+def _store_if_shared(image: fx.Node) -> None:
+    """Inductor would write a cheap result out anew for each of Pleat's operators that reads it."""
+    readers = [each for each in image.users if each.target in _IMAGES and is_backward(each) == is_backward(image)]
+    if len(readers) > 1 and all(isinstance(each, int) for each in value(image).stride()):
+        copy = stored(image, image.next)
+        inherit(copy, image)
+        image.replace_all_uses_with(copy, lambda user: user is not copy)
+
+
 def choose_layouts(graph: fx.Graph) -> None:
     layouts = _Layouts(graph)
     for node in list(graph.nodes):
         layouts.visit(node)
+    for node in list(graph.nodes):
+        if node.target is CONVERT or has_tag(node, torch.Tag.pointwise):
+            _store_if_shared(node)

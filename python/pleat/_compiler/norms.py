@@ -1,13 +1,17 @@
-"""Group norm in parts that suit a channels-last image."""
+"""Norms in parts that read a channels-last image as seldom as they can."""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, fx
 from torch._inductor.decomposition import select_decomp_table
 
-from .graphs import aten
+from .graphs import aten, is_backward
+
+# A norm's backward pass uses the gradient under its activation twice. Inductor would store that if it read more than
+# four tensors. It reads six, but four of them have only a number for each channel.
+BACKWARD_OPTIONS = {"realize_reads_threshold": 6}
 
 
 def _group_norm(
@@ -49,3 +53,14 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         return (_group_norm if input.dim() > 2 and input.numel() > 0 else usual)(input, *arguments)
 
     return {**table, aten.native_group_norm.default: group_norm}
+
+
+def mask_by_norms(graph: fx.Graph) -> None:
+    """The gradient of a ReLU after a norm gets its mask from the norm's input, which the norm's gradient reads anyway."""
+    relu: Any
+    for relu in graph.find_nodes(op="call_function", target=aten.relu.default):
+        normed = relu.args[0]
+        if any(kind in str(normed.meta.get("original_aten")) for kind in ("batch_norm", "group_norm")):
+            for user in list(relu.users):
+                if is_backward(user) and user.target is aten.le.Scalar and user.args[1] == 0:
+                    user.update_arg(0, normed)

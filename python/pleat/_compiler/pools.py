@@ -1,0 +1,74 @@
+"""A max pool's gradient, from the taps that won. Inductor would first turn each into an index, in 64 bits."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from torch import fx
+from torch._inductor import inductor_prims
+
+from .graphs import CONVERT, aten, insert, prims, replace, stored, value
+
+
+class _Axis(NamedTuple):
+    length: int  # The input's.
+    taps: int
+    stride: int
+    padding: int
+    windows: int
+
+
+def _stretched(pooled: fx.Node, axes: Sequence[_Axis], place: fx.Node) -> fx.Node:
+    """Channels-last, with each element repeated as often as the strides say. It costs only index arithmetic."""
+    add = partial(insert, place)
+    rows, columns = axes
+    spread = add(
+        aten.unsqueeze.default, add(aten.unsqueeze.default, add(aten.permute.default, pooled, [0, 2, 3, 1]), 2), 4
+    )
+    repeated = add(aten.expand.default, spread, [-1, -1, rows.stride, -1, columns.stride, -1])
+    whole = add(aten.clone.default, repeated, memory_format=torch.contiguous_format)
+    return add(aten.view.default, whole, [-1, *(each.windows * each.stride for each in axes), value(pooled).shape[1]])
+
+
+def _taps_along(axis: _Axis, start: int, place: fx.Node) -> fx.Node:
+    """For each position, its tap in the window that starts so many positions before the last one that holds it."""
+    add = partial(insert, place)
+    options = {"step": 1, "dtype": torch.int32, "device": value(place).device, "requires_grad": False}
+    positions = add(prims.iota.default, axis.length, start=axis.padding, **options)
+    taps = add(aten.add.Tensor, add(aten.remainder.Scalar, positions, axis.stride), start)
+    return add(aten.unsqueeze.default, taps, 1)
+
+
+def _gradient(grad: fx.Node, winners: fx.Node, axes: Sequence[_Axis], place: fx.Node) -> fx.Node:
+    add = partial(insert, place)
+    grads, winners = (_stretched(each, axes, place) for each in (grad, winners))
+    wide = torch.promote_types(value(grad).dtype, torch.float32)
+    zero = add(aten.full.default, [], 0.0, dtype=wide, device=value(grad).device)
+    total = None
+    for starts in itertools.product(*(range(0, each.taps, each.stride) for each in axes)):
+        widths = [0, 0]
+        for axis, start in reversed(list(zip(axes, starts))):
+            widths += start - axis.padding, axis.length - axis.windows * axis.stride - start + axis.padding
+        down, across = (_taps_along(*each, place) for each in zip(axes, starts))
+        tap = add(aten.add.Tensor, add(aten.unsqueeze.default, add(aten.mul.Tensor, down, axes[1].taps), 2), across)
+        won = add(aten.eq.Tensor, add(aten.constant_pad_nd.default, winners, widths, -1), tap)
+        won = add(aten.bitwise_and.Tensor, won, add(aten.lt.Scalar, across, axes[1].taps))
+        term = add(aten.where.self, won, add(CONVERT, add(aten.constant_pad_nd.default, grads, widths, 0), wide), zero)
+        total = term if total is None else add(aten.add.Tensor, total, term)
+    return add(aten.permute.default, stored(add(CONVERT, total, value(grad).dtype), place), [0, 3, 1, 2])
+
+
+def simplify_pool_gradients(graph: fx.Graph) -> None:
+    """It comes after the choice of layouts, since it suits only a gradient in channels-last."""
+    node: Any
+    for node in graph.find_nodes(op="call_function", target=aten.max_pool2d_with_indices_backward.default):
+        grad, indices = node.args[0], node.args[-1]
+        if indices.target is not inductor_prims._low_memory_max_pool_offsets_to_indices or value(node).dim() != 4:
+            continue
+        winners, taps, lengths, strides, paddings, dilations = indices.args
+        numbers = *value(grad).shape[1:], *taps, *lengths, *strides, *paddings
+        if value(node).stride(1) == 1 and set(dilations) == {1} and all(isinstance(each, int) for each in numbers):
+            axes = [_Axis(*each) for each in zip(lengths, taps, strides, paddings, value(grad).shape[2:], strict=True)]
+            replace(node, _gradient(grad, winners, axes, node))
