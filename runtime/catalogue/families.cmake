@@ -16,8 +16,8 @@ set(pleat_type_of_float8_e4m3 fp8)
 # Adds instances to the library, once. The first word of their name is their back end.
 #
 # Families of one kind share most of their views, so a host compiler takes a third of the time for them together. The
-# emulator therefore has a file for each first word of a family. A GPU's compiler gains little by that, so there each
-# name has a file of its own, and all cores can work.
+# emulator therefore has a file for each first word of a family. nvcc gains only a fifth, and all cores should work, so
+# there a file has one family's types, unless those are built one by one. AMD's targets differ from type to type.
 function(pleat_instances name content)
   get_target_property(names pleat_runtime PLEAT_INSTANCES)
   if(name IN_LIST names)
@@ -25,6 +25,9 @@ function(pleat_instances name content)
   endif()
   set_property(TARGET pleat_runtime APPEND PROPERTY PLEAT_INSTANCES ${name})
   string(REGEX REPLACE "^(emulator_[a-z]+).*" "\\1" file ${name})
+  if(PLEAT_GPU STREQUAL "cuda" AND PLEAT_GPU_TYPES STREQUAL "all")
+    string(REGEX REPLACE "_([bt]?float[0-9x]*(_e.m.)?|int8)$" "" file ${file})
+  endif()
   set_property(TARGET pleat_runtime APPEND PROPERTY PLEAT_INSTANCE_FILES ${file})
   set_property(TARGET pleat_runtime APPEND_STRING PROPERTY PLEAT_TEXT_OF_${file} "${content}")
 

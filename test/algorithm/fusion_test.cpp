@@ -108,7 +108,7 @@ PRIMITIVE_TEST(Fusion, RunsInTheCopyBeforeTmaAndAfterSplitSums) {
   RUN_ON("sm_90a");
   expect_forward(
       mixed(), shuffled_view, interleaved_result, "repacked_tma",
-      By<With<Repack, InTwoSplits<Hopper<float16, ChannelTma>>>, HopperConfig{.m = 64, .n = 32, .split_k = true}>{});
+      By<With<Repack, InTwoSplits<Hopper<float16, ChannelTma>>>, HopperConfig{.m = 128, .n = 32, .split_k = true}>{});
 }
 
 // Fold multiplies zeros of its own, so it reads the operand again where a sum is a NaN.

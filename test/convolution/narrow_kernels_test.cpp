@@ -184,6 +184,22 @@ TEST_P(NarrowKernels, WarpgroupsInTurn) {
   });
 }
 
+// A tap's last step may be half padding, and boxes end where the pixels and the filters do, in split sums too.
+TEST_P(NarrowKernels, BoxesThatOverhang) {
+  for (const char* word : {"x64_channels_tma", "shifts_tma", "shifts_pingpong_tma"}) {
+    expect_exact(word, [&](PlanOptions& options) {
+      options.direction = pick({Direction::forward, Direction::data_gradient});
+      if (word[0] == 'x' && between(0, 2) == 0) options.direction = Direction::weight_gradient;
+      const auto axis = [&] { return padded({.input = between(2, 9), .filter = between(2, 3)}); };
+      return in_layout({.batch = between(1, 2),
+                        .in_channels = pick({16, 48, 96, 136}),
+                        .out_channels = pick({24, 80, 136}),
+                        .axes = {axis(), axis()}},
+                       Layout::nhwc);
+    });
+  }
+}
+
 TEST_P(NarrowKernels, Stencils) {
   expect_exact("stencil", [&](PlanOptions& options) {
     const int64_t groups = pick({1, 1, 3});

@@ -175,6 +175,29 @@ TEST_P(Direct, ANanReachesWhatItDoesInAGemm) {
   }
 }
 
+// Only the filter's middle rows meet the image. The infinite weight is in one that never does.
+TEST_P(Direct, AFilterTallerThanTheImageStillMultipliesItsPadding) {
+  for (const Layout layout : {Layout::nhwc, Layout::nchw}) {
+    Convolution problem = square(2, 8, 8, 3, 9, DataType::fp16, layout);
+    problem.groups = 8;
+    std::vector<double> filter(8 * 81, 1);
+    filter[3 * 81 + 8] = INFINITY;
+    for (const Direction direction : {Direction::forward, Direction::data_gradient}) {
+      const PlanOptions options{.direction = direction};
+      driver::Trial trial(problem, device(), options,
+                          direction == Direction::forward ? driver::TrialData{.filter = filter} : driver::TrialData{});
+      const std::vector<Plan> plans = direct_plans(problem, options);
+      ASSERT_FALSE(plans.empty());
+      for (const Plan& plan : plans) {
+        EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);
+        const auto nans =
+            std::ranges::count_if(trial.result(trial.candidate(plan)), [](double x) { return std::isnan(x); });
+        EXPECT_EQ(nans, direction == Direction::forward ? 2 * 9 : 0) << plan.kernel();
+      }
+    }
+  }
+}
+
 TEST_P(Direct, AreChosenForDepthwiseLayersAndNotForDenseOnes) {
   // With much less work, the launch that packs the filter would outweigh what vectors gain.
   const int batch = 4 * device().multiprocessors();

@@ -28,10 +28,12 @@ struct GemmKernel {
   bool shifts;
   bool reads_rows;    // Of a correlation's filter.
   int tma_depth = 0;  // See FilterRows::in_place().
+  bool tma_source = false;
   bool may_transpose = false;
-  bool own_order = false;   // No filter lies in it.
-  bool persistent = false;  // A fixed number of blocks take tile after tile.
-  bool skips_taps = false;  // See LiveTaps.
+  bool own_order = false;    // No filter lies in it.
+  bool persistent = false;   // A fixed number of blocks take tile after tile.
+  bool skips_taps = false;   // See LiveTaps.
+  bool short_tiles = false;  // A correlation's tiles load only the rows that they take.
   Alignments needs{};
 
   // Of the steps, those that load A.
@@ -166,8 +168,7 @@ class GemmScheduler {
     const int64 most = greater<int64>(lesser(affordable, shape_.k / tile.k / 2), 1);
     const int full = tile.m - static_cast<int>(order_.longest_shift);
     const int64 across = ceil_div(shape_.n, tile.n) * task_.parts();
-    // Where gathering sets the pace, tiles of fewer rows are faster, and can fill the last wave.
-    const bool short_tiles = kernel_.persistent && !has_vectors(kernel_.reading) && task_.role() == Role::correlation;
+    const bool short_tiles = kernel_.short_tiles && task_.role() == Role::correlation;
 
     if (sets > 1 && affordable == 0) return "The partial sums of a problem this big would exceed the workspace limit.";
     if (ceil_div(shape_.m, full) > Task::most_bytes / across)
@@ -179,28 +180,38 @@ class GemmScheduler {
     const int64 places = int64{budget_.machine.multiprocessors} * (kernel_.persistent ? kernel_.config.min_blocks : 1);
     const int64 tiles = ceil_div(shape_.m, full) * across;
     schedule.splits = greater(budget_.splits, 1);
-    schedule.tile_rows = budget_.tile_rows > 0 ? budget_.tile_rows : full;
-    if (budget_.tile_rows == 0 && short_tiles && schedule.splits == 1)
-      schedule.tile_rows =
-          static_cast<int>(lesser<int64>(full, round_up(ceil_div(shape_.m, round_up(tiles, places) / across), 8)));
+    const auto shared_among = [&](int64 count) {
+      if (budget_.tile_rows > 0) return budget_.tile_rows;
+      return short_tiles ? static_cast<int>(lesser<int64>(full, round_up(ceil_div(shape_.m, count / across), 8)))
+                         : full;
+    };
+    // Where gathering sets the pace, more tiles of fewer rows can fill the last wave.
+    const int split_rows = shared_among(tiles);
+    schedule.tile_rows =
+        schedule.splits == 1 && !has_vectors(kernel_.reading) ? shared_among(round_up(tiles, places)) : split_rows;
+    const double pace = pace_(kernel_, task_, budget_, schedule.tile_rows);
+    double split_pace = pace;
     if (budget_.splits == 0 && most > 1) {
-      const auto with_splits = [&](int splits) { return cycles(splits, full, true); };
+      if (split_rows != schedule.tile_rows) split_pace = pace_(kernel_, task_, budget_, split_rows);
+      const auto with_splits = [&](int splits) { return cycles(splits, split_rows, split_pace, true); };
       const int splits = quickest_splits(Array<int, 8>{4, 8, 12, 16, 20, 24, 28, 32}, places, tiles, most, with_splits);
-      if (with_splits(splits) < cycles(1, schedule.tile_rows, false)) {
+      if (splits > 1 && with_splits(splits) < cycles(1, schedule.tile_rows, pace, false)) {
         schedule.splits = splits;
-        schedule.tile_rows = full;
+        schedule.tile_rows = split_rows;
       }
     }
     outlook.splits = schedule.splits;
     outlook.tile_rows = schedule.tile_rows;
     outlook.most_tile_rows = full;
     schedule.adds = sets * schedule.splits > 1 || (affordable > 0 && cycles_to_add(1) < cycles_to_scatter());
-    outlook.cycles += cycles(schedule.splits, schedule.tile_rows, schedule.adds) * real(task_.slices);
+    outlook.cycles +=
+        cycles(schedule.splits, schedule.tile_rows, schedule.splits > 1 ? split_pace : pace, schedule.adds) *
+        real(task_.slices);
     if (schedule.adds) outlook.partial_sums_bytes = sets * schedule.splits * task_.parts() * shape_.m * row_bytes;
     return nullptr;
   }
 
-  [[nodiscard]] constexpr double cycles(int splits, int tile_rows, bool adds) const {
+  [[nodiscard]] constexpr double cycles(int splits, int tile_rows, double pace, bool adds) const {
     const GemmConfig& config = kernel_.config;
     const Machine& machine = budget_.machine;
     const int64 tiles = ceil_div(shape_.m, tile_rows) * ceil_div(shape_.n, config.tile.n) * task_.parts();
@@ -215,7 +226,7 @@ class GemmScheduler {
     const bool alone = kernel_.persistent && config.warps.m * config.warps.n * resident < 2;
     const double idling = !alone ? 1 : config.teams > 1 ? 1.05 : 1.5;
     const double latency = machine.memory_latency / greater(config.stages - 1, 1) / resident;
-    const double step = idling * greater(pace_(kernel_, task_, budget_, tile_rows), latency);
+    const double step = idling * greater(pace, latency);
     const double store = adds ? 1.6 * machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
     const double start = machine.launch_cycles * (has_vectors(kernel_.reading) ? 1 : 1.25);
     // Blocks that share a multiprocessor hide part of each other's ends.

@@ -70,12 +70,14 @@ constexpr auto mma() {
 // For narrow layers, on Hopper too.
 template <class T>
 constexpr auto mma_stencil() {
+  // For a problem so small that copying its odd channels would take longer than multiplying them.
+  constexpr GemmConfig tiny{.tile = {32, 32, 32}, .warps = {2, 2}, .a_lanes = Along::k, .b_lanes = Along::k};
   return entry<T, Stencil<T>, StencilConfig{16, 4}>() +
-         only_if<bytes_of<T> == 2>(entry<T, Stencil<T>, StencilConfig{32}>() +
-                                   entry<T, Stencil<T>, StencilConfig{32, 4, 8}>() +
-                                   entry<T, Stencil<T>, StencilConfig{64, 2, 8}>() +
-                                   entry<T, StencilGradient<T>, StencilConfig{16}, gradient()>() +
-                                   entry<T, StencilGradient<T>, StencilConfig{32}, gradient()>());
+         only_if<bytes_of<T> == 2>(
+             entry<T, Stencil<T>, StencilConfig{32}>() + entry<T, Stencil<T>, StencilConfig{32, 4, 8}>() +
+             entry<T, Stencil<T>, StencilConfig{64, 2, 8}>() + entry<T, Tiled<MmaSync<T>, Portable>, tiny>(400) +
+             entry<T, StencilGradient<T>, StencilConfig{16}, gradient()>() +
+             entry<T, StencilGradient<T>, StencilConfig{32}, gradient()>());
 }
 
 template <class T, class Algorithm, HopperConfig Config, Promise P = Promise{}>

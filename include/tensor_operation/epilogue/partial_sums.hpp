@@ -33,6 +33,12 @@ struct PartialSums {
   [[nodiscard]] PLEAT_DEVICE auto matrix(int split, int part) const {
     return tensor(data, view.template freeze<"split">(split).template freeze<"part">(part));
   }
+
+  // Its rows up to `end`.
+  [[nodiscard]] PLEAT_DEVICE auto matrix(int split, int part, int end) const {
+    const auto all = matrix(split, part);
+    return all.seen_as(all.view.template slice<"m">(0_c, lesser(all.view.lengths()[0], end)));
+  }
 };
 
 // What the GEMM kernels are told about splitting.

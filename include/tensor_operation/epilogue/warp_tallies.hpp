@@ -83,7 +83,8 @@ class WarpTallies {
       means[half] = sums[2 * half] * share;
       means[half] += (sums[2 * half] - means[half] * count) * share;
       deviations[half] = squares - sums[2 * half] * means[half];
-      cancels |= holds && !(16 * deviations[half] >= squares && squares < 0x1p127F);
+      cancels |=
+          holds && first + quad + 8 * half < all_.columns_ && !(16 * deviations[half] >= squares && squares < 0x1p127F);
     }
     // Where a mean is large, too few bits are left. Then the distances from it are squared instead.
     if (lanes_where(cancels) != 0) {

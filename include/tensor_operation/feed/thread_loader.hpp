@@ -2,7 +2,8 @@
 //
 // A loader lives in the kernel's arguments, and has a Cursor that walks one tile's reduction, in the source or a Part
 // of it. prefetch() may run before the stage is empty. fill() then writes the stage, or starts to. as_it_lies(use)
-// calls use<Along>() with the dimension that is contiguous in the stage.
+// calls use<Along>() with the dimension that is contiguous in the stage. fitted_to(rows, tile_rows) gives the loader
+// for a matrix of so many rows, of which a tile takes so many.
 #pragma once
 
 #include "../../utility/arch/tensor_map.hpp"
@@ -26,6 +27,11 @@ struct ThreadLoader {
       OperandLoader<Atom, Part, Rows, Config.tile.k, team_threads(Config), Hint, true, Config.gathers_whole_rows>;
   static constexpr Delivery delivery = LoaderOf<Source>::async ? Delivery::async_copies : Delivery::stores;
   static constexpr Along contiguous = LoaderOf<Source>::contiguous;
+  static constexpr bool takes_fewer_rows = delivery == Delivery::stores;
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr ThreadLoader fitted_to(int64 /*rows*/, int /*tile_rows*/) const {
+    return *this;
+  }
 
   template <class Use>
   PLEAT_DEVICE void as_it_lies(const Use& use) const {
@@ -42,6 +48,8 @@ struct ThreadLoader {
     PLEAT_DEVICE Cursor(const ThreadLoader& /*loader*/, const TensorMap& /*map*/, const Part& source, int64 row,
                         int64 k, int thread)
         : loader_(source, row, k, Config.loaders_take_turns ? thread & (Atom::lanes - 1) : thread) {}
+
+    [[nodiscard]] PLEAT_DEVICE static int tma_bytes() { return 0; }
 
     PLEAT_DEVICE void prefetch() {
       if constexpr (!Loader::async) loader_.fetch(nullptr, teams);

@@ -178,7 +178,8 @@ class MergeTallies {
     const int sets = narrow(means.view.lengths()[1]);
     members_ = narrow(layout.groups * layout.columns / sets);
     const int64 each = ceil_div(layout.slots(), layout.images * span) * phases_ * members_;
-    team_ = each <= 2 * in_flight ? 1 : each <= 64 * in_flight ? 32 : threads;
+    // Tallies lie far apart, so a multiprocessor loads them slowly, and all should take part.
+    team_ = each <= 2 * in_flight ? 1 : each <= 16 * in_flight || layout.images * sets > 2048 ? 32 : threads;
     if (layout.images * sets * team_ > Task::most_index) team_ = 1;
     threads_ = three(narrow(layout.images), sets, team_);
     items_ = three(narrow(layout.slots()), phases_, members_);

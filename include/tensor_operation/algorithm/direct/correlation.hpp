@@ -40,6 +40,7 @@ class DirectCorrelation {
     const int number = (Tile::depthwise ? block_count() - 1 - block_index() : block_index()) * threads + thread_index();
     const auto [image, layer, team, strip, phase, row, lane] = order_.base_index({number}).items;
     const Column column = columns_.of(team, lane);
+    release_next_kernel();
     await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
     const int position = strip * Tile::length * cut_.target_step.value + phase;
@@ -127,6 +128,11 @@ class DirectCorrelation {
   PLEAT_DEVICE void add_layer(Sums& sums, const Source& source, bool inside, const Filter& filter, int image,
                               Column column, Contact first_down, Contact first_along) const {
     const auto lengths = filter.view.lengths();
+    int end = lengths[3];
+    if constexpr (skips_padding(Config)) {
+      const int height = source.view.lengths()[2];
+      if (end >= height) end = skip_padding(sums, filter, column, first_down, height);
+    }
     PLEAT_NO_UNROLL
     for (int channel = 0; channel < (Tile::depthwise ? 1 : lengths[2]); channel += Tile::depth) {
       const int source_channel = Tile::depthwise ? column.target : column.group * lengths[2] + channel;
@@ -140,7 +146,7 @@ class DirectCorrelation {
         if (problem.strip.reversed()) taps = taps.mirrored(lengths[4]);
 
         PLEAT_NO_UNROLL
-        for (Contact down = first_down; down.tap < lengths[3]; down = problem.row.after(down)) {
+        for (Contact down = first_down; down.tap < end; down = problem.row.after(down)) {
           const int row = problem.row.reversed() ? lengths[3] - 1 - down.tap : down.tap;
           const auto inputs = load_inputs<Tile>(source, image, source_channel, down.source, places);
           const auto weights = strip_window<typename Tile::template FilterPatch<>>(
@@ -150,6 +156,40 @@ class DirectCorrelation {
         }
       }
     }
+  }
+
+  // Moves `first` to the filter's first row that meets the source, and returns the end of those that do. Going forward,
+  // the other rows still count as products with zeros, but one product serves the whole strip.
+  template <class Filter>
+  PLEAT_DEVICE int skip_padding(Sums& sums, const Filter& filter, Column column, Contact& first, int height) const {
+    const auto lengths = filter.view.lengths();
+    Array<float, Tile::columns> products{};
+    int end = 0;
+    PLEAT_NO_UNROLL
+    for (Contact down = first; down.tap < lengths[3]; down = problem.row.after(down)) {
+      if (down.source < 0) first = problem.row.after(down);
+      if (down.source < height) end = down.tap + 1;
+      if (within(down.source, height) || problem.row.reversed()) continue;
+      PLEAT_NO_UNROLL
+      for (int channel = 0; channel < (Tile::depthwise ? 1 : lengths[2]); channel += Tile::depth) {
+        PLEAT_NO_UNROLL
+        for (int tap = 0; tap < lengths[4]; tap += Tile::taps) {
+          const auto weights = strip_window<typename Tile::template FilterPatch<>>(
+                                   filter, {column.group, column.filter, channel, down.tap, 0},
+                                   Places<Tile::taps>::of(tap, divisor(1), lengths[4]))
+                                   .load();
+          PLEAT_UNROLL
+          for (int each = 0; each < Tile::taps; ++each) {
+            Tile::each_product([&](int /*input*/, int weight, int own) {
+              products[own] += 0 * convert<float>(weights[each][weight]);
+            });
+          }
+        }
+      }
+    }
+    PLEAT_UNROLL
+    for (int i = 0; i < Sums::size; ++i) sums[i] += products[i % Tile::columns];
+    return end;
   }
 
   // A tap past the filter's end is skipped. As a zero, it would spread a NaN further than the filter does.

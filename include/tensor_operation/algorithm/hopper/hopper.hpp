@@ -40,10 +40,14 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double loading = kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
-  const double multiplying = budget.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double sharing = used * rows_read + 1.4 * rows + loading;
-  const double lines = share_of_a * tile.m * straddling(task, task.source) +
-                       rows_of_b * straddling(task, correlation ? task.source : task.target);
+  const bool pads = correlation && kernel.tma_source;
+  const double filled = pads ? real(round_up(task.channels, tile.k / 2)) / real(round_up(task.channels, tile.k)) : 1;
+  const double multiplying = filled * budget.costs.product * tile.m * tile.n * tile.k / 1024;
+  const double sharing = filled * used * rows_read + 1.4 * rows + loading;
+  const double lines =
+      share_of_a * (kernel.short_tiles && correlation && !kernel.shifts ? tile_rows : tile.m) *
+          straddling(task, task.source) +
+      real(lesser<int64>(rows_of_b, task.filters)) * straddling(task, correlation ? task.source : task.target);
   const double line_cycles = tma_line_bytes / budget.machine.cache_bytes_per_cycle;
   // A block's first product waits for the whole of a kept filter, for whose lines all blocks then queue.
   const double waiting = uses > 0 ? 2 * tile.n * line_cycles / static_cast<double>(uses) : 0;
@@ -80,6 +84,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
     kernel.persistent = true;
     kernel.tma_depth = maps_filter ? config.tile.k : 0;
     kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
+    kernel.short_tiles = !detail::has_vectors(Source::reading) || detail::same<Source, ChannelTma>;
+    kernel.tma_source = Source::tma;
     kernel.skips_taps = Source::tma && !chosen.ping_pong;
     return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
         .propose();
@@ -106,7 +112,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
       // A layer that widens leaves the larger tensor, which the next then takes from its end.
       const TileOptions tiles{splitting.splits, schedule.tile_rows,
                               schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
-                              task.channels >= task.filters};
+                              task.channels >= task.filters, greater(static_cast<int>(task.channels), 1)};
       return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
                         typename Hopper::template TalliesOf<AnyProblem>>(problem, a, b, task.alignments.result, tiles,
                                                                          splitting.partials, schedule.tallies);

@@ -42,18 +42,17 @@ class HopperGemm {
   static constexpr int issuers = stores || copies ? 0 : lesser(Config.stages, 4);
   static constexpr bool turns = Config.loaders_take_turns;
   static_assert(!turns || (loaders == 2 && stores), "Only two groups that gather can take turns.");
-  static constexpr int tma_bytes_of_a = LoaderA::delivery == Delivery::tma ? m * tma_line_bytes : 0;
-  static constexpr int tma_bytes_of_b = LoaderB::delivery == Delivery::tma ? n * tma_line_bytes : 0;
 
   // Only a correlation has the member `shifted`, and so only its tiles can be short.
   static constexpr bool shifted = requires { requires Problem::shifted; };
-  static constexpr bool short_tiles =
-      shifted || (LoaderA::delivery == Delivery::stores && requires { Problem::shifted; });
+  static constexpr bool short_tiles = shifted || (LoaderA::takes_fewer_rows && requires { Problem::shifted; });
   // Threads that gather have no register to spare for either.
   static constexpr bool may_descend = requires { Problem::shifted; } && !stores;
   static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
   using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires !Problem::shifted; };
+  static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
+  static constexpr bool pads_channels = issuers > 0 && !Atom::diagonal && requires { Problem::shifted; };
   using Tiles = HopperTiles<Config, Index, Places, may_descend, skips_taps>;
   using Work = typename Tiles::Work;
   using Turns = TeamTurns<teams>;
@@ -79,8 +78,9 @@ class HopperGemm {
       : problem(whole),
         partials(sums),
         tallies(tallied),
-        a_(a),
-        b_(b),
+        // Shifts read the zeros past A's last row, and a recheck would find NaNs past B's.
+        a_(shifted ? a.fitted_to(m, m) : a.fitted_to(whole.part(0).m(), options.rows)),
+        b_(b.fitted_to(rechecks ? n : whole.part(0).n(), n)),
         tiles_(whole, options),
         mode_(choose_store_mode<Config.vector_stores>(whole, alignment, options.rows)) {}
 
@@ -151,7 +151,7 @@ class HopperGemm {
   template <class B>
   PLEAT_DEVICE void load_kept(const Places& places, const TensorMap& map, const B& b, const Work& work) const {
     typename LoaderB::template Cursor<B> cursor(b_, map, b, work.n, 0, 0);
-    mbarrier_arrive_expecting(places.kept_barrier(), tiles_.steps() * tma_bytes_of_b);
+    mbarrier_arrive_expecting(places.kept_barrier(), tiles_.steps() * cursor.tma_bytes());
     PLEAT_NO_UNROLL
     for (int step = 0; step < tiles_.steps(); ++step, cursor.advance(1))
       cursor.fill(places.b(step), places.kept_barrier());
@@ -170,8 +170,8 @@ class HopperGemm {
     int passes = issuers > 0 && !by_tiles ? warp : 0;  // The steps before this issuer's next.
     for (int tile = first; tile < tiles_.size(); tile += tile_issuers * block_count()) {
       if (by_tiles) skip_tiles(tile == first ? warp : tile_issuers - 1, ring, place);
-      const Work work = tiles_.work(problem, tile);
-      const auto gemm = gemm_of(work);
+      const auto gemm = gemm_of(tiles_[tile]);
+      const Work work = tiles_.work(tiles_[tile], gemm.k());
       auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
       typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(LoaderA::delivery),
@@ -200,12 +200,12 @@ class HopperGemm {
       };
       const auto gather = [&]<bool Own>() {
         place = next_place(place, ring);
-        step(tma_bytes_of_a + (kept ? 0 : tma_bytes_of_b), Own, [&] {
+        step(a.tma_bytes() + (kept ? 0 : b.tma_bytes()), Own, [&] {
           if constexpr (Own || LoaderA::delivery == Delivery::tma) a.fill(places.a(place), ring.full());
         });
         a.advance(1);
         if constexpr (shifted) {
-          while (!kept && !walk.gathers_now()) step(tma_bytes_of_b, false, [] {});
+          while (!kept && !walk.gathers_now()) step(b.tma_bytes(), false, [] {});
         }
       };
 
@@ -250,21 +250,35 @@ class HopperGemm {
 
     for (int tile = first; tile < tiles_.size(); tile += teams * block_count(), team_turns.advance()) {
       if constexpr (teams > 1) skip_tiles(tile == first ? team : teams - 1, ring, place_of_a);
-      const Work work = tiles_.work(problem, tile);
+      const auto gemm = gemm_of(tiles_[tile]);
+      const Work work = tiles_.work(tiles_[tile], gemm.k());
       auto walk = walk_of(problem, work.part);
       const Index steps = teams > 1 ? tiles_.steps() : walk.steps(work.steps);
       int kept_place = static_cast<int>(work.first_step);
+      HalfSteps half_steps = tiles_.half_steps(work);
+      bool half = false;
       const auto run = [&]<Along A, Along B>() {
         PLEAT_NO_UNROLL
         for (Index step = 0; step < steps; ++step) {
-          if (walk.gathers_now()) place_of_a = next_place(place_of_a, ring);
+          if (walk.gathers_now()) {
+            place_of_a = next_place(place_of_a, ring);
+            half = pads_channels && half_steps.next();
+          }
           const bool loaded = !kept || walk.gathers_now();
           if (loaded) ring.await_full();
           if constexpr (stores || copies) fence_async_proxy();
           T* const b = places.b(kept ? kept_place : ring.stage());
-          sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, k, A>()),
-                                       row + walk.shift(), shared_tensor(b, Atom::template tile<n, k, B>()), column,
-                                       step == 0);
+          const auto product = [&]<int Depth>() PLEAT_INLINED {
+            sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, Depth, A>()),
+                                         row + walk.shift(), shared_tensor(b, Atom::template tile<n, Depth, B>()),
+                                         column, step == 0);
+          };
+          // Finer cuts would need branches within a batch of products, which ptxas ends at each.
+          if (half) {
+            if constexpr (pads_channels) product.template operator()<k / 2>();
+          } else {
+            product.template operator()<k>();
+          }
           if (step == 0) team_turns.await(Turns::released_all);
           if (step + 1 == steps && thread % 32 == 0) team_turns.announce(Turns::started_all);
           // With this step's product under way, the last one's stage can go back.
@@ -277,7 +291,7 @@ class HopperGemm {
       };
       const Array<Index, 2> origin{work.m + row, work.n + column};
       const bool same_columns = tile != first && tiles_.stay_in_their_columns();
-      store.template fetch_during<Config.vector_stores>(gemm_of(work), origin, same_columns, [&]() PLEAT_INLINED {
+      store.template fetch_during<Config.vector_stores>(gemm, origin, same_columns, [&]() PLEAT_INLINED {
         sums.start(static_cast<int>(steps));
         if (kept && tile == first) mbarrier_wait(places.kept_barrier(), 0);
         team_turns.await(Turns::started_all);
@@ -287,9 +301,11 @@ class HopperGemm {
       });
 
       if (Config.split_k && partials.data != nullptr) {
-        if constexpr (Config.split_k) store.store_partial_sums(partials.matrix(work.split, work.part), origin);
+        if constexpr (Config.split_k)
+          store.store_partial_sums(partials.matrix(work.split, work.part, static_cast<int>(work.m) + tiles_.rows()),
+                                   origin);
       } else {
-        store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
+        store.template store<Config.vector_stores>(gemm, mode_, origin, tallies.of_part(work.part));
       }
     }
   }

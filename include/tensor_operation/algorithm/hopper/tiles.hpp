@@ -27,12 +27,26 @@ PLEAT_HOST_DEVICE constexpr int64 blocks_in_their_columns(int64 tiles, int64 acr
 
 struct TileOptions {
   int splits = 1;
-  // A correlation can take fewer rows in each tile than it has. With shifts it must, since they spoil the last ones. A
-  // gather gains from it where that fills idle multiprocessors.
+  // A correlation can take fewer rows in each tile than it has. With shifts it must, since they spoil the last ones.
+  // Others gain from it where that fills idle multiprocessors, or spares TMA the rows past the last.
   int rows;
   LiveTaps live{};
   // Takes the last tiles first. The kernel before ended there, so those of a large source are still in the L2 cache.
   bool descends = false;
+  int channels = 1 << 30;  // Of each tap, if they are padded to whole steps.
+};
+
+// Says of each step that loads A whether half of its depth is padding. The last steps of each period are so.
+struct HalfSteps {
+  int period;
+  int whole;
+  int place;
+
+  PLEAT_DEVICE bool next() {
+    const bool half = place >= whole;
+    place = place + 1 == period ? 0 : place + 1;
+    return half;
+  }
 };
 
 template <GemmConfig Config, class Index, class Places, bool MayDescend, bool SkipsTaps>
@@ -49,6 +63,8 @@ class HopperTiles {
         across_(divisor(greater(problem.parts() * static_cast<int>(ceil_div(problem.part(0).n(), Config.tile.n)), 1))),
         gathers_(static_cast<int>(ceil_div(problem.part(0).k(), Config.tile.k))),
         steps_(walk_of(problem, 0).steps(gathers_)),
+        blocks_(divisor(ceil_div(options.channels, Config.tile.k))),
+        ends_in_half_((options.channels - 1) % Config.tile.k < Config.tile.k / 2),
         has_parts_(problem.parts() > 1),
         descends_(options.descends) {
     if constexpr (Places::may_keep) {
@@ -83,11 +99,15 @@ class HopperTiles {
   [[nodiscard]] PLEAT_DEVICE int stages() const { return keep_filter() ? stages_if_kept_ : Config.stages; }
   [[nodiscard]] PLEAT_DEVICE int stages_of_each() const { return keep_filter() ? gathers_ : steps_; }
 
-  template <class Problem>
-  [[nodiscard]] PLEAT_DEVICE Work work(const Problem& problem, int tile) const {
-    Work work{grid_[MayDescend && descends_ ? size() - 1 - tile : tile], gathers_};
+  [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
+    return grid_[MayDescend && descends_ ? size() - 1 - tile : tile];
+  }
+
+  // Of a tile whose part has a reduction of this length.
+  [[nodiscard]] PLEAT_DEVICE Work work(const TileWork<Index>& tile, Index k) const {
+    Work work{tile, gathers_};
     if constexpr (Config.teams > 1) return work;
-    work.steps = grid_.steps(work, problem.part(work.part).k());
+    work.steps = grid_.steps(work, k);
     if constexpr (SkipsTaps) {
       const Array<int, 2> live = live_.of(work.m, Config.tile.m, work.steps);
       work.first_step += live[0];
@@ -96,12 +116,22 @@ class HopperTiles {
     return work;
   }
 
+  // With shifts, the blocks of channels are outside the taps, and else inside.
+  [[nodiscard]] PLEAT_DEVICE HalfSteps half_steps(const Work& work) const {
+    const auto steps = static_cast<int>(work.steps);
+    if constexpr (Places::shifted) return {steps, steps - ends_in_half_ * divide(steps, blocks_), 0};
+    const auto first = static_cast<int>(Config.split_k ? work.first_step : 0);
+    return {blocks_.value, blocks_.value - ends_in_half_, first - divide(first, blocks_) * blocks_.value};
+  }
+
  private:
   TileGrid<Config.tile.m, Config.tile.n, Config.tile.k, Index> grid_;
   LiveTaps live_;
   Divisor<int> across_;  // The tiles that have the same rows.
   int gathers_;
   int steps_;
+  Divisor<int> blocks_;  // Of channels, each a step deep.
+  int ends_in_half_;
   int stages_if_kept_ = 0;  // 0 if the filter is not kept.
   bool has_parts_;
   bool descends_;
