@@ -118,6 +118,13 @@ def test_a_max_pools_gradient(device, pool):
     assert_same_step(compiled(model), copy.deepcopy(model).double(), torch.randn(2, 4, 7, 10, device=device))
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_small_images_mean(device, keeps):
+    model = Written(lambda m, x: m.a(x).mean((-1, 2), keeps).sin()).to(device)
+    assert_same_step(compiled(model), copy.deepcopy(model).double(), torch.randn(2, 4, 7, 3, device=device))
+
+
 def test_a_norms_gradient_keeps_no_image_for_its_relu(device):
     model, kept = Written(lambda m, x: m.norm(m.b(x)).relu().sum((2, 3))).to(device), []
     x = torch.randn(2, 4, 5, 5, device=device).to(memory_format=torch.channels_last)

@@ -25,7 +25,7 @@ from .gradient_sums import fuse_gradient_sums
 from .layouts import choose_layouts
 from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms
 from .padding import fuse_padding
-from .pools import simplify_pool_gradients
+from .pools import simplify_pool_gradients, unroll_small_means
 from .report import report_of
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
@@ -59,6 +59,7 @@ class Rewrite(CustomGraphPass):
             mask_by_norms(graph)
             choose_layouts(graph)
             simplify_pool_gradients(graph)
+            unroll_small_means(graph)
             fuse_statistics(measured)
             fuse_concatenations(graph)
 

@@ -1,4 +1,4 @@
-"""A max pool's gradient, from the taps that won. Inductor would first turn each into an index, in 64 bits."""
+"""Pools in forms that Inductor makes quicker kernels of, where images are channels-last."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import fx
-from torch._inductor import inductor_prims
+from torch._inductor import config, inductor_prims
 
 from .graphs import CONVERT, aten, insert, prims, replace, stored, value
 
@@ -61,7 +61,7 @@ def _gradient(grad: fx.Node, winners: fx.Node, axes: Sequence[_Axis], place: fx.
 
 
 def simplify_pool_gradients(graph: fx.Graph) -> None:
-    """It comes after the choice of layouts, since it suits only a gradient in channels-last."""
+    """Takes a max pool's gradient from the taps that won. Inductor would first turn each into an index, in 64 bits."""
     node: Any
     for node in graph.find_nodes(op="call_function", target=aten.max_pool2d_with_indices_backward.default):
         grad, indices = node.args[0], node.args[-1]
@@ -72,3 +72,19 @@ def simplify_pool_gradients(graph: fx.Graph) -> None:
         if value(node).stride(1) == 1 and set(dilations) == {1} and all(isinstance(each, int) for each in numbers):
             axes = [_Axis(*each) for each in zip(lengths, taps, strides, paddings, value(grad).shape[2:], strict=True)]
             replace(node, _gradient(grad, winners, axes, node))
+
+
+def unroll_small_means(graph: fx.Graph) -> None:
+    """Adds up a small image one axis at a time. Inductor unrolls such short sums, and keeps the channels' vectors."""
+    node: Any
+    for node in graph.find_nodes(op="call_function", target=aten.mean.dim):
+        image, axes, keeps = (*node.args, False)[:3]
+        own = value(image)
+        if node.kwargs or own.dim() != 4 or sorted(axis % 4 for axis in axes or ()) != [2, 3] or own.stride(1) != 1:
+            continue
+        if all(isinstance(each, int) and 1 < each < config.unroll_reductions_threshold for each in own.shape[2:]):
+            total = insert(node, CONVERT, image, torch.promote_types(own.dtype, torch.float32))
+            for axis in (3, 2):
+                total = insert(node, aten.sum.dim_IntList, total, [axis], bool(keeps))
+            mean = insert(node, aten.div.Tensor, total, own.shape[2] * own.shape[3])
+            replace(node, insert(node, CONVERT, mean, own.dtype))
