@@ -35,15 +35,15 @@ struct Machine : CostModel {
   }
   // Of a kernel that reads and writes so many bytes.
   [[nodiscard]] constexpr double cycles_to_copy(double bytes) const {
-    return 1.4 * launch_cycles + 1.7 * cycles_to_stream(2 * bytes);
+    return 1.2 * launch_cycles + cycles_to_stream(2 * bytes);
   }
   // Of a kernel that adds up so many partial sums, each of so many bytes.
   [[nodiscard]] constexpr double cycles_to_add(double bytes, int splits) const {
-    return launch_cycles + 1.7 * cycles_to_stream(bytes * splits) + 11.0 * splits;
+    return 0.7 * launch_cycles + 1.85 * cycles_to_stream(bytes * splits) + 9.0 * splits;
   }
   // The same as a copy, but in scalars, `effort` times as slowly as a plain transposition.
   [[nodiscard]] constexpr double cycles_to_repack(double bytes, double effort = 1) const {
-    return 0.5 * launch_cycles + effort * 1.5 * cycles_to_stream(2 * bytes);
+    return 0.55 * launch_cycles + effort * 1.5 * cycles_to_stream(2 * bytes);
   }
 };
 

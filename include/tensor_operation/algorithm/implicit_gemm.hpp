@@ -58,7 +58,7 @@ struct GemmKernel {
                         : task.inner > 1           ? inside
                         : task.rank > 0            ? task.source.axes[2] * stride
                                                    : task.source.n;
-    return lesser(greater(real(apart) * task.bytes / 11, 1.0), 11.0);
+    return lesser(greater(real(apart) * task.bytes / 6.7, 1.0), 11.0);
   }
 };
 
@@ -222,19 +222,17 @@ class GemmScheduler {
     const double all_taps = real(task_.all_taps());
     const double steps = real(ceil_div(ceil_div(shape_.k, config.tile.k), splits)) * all_taps / real(task_.taps()) /
                          real(task_.phases()) * (adds ? 1 : live_);
-    // One warpgroup alone leaves the tensor cores idle between its steps.
-    const bool alone = kernel_.persistent && config.warps.m * config.warps.n * resident < 2;
-    const double idling = !alone ? 1 : config.teams > 1 ? 1.05 : 1.5;
+    // A team alone leaves the tensor cores idle between its steps.
+    const double idling = config.teams > 1 ? 1.1 : 1;
     const double latency = machine.memory_latency / greater(config.stages - 1, 1) / resident;
     const double step = idling * greater(pace, latency);
     const double store = adds ? 1.6 * machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
-    const double start = machine.launch_cycles * (has_vectors(kernel_.reading) ? 1 : 1.25);
     // Blocks that share a multiprocessor hide part of each other's ends.
     const double ends = (machine.tile_cycles + store * tile_rows) / (0.5 + 0.5 * resident);
     const double work = kernel_.persistent
                             ? cycles_of_warpgroups(turns, resident, steps * step, store * tile_rows, adds)
                             : turns * (steps * step + ends);
-    return start + overlapping(work, streaming_) + (adds ? cycles_to_add(splits) : cycles_to_scatter());
+    return machine.launch_cycles + overlapping(work, streaming_) + (adds ? cycles_to_add(splits) : cycles_to_scatter());
   }
 
   // A warpgroup's stores wait on their own latencies, so more warpgroups end sooner. They skip columns past the last.
@@ -243,16 +241,15 @@ class GemmScheduler {
     const GemmConfig& config = kernel_.config;
     const int columns = config.tile.n;
     const double used = real(round_up(shape_.n, columns % 64 == 0 ? 64 : 32)) / real(round_up(shape_.n, columns));
-    const double effort =
-        adds ? 2.4 : (kernel_.reading == Reading::channels ? 1.3 : 0.7) + 0.55 * budget_.epilogue_effort;
+    const double effort = adds ? 2.4 : 1.2 + 0.6 * budget_.epilogue_effort;
     // Two warpgroups that store in planes already wait on the memory.
     const int storers = lesser(config.warps.m * config.warps.n, config.vector_stores == VectorStores::along_m ? 2 : 4);
-    const double ends = budget_.machine.tile_cycles + storing * used * effort * (0.4 + 0.65 / storers);
+    const double ends = budget_.machine.tile_cycles + storing * used * effort * (0.5 + 0.65 / storers);
     // The first gather meets a cold instruction cache, with many instructions.
-    const double first = kernel_.reading == Reading::scalars ? 2750 : kernel_.reading == Reading::runs ? 1200 : 0;
+    const double first = kernel_.reading == Reading::scalars ? 2750 : kernel_.reading == Reading::runs ? 1400 : 0;
     if (config.teams == 1) return first + turns * (multiplying + ends / resident);
     return first + multiplying + ends +
-           (turns - 1) * greater(multiplying + 0.45 * ends, (multiplying + ends) * (0.5 + 0.5 / config.teams));
+           (turns - 1) * greater(multiplying + 0.4 * ends, (multiplying + ends) * (0.5 + 0.5 / config.teams));
   }
 
   [[nodiscard]] constexpr double sums() const { return real(task_.parts()) * real(shape_.m) * real(shape_.n); }

@@ -75,7 +75,7 @@ constexpr auto mma_stencil() {
   return entry<T, Stencil<T>, StencilConfig{16, 4}>() +
          only_if<bytes_of<T> == 2>(
              entry<T, Stencil<T>, StencilConfig{32}>() + entry<T, Stencil<T>, StencilConfig{32, 4, 8}>() +
-             entry<T, Stencil<T>, StencilConfig{64, 2, 8}>() + entry<T, Tiled<MmaSync<T>, Portable>, tiny>(400) +
+             entry<T, Stencil<T>, StencilConfig{64, 2, 8}>() + entry<T, Tiled<MmaSync<T>, Portable>, tiny>(135) +
              entry<T, StencilGradient<T>, StencilConfig{16}, gradient()>() +
              entry<T, StencilGradient<T>, StencilConfig{32}, gradient()>());
 }
@@ -140,8 +140,7 @@ constexpr auto wgmma_turns() {
   using Shifts = Hopper<T, Shifted<ChannelTma>>;
   const auto plain = hopper<T, Channels, ping_pong(128, 32, 160)>() + hopper<T, Channels, ping_pong(64, 128, 192)>() +
                      hopper<T, Channels, ping_pong(128, 128, 192)>();
-  return only_if<bytes_of<T> == 2>(plain + over_copies(plain) + hopper<T, Shifts, ping_pong(128, 64, 180)>() +
-                                   hopper<T, Shifts, ping_pong(256, 32, 180)>() +
+  return only_if<bytes_of<T> == 2>(plain + over_copies(plain) + hopper<T, Shifts, ping_pong(256, 32, 180)>() +
                                    hopper<T, Shifts, ping_pong(256, 32, 180, 64)>());
 }
 
@@ -149,7 +148,7 @@ constexpr auto wgmma_turns() {
 template <class T>
 constexpr auto wgmma_planar() {
   using Channels = Hopper<T, ChannelTma>;
-  const auto groups = hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(11);
+  const auto groups = hopper<T, Hopper<T, ChannelVectors<>>, planar(gathering(256, 64, 198))>(26);
   return over_copies(hopper<T, Channels, planar(HopperConfig{.n = 256})>() +
                      hopper<T, Channels, planar(HopperConfig{.split_k = true})>() +
                      only_if<bytes_of<T> == 2>(hopper<T, Channels, planar(HopperConfig{.n = 192})>() +
@@ -165,7 +164,7 @@ template <class T>
 constexpr auto wgmma_vectors() {
   using Vectors = Hopper<T, ChannelVectors<>>;
   using Folded = With<Fold, Hopper<T, Shifted<ChannelVectors<>>>>;
-  const auto plain = hopper<T, Vectors, gathering(256, 64, 198)>(11) +
+  const auto plain = hopper<T, Vectors, gathering(256, 64, 198)>(20) +
                      only_if<bytes_of<T> == 2>(hopper<T, Vectors, HopperConfig{.m = 128, .n = 192}>(12));
   return plain + behind<PadGroups>(plain) +
          only_if<bytes_of<T> == 2>(hopper<T, Folded, gathering(256, Fold::columns, 180), Promise{.rank = 2}>(11));
@@ -180,7 +179,7 @@ constexpr auto wgmma_taps() {
   const auto shuffled = behind<Shuffle>(hopper<T, Channels, HopperConfig{.m = 128, .n = 256}>() +
                                         only_if<half>(hopper<T, Channels, HopperConfig{.m = 256, .n = 64}>()));
   const auto from_rows = shuffled + behind<Col2im>(hopper<T, Channels, planar(HopperConfig{.n = 96})>());
-  return from_rows + behind<Repack>(from_rows) + behind<Col2im>(hopper<T, InRuns, gathering(128, 96, 150)>(70));
+  return from_rows + behind<Repack>(from_rows) + behind<Col2im>(hopper<T, InRuns, gathering(128, 96, 150)>(165));
 }
 
 // For activations that threads must gather. A tile of tf32 is half as many loads, so two are in flight.
@@ -192,11 +191,11 @@ constexpr auto wgmma_gather() {
   constexpr HopperConfig split{.loader_groups = 2, .kibibytes = 128, .split_k = true, .loaders_take_turns = true};
   using InRuns = Hopper<T, Runs>;
   using Pixels = Hopper<T, PixelVectors<8>>;
-  return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(60) +
-         hopper<T, InRuns, gathering(128, 192, 160, !half)>(70) + hopper<T, InRuns, split>(80) +
+  return hopper<T, InRuns, gathering(128, 256, 144, !half), flat>(73) +
+         hopper<T, InRuns, gathering(128, 192, 160, !half)>(77) + hopper<T, InRuns, split>(73) +
          hopper<T, Hopper<T, Scalars>, gathering(256, 64, 120), flat>(half ? 400 : 300) +
-         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128)>(half ? 500 : 400) +
-         only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(400) +
+         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128)>(half ? 580 : 400) +
+         only_if<half>(hopper<T, Hopper<T, Scalars>, gathering(128, 256, 144), flat>(500) +
                        hopper<T, Pixels, HopperConfig{.m = 128, .n = 256}, pointwise>(46) +
                        hopper<T, Pixels, gathering(128, 128, 160), pointwise>(17) +
                        hopper<T, With<Spread<2>, Pixels>, HopperConfig{.m = 128, .n = 256}, pointwise>(34) +
@@ -213,11 +212,11 @@ constexpr auto wgmma_shifts() {
   constexpr HopperConfig shallow{.m = 256, .n = 32, .depth_bytes = 64, .loader_groups = 2, .kibibytes = 150};
   using Shifts = Hopper<T, Shifted<Runs>>;
   return hopper<T, Shifts, HopperConfig{.m = 128, .n = 256, .kibibytes = 192}, flat>(100) +
-         hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(80) +
+         hopper<T, Shifts, gathering(128, 128, 160, !half), flat>(half ? 62 : 80) +
          hopper<T, Shifts, gathering(256, 64, 160, !half), flat>(75) +
          hopper<T, Hopper<T, TapColumns>, columns, flat>(200) +
          hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 150, !half), flat>(75) +
-         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(80) + hopper<T, Shifts, shallow>(120) +
+         only_if<half>(hopper<T, Shifts, gathering(128, 192, 160)>(93) + hopper<T, Shifts, shallow>(133) +
                        hopper<T, With<Bundle, Shifts>, gathering(256, 64, 160), flat>(75));
 }
 
@@ -230,20 +229,20 @@ constexpr auto wgmma_gradient() {
   // wgmma reads tf32 only along the pixels, so threads transpose these vectors.
   const auto turned = hopper<T, Hopper<T, ChannelVectors<>>, gathering(128, 128, 128, true), gradient()>(60) +
                       hopper<T, Hopper<T, ChannelVectors<>>, gathering(256, 32, 144), gradient()>(60);
-  return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(75) +
-         hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(60) +
-         hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(160) +
+  return hopper<T, Hopper<T, Runs>, gathering(128, 128, 128, !half), flat>(half ? 65 : 75) +
+         hopper<T, Hopper<T, Runs, Planes>, gathering(192, 64, 128), flat>(66) +
+         hopper<T, Hopper<T, Scalars, Planes>, gathering(192, 64, 128), flat>(185) +
          hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 128}, flat>() +
-         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(half ? 400 : 200) +
+         hopper<T, Hopper<T, Scalars>, gathering(128, 64, 128), gradient()>(220) +
          only_if<!half>(hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 256}, flat>() + turned +
                         behind<Im2col>(turned) +
                         hopper<T, Hopper<T, ChannelVectors<>, Scalars>, gathering(256, 32, 144), gradient()>(80)) +
-         only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(50) +
-                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(12) +
+         only_if<half>(hopper<T, Hopper<T, Runs, Planes>, gathering(128, 128, 128, true), flat>(39) +
+                       hopper<T, Hopper<T, PixelVectors<8>>, gathering(128, 128, 128), gradient(0)>(16) +
                        hopper<T, Hopper<T, Runs, PixelVectors<8>>, gathering(128, 256, 144), flat>(42) +
-                       hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(160) +
+                       hopper<T, Hopper<T, Scalars, ChannelVectors<>>, gathering(192, 64, 128), flat>(105) +
                        hopper<T, With<Pair, Hopper<T, Pairs, Planes>>, gathering(192, 64, 160), flat>(70) +
-                       hopper<T, With<Pair, Hopper<T, Pairs, ChannelVectors<>>>, gathering(192, 64, 160), flat>(70) +
+                       hopper<T, With<Pair, Hopper<T, Pairs, ChannelVectors<>>>, gathering(192, 64, 160), flat>(85) +
                        hopper<T, With<Pair, Hopper<T, Pairs, PixelVectors<8>>>, gathering(128, 256, 144), flat>(50));
 }
 
@@ -257,7 +256,7 @@ constexpr auto wgmma_gradient_rows() {
                     hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 192, .n = 128}, gradient()>();
-  const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(18);
+  const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(23);
   return only_if<bytes_of<T> == 2>(rows + over_copies(rows) + vectors + behind<Repack>(vectors));
 }
 

@@ -75,7 +75,26 @@ class WarpgroupStore {
     }
   }
 
-  template <int Contiguous = 1, class Matrix, class Index, class Epilogue = NoEpilogue>
+  // Straight from the registers, into rows of fp32. Four lanes fill a sector.
+  template <class Matrix, class Index>
+  PLEAT_DEVICE void store_unstaged(const Matrix& matrix, Array<Index, 2> origin) const {
+    using Shape = CopyShape<Extents<16, N>, Extents<1, 2>, decltype(lanes_along<1, 4, 32>())>;
+    Window<Shape, Matrix> output(matrix, {static_cast<int>(origin[0]) + warp_row(), static_cast<int>(origin[1])},
+                                 lane());
+    PLEAT_UNROLL
+    for (int slab = 0; slab < Slabs; ++slab, output.template move<0>(rows)) {
+      const auto sums = sums_.template portion<N>(slab, 0);
+      Registers<float, Shape, 1, 2> values{};
+      PLEAT_UNROLL
+      for (int v = 0; v < sums.size; ++v) {
+        const auto at = warp_sums_layout<N>().base_index({0, v});
+        values.set(at[0] / 8 * Shape::pitch(0) + at[1] / 8 * 2 + at[1] % 8, sums[v]);
+      }
+      output.store(values);
+    }
+  }
+
+  template <int Contiguous, class Matrix, class Index, class Epilogue = NoEpilogue>
   PLEAT_DEVICE void store_partial_sums(const Matrix& matrix, Array<Index, 2> origin,
                                        const Epilogue& epilogue = {}) const {
     PLEAT_NO_UNROLL

@@ -65,7 +65,6 @@ class TiledGemm {
     int thread = thread_index();
     const TileWork<Index> work = loop_constant(grid_[in_chiplet_order(block_index(), blocks(), chiplet_count())]);
     Product product(thread);
-    release_next_kernel();
     await_previous_kernel();
     if constexpr (may_retry) {
       typename MainLoop::Product attempt(thread);

@@ -58,7 +58,7 @@ struct Im2col : detail::ChannelRows {
 
   static constexpr double cycles(const Task& task, const Machine& machine) {
     const auto [patches, target, result] = copies(task);
-    return machine.cycles_to_repack(detail::real(patches), detail::PatchRows::lies_along_rows(task) ? 1.15 : 0.85) +
+    return machine.cycles_to_repack(detail::real(patches), detail::PatchRows::lies_along_rows(task) ? 1.45 : 1.7) +
            (target > 0 ? machine.cycles_to_repack(detail::real(target)) : 0);
   }
 

@@ -16,7 +16,9 @@ struct Grain {
 
 // The source is one matrix, or a problem whose parts each have a filter. The target is (part, row, column). It gets
 // zeros where the source is padding, and past the source's last column.
-template <class From, class To>
+//
+// Strides that are no part of a view's type may still allow vectors. With `Probes`, it finds those.
+template <class From, class To, bool Probes = false>
 class CopyMatrix {
   static constexpr int rows = 4;  // Of one thread. They share the work of finding their columns.
   static constexpr int width = widest_vector<typename To::Element>;
@@ -45,18 +47,38 @@ class CopyMatrix {
     threads_ = threads_of(together, ceil_div(run_vectors_, across_), down_, across_, grain.runs);
     blocks_ = blocks_of(ceil_div(threads_.lengths()[0], threads), lengths[0]);
     round_rows_ = together * down_ * rows;
+    if constexpr (Probes) {
+      const auto analysis = analyse(source.view);
+      access_ = {1, analysis.vector_width(1, width)};
+      if (access_.width == 1 && analysis.vector_width(0, rows) == rows) access_ = {0, rows};
+    }
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return blocks_.lengths()[0]; }
 
   PLEAT_DEVICE void operator()(char* /*shared*/) const {
+    if constexpr (Probes) {
+      const Access access = reinterpret_cast<uint64>(from.data) % 16 == 0 ? access_ : Access{1, 1};
+      if (access.along == 0) return copy<0, rows>();
+      if (access.width == width) return copy<1, width>();
+      if (access.width == width / 2) return copy<1, width / 2>();
+      if constexpr (width / 4 > 1) {
+        if (access.width == width / 4) return copy<1, width / 4>();
+      }
+    }
+    copy<>();
+  }
+
+ private:
+  template <int... Vectors>
+  PLEAT_DEVICE void copy() const {
     const auto block = blocks_.base_index({block_index()});
     const int number = block[0] * threads + thread_index();
     const auto at = threads_.base_index({number});
     const int vector = at[1] * across_ + at[3];
     const Array<int, 2> origin{(at[0] * down_ + at[2]) * rows, (at[4] * run_vectors_ + vector) * width};
     const auto plain = to.seen_as(to.view.template freeze<"part">(block[1]));
-    Window<Shape, Plain<decltype(matrix(0))>> source(matrix(block[1]), origin, 0);
+    Window<Shape, Plain<decltype(matrix(0))>, Vectors...> source(matrix(block[1]), origin, 0);
     Window<Shape, Plain<decltype(plain)>> target(plain, origin, 0);
     source.template settle_along<1>();
     if (!follows_a_copy) await_previous_kernel();
@@ -71,7 +93,6 @@ class CopyMatrix {
     if (follows_a_copy && thread_index() == 0) await_previous_kernel();
   }
 
- private:
   [[nodiscard]] PLEAT_DEVICE auto matrix([[maybe_unused]] int part) const {
     if constexpr (requires { from.view; }) {
       return from;
@@ -94,6 +115,7 @@ class CopyMatrix {
   int across_ = 0;
   int down_ = 0;
   int round_rows_ = 0;
+  Access access_{1, 1};
 };
 
 // The step. Matrix::of(problem) is what it copies, and Matrix::lies_along_rows(task) says how that lies.
@@ -111,7 +133,9 @@ struct CopyRows {
     const auto pitch = number<int, widest_vector<T>>(schedule.pitch);
     const auto to = unbound<T>(
         strided(term<"part">(1_c, 0_c), term<"row">(int{from.view.lengths()[0]}, pitch), term<"column">(pitch, 1_c)));
-    return CopyMatrix<Plain<decltype(from)>, Plain<decltype(to)>>(from, to, {Matrix::lies_along_rows(problem.task)});
+    constexpr bool probes = is_strided<typename AnyProblem::Source> && is_strided<typename AnyProblem::Target>;
+    const Grain grain{Matrix::lies_along_rows(problem.task)};
+    return CopyMatrix<Plain<decltype(from)>, Plain<decltype(to)>, probes>(from, to, grain);
   }
 
   template <class Kernel>

@@ -30,8 +30,8 @@ struct DirectSchedule {
   int splits = 1;
 };
 
-// Whether a correlation skips the filter's rows that meet only padding, where the filter is as tall as the source. Only
-// the kernels for large filters spend code on that.
+// Whether a correlation skips the filter's rows that meet only padding, where the filter is taller than the source.
+// Only the kernels for large filters spend code on that.
 PLEAT_HOST_DEVICE constexpr bool skips_padding(const DirectConfig& config) { return config.taps > 3; }
 
 // Whole pixels are the best for memory, and a few rows in each block for the cache.

@@ -40,7 +40,6 @@ class DirectCorrelation {
     const int number = (Tile::depthwise ? block_count() - 1 - block_index() : block_index()) * threads + thread_index();
     const auto [image, layer, team, strip, phase, row, lane] = order_.base_index({number}).items;
     const Column column = columns_.of(team, lane);
-    release_next_kernel();
     await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
     const int position = strip * Tile::length * cut_.target_step.value + phase;
@@ -131,7 +130,7 @@ class DirectCorrelation {
     int end = lengths[3];
     if constexpr (skips_padding(Config)) {
       const int height = source.view.lengths()[2];
-      if (end >= height) end = skip_padding(sums, filter, column, first_down, height);
+      if (end > height) end = skip_padding(sums, filter, column, first_down, height);
     }
     PLEAT_NO_UNROLL
     for (int channel = 0; channel < (Tile::depthwise ? 1 : lengths[2]); channel += Tile::depth) {

@@ -96,7 +96,6 @@ struct AddShares {
     using Grid = decltype(lanes_along<0, elements, threads>());
     using Shape = CopyShape<Extents<elements, adders * in_flight>, Extents<1, 1>, Grid>;
     const int first = block_index() * elements;
-    release_next_kernel();
     await_previous_kernel();
 
     Registers<float, CopyShape<Extents<elements, adders>, Extents<1, 1>, Grid>> own{};

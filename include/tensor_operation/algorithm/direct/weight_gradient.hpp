@@ -40,7 +40,6 @@ class DirectWeightGradient {
     const int number = block_index() * threads + thread_index();
     const auto [split, team, channels, run, layer, rows, worker, lane] = order_.base_index({number}).items;
     const Column column = columns_.of(team, lane);
-    release_next_kernel();
     await_previous_kernel();
     if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
     const int channel = channels * Tile::depth;

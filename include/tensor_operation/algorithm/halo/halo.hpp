@@ -49,7 +49,7 @@ struct Halo {
 
     const int64 tiles = task.groups * task.taps(0) * ceil_div(task.channels, block) * ceil_div(task.filters, block);
     const auto cycles = [&](int splits) {
-      const double tile_ends = 4300;
+      const double tile_ends = 5000;
       const double step = (budget.costs.product * tile().m * block + budget.costs.element * 2 * block) * block / 1024;
       return machine.launch_cycles +
              real(ceil_div(tiles * splits, machine.multiprocessors)) *

@@ -9,10 +9,11 @@
 namespace pleat {
 namespace detail {
 
-// TMA asks for a line of the cache at a time, so a row of a box that straddles two takes longer.
-constexpr double straddling(const Task& task, const ActivationStrides& strides) {
-  const bool straddles = strides.c == 1 && (strides.axes[2] | strides.g) * task.bytes % tma_line_bytes != 0;
-  return straddles ? 1.45 : 1;
+// A row of a box takes TMA longer if zeros must fill it up, as they do the last of a pixel's.
+constexpr double cost_of_a_row(const GemmKernel& kernel, const Task& task, Side side) {
+  const int64 bytes = task.*side.channels * task.bytes;
+  const bool filled = kernel.tma_source && kernel.reading == Reading::channels && bytes % tma_line_bytes != 0;
+  return filled ? 1 + 0.6 / real(ceil_div(bytes, tma_line_bytes)) : 1;
 }
 
 // The tiles of each block, or 0 if it keeps no filter. Near enough for an estimate: the kernel goes by its exact room.
@@ -40,14 +41,14 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double loading = kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
-  const bool pads = correlation && kernel.tma_source;
+  const bool pads = correlation && kernel.tma_source && skips_half_steps(config);
   const double filled = pads ? real(round_up(task.channels, tile.k / 2)) / real(round_up(task.channels, tile.k)) : 1;
   const double multiplying = filled * budget.costs.product * tile.m * tile.n * tile.k / 1024;
-  const double sharing = filled * used * rows_read + 1.4 * rows + loading;
-  const double lines =
-      share_of_a * (kernel.short_tiles && correlation && !kernel.shifts ? tile_rows : tile.m) *
-          straddling(task, task.source) +
-      real(lesser<int64>(rows_of_b, task.filters)) * straddling(task, correlation ? task.source : task.target);
+  const double sharing = filled * used * rows_read + 1.33 * rows + loading;
+  const int rows_of_a = kernel.short_tiles && correlation && !kernel.shifts ? tile_rows : tile.m;
+  const double lines = share_of_a * rows_of_a * cost_of_a_row(kernel, task, Side::source()) +
+                       real(lesser<int64>(rows_of_b, task.filters)) *
+                           cost_of_a_row(kernel, task, correlation ? Side::source() : Side::target());
   const double line_cycles = tma_line_bytes / budget.machine.cache_bytes_per_cycle;
   // A block's first product waits for the whole of a kept filter, for whose lines all blocks then queue.
   const double waiting = uses > 0 ? 2 * tile.n * line_cycles / static_cast<double>(uses) : 0;

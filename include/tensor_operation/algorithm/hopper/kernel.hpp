@@ -52,7 +52,8 @@ class HopperGemm {
   using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires !Problem::shifted; };
   static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
-  static constexpr bool pads_channels = issuers > 0 && !Atom::diagonal && requires { Problem::shifted; };
+  static constexpr bool pads_channels =
+      issuers > 0 && !Atom::diagonal && skips_half_steps(Config) && requires { Problem::shifted; };
   using Tiles = HopperTiles<Config, Index, Places, may_descend, skips_taps>;
   using Work = typename Tiles::Work;
   using Turns = TeamTurns<teams>;
@@ -135,7 +136,7 @@ class HopperGemm {
     if constexpr (shifted) place = (place + count * tiles_.gathers()) % ring.stages();
   }
 
-  [[nodiscard]] PLEAT_DEVICE auto gemm_of(const TileWork<Index>& work) const {
+  [[nodiscard]] PLEAT_DEVICE auto gemm_of(const Work& work) const {
     const auto whole = problem.part(work.part);
     Index end = work.m + tiles_.rows();
     const auto c = cut_off<short_tiles>(whole.c, end);
@@ -170,8 +171,8 @@ class HopperGemm {
     int passes = issuers > 0 && !by_tiles ? warp : 0;  // The steps before this issuer's next.
     for (int tile = first; tile < tiles_.size(); tile += tile_issuers * block_count()) {
       if (by_tiles) skip_tiles(tile == first ? warp : tile_issuers - 1, ring, place);
-      const auto gemm = gemm_of(tiles_[tile]);
-      const Work work = tiles_.work(tiles_[tile], gemm.k());
+      const Work work = tiles_.work(problem, tile);
+      const auto gemm = gemm_of(work);
       auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
       typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(LoaderA::delivery),
@@ -250,11 +251,11 @@ class HopperGemm {
 
     for (int tile = first; tile < tiles_.size(); tile += teams * block_count(), team_turns.advance()) {
       if constexpr (teams > 1) skip_tiles(tile == first ? team : teams - 1, ring, place_of_a);
-      const auto gemm = gemm_of(tiles_[tile]);
-      const Work work = tiles_.work(tiles_[tile], gemm.k());
+      const Work work = tiles_.work(problem, tile);
       auto walk = walk_of(problem, work.part);
       const Index steps = teams > 1 ? tiles_.steps() : walk.steps(work.steps);
-      int kept_place = static_cast<int>(work.first_step);
+      // Negative if B is not kept, which saves the loop a register.
+      int kept_place = kept ? static_cast<int>(work.first_step) : -1;
       HalfSteps half_steps = tiles_.half_steps(work);
       bool half = false;
       const auto run = [&]<Along A, Along B>() {
@@ -264,10 +265,11 @@ class HopperGemm {
             place_of_a = next_place(place_of_a, ring);
             half = pads_channels && half_steps.next();
           }
-          const bool loaded = !kept || walk.gathers_now();
+          const bool keeps = may_keep && kept_place >= 0;
+          const bool loaded = !keeps || walk.gathers_now();
           if (loaded) ring.await_full();
           if constexpr (stores || copies) fence_async_proxy();
-          T* const b = places.b(kept ? kept_place : ring.stage());
+          T* const b = places.b(keeps ? kept_place : ring.stage());
           const auto product = [&]<int Depth>() PLEAT_INLINED {
             sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, Depth, A>()),
                                          row + walk.shift(), shared_tensor(b, Atom::template tile<n, Depth, B>()),
@@ -285,13 +287,14 @@ class HopperGemm {
           sums.template await<1>();
           if (loaded && step > 0 && thread % 32 == 0) ring.release_previous();
           if (loaded) ring.advance();
-          kept_place += walk.advance();
+          const int advance = walk.advance();
+          if (keeps) kept_place += advance;
         }
         sums.template await<0>();
       };
       const Array<Index, 2> origin{work.m + row, work.n + column};
       const bool same_columns = tile != first && tiles_.stay_in_their_columns();
-      store.template fetch_during<Config.vector_stores>(gemm, origin, same_columns, [&]() PLEAT_INLINED {
+      store.template fetch_during<Config.vector_stores>(gemm_of(work), origin, same_columns, [&]() PLEAT_INLINED {
         sums.start(static_cast<int>(steps));
         if (kept && tile == first) mbarrier_wait(places.kept_barrier(), 0);
         team_turns.await(Turns::started_all);
@@ -302,10 +305,10 @@ class HopperGemm {
 
       if (Config.split_k && partials.data != nullptr) {
         if constexpr (Config.split_k)
-          store.store_partial_sums(partials.matrix(work.split, work.part, static_cast<int>(work.m) + tiles_.rows()),
-                                   origin);
+          store.store_unstaged(partials.matrix(work.split, work.part, static_cast<int>(work.m) + tiles_.rows()),
+                               origin);
       } else {
-        store.template store<Config.vector_stores>(gemm, mode_, origin, tallies.of_part(work.part));
+        store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
       }
     }
   }

@@ -36,6 +36,11 @@ struct TileOptions {
   int channels = 1 << 30;  // Of each tap, if they are padded to whole steps.
 };
 
+// Small products are so short that the branch costs more than it saves.
+PLEAT_HOST_DEVICE constexpr bool skips_half_steps(const GemmConfig& config) {
+  return config.teams == 1 && config.tile.n >= 64;
+}
+
 // Says of each step that loads A whether half of its depth is padding. The last steps of each period are so.
 struct HalfSteps {
   int period;
@@ -99,15 +104,11 @@ class HopperTiles {
   [[nodiscard]] PLEAT_DEVICE int stages() const { return keep_filter() ? stages_if_kept_ : Config.stages; }
   [[nodiscard]] PLEAT_DEVICE int stages_of_each() const { return keep_filter() ? gathers_ : steps_; }
 
-  [[nodiscard]] PLEAT_DEVICE TileWork<Index> operator[](int tile) const {
-    return grid_[MayDescend && descends_ ? size() - 1 - tile : tile];
-  }
-
-  // Of a tile whose part has a reduction of this length.
-  [[nodiscard]] PLEAT_DEVICE Work work(const TileWork<Index>& tile, Index k) const {
-    Work work{tile, gathers_};
+  template <class Problem>
+  [[nodiscard]] PLEAT_DEVICE Work work(const Problem& problem, int tile) const {
+    Work work{grid_[MayDescend && descends_ ? size() - 1 - tile : tile], gathers_};
     if constexpr (Config.teams > 1) return work;
-    work.steps = grid_.steps(work, k);
+    work.steps = grid_.steps(work, problem.part(work.part).k());
     if constexpr (SkipsTaps) {
       const Array<int, 2> live = live_.of(work.m, Config.tile.m, work.steps);
       work.first_step += live[0];

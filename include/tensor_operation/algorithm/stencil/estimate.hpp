@@ -54,7 +54,8 @@ struct StencilWork {
     all.add({260, 0, 0}, 1);
     all.add(tile, real(turns));
     const double each = real(ceil_div(blocks, machine.multiprocessors));
-    const double alone = 3.2 * all.instructions + 930 * all.waits;
+    // A wide tile has more instructions that need not wait for each other.
+    const double alone = (config.n > 32 ? 2.4 : 3.2) * all.instructions + 930 * all.waits;
     const double busy = each * greater(all.instructions, all.shared);
     return machine.launch_cycles + overlapping(overlapping(busy, alone * greater(each / config.min_blocks, 1.0)),
                                                1.55 * machine.cycles_to_stream(task.bytes_moved()));

@@ -10,8 +10,7 @@ namespace pleat::detail {
 // Names an operand in shared memory under the 128-byte swizzle. Its lines have 128 bytes; `group_bytes` lie between
 // groups of 8 lines. In an MN-major operand, `panel_bytes` lie between panels of 64 rows.
 PLEAT_DEVICE uint64 wgmma_operand(const void* shared, int panel_bytes, int group_bytes) {
-  // In a cluster, an address has its block's rank in its high bits.
-  const uint32 low = (shared_address(shared) & 0x3ffff) >> 4 | static_cast<uint32>(panel_bytes >> 4) << 16;
+  const uint32 low = shared_address(shared) >> 4 | static_cast<uint32>(panel_bytes >> 4) << 16;
   const uint32 high = static_cast<uint32>(group_bytes >> 4) | 1U << 30;
   return uint64{high} << 32 | low;
 }
