@@ -79,7 +79,7 @@ template <Seeing Sees, class AnyGraph, int... Id, int... L>
 PLEAT_HOST_DEVICE constexpr auto analyse(const AnyGraph& graph, Sequence<Id...>, Sequence<L...>) {
   const Array<Known, AnyGraph::size> lengths{known<Sees>(graph.template length<Id>())...};
   Array<Profile, AnyGraph::size> all{};
-  all[0] = {.length = lengths[0], .linear_run = 0, .step = {1, true}, .jump = 0, .valid_run = 0};
+  all[0] = Profile{.length = lengths[0], .linear_run = 0, .step = {1, true}, .jump = 0, .valid_run = 0};
   Analysis<AnyGraph::rank> result{};
   (analyse_link<Sees>(get<L>(graph.links), lengths, all, result.origin), ...);
   for (int p = 0; p != AnyGraph::rank; ++p) result.dims[p] = all[AnyGraph::visible()[p]];

@@ -73,7 +73,7 @@ struct Fold {
       axis.taps = fold.taps;
       task.filters *= fold.members;
     }
-    task.target = {.strided = false};
+    task.target = ActivationStrides{.strided = false};
     task.filter.strided = false;
     task.filter.orders = {};
     return task;

@@ -78,7 +78,8 @@ struct Im2col : detail::ChannelRows {
     task.channels = columns(own);
     for (TaskAxis& axis : task.axes) axis = {axis.target, axis.target};
     const FilterOrders& orders = own.filter.orders;
-    task.filter.orders = {.channels_inside = own.filter.c == 1 ? orders.channels_inside : orders.taps_inside};
+    task.filter.orders =
+        FilterOrders{.channels_inside = own.filter.c == 1 ? orders.channels_inside : orders.taps_inside};
     task.filter.axes = {};
     task.filter.c = detail::greater<int64>(step_along_columns(own), 1);
     return with_rows(task, true);

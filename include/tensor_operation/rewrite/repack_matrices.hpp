@@ -67,11 +67,11 @@ struct RepackMatrices : private detail::ChannelRows {
     const int64 pitch = pitch_of(task, task.channels);
     const auto apart = [&](const detail::Matrices& own) { return own.batch > 1 ? own.rows * pitch : 0; };
     if (copies_a(given)) {
-      task.source = {.n = pitch, .c = 1, .g = apart(A::numbers(given))};
+      task.source = ActivationStrides{.n = pitch, .c = 1, .g = apart(A::numbers(given))};
       task.alignments.source = 16;
     }
     if (copies_b(given)) {
-      task.filter = {.g = apart(B::numbers(given)), .k = pitch, .c = 1};
+      task.filter = FilterStrides{.g = apart(B::numbers(given)), .k = pitch, .c = 1};
       task.alignments.second = 16;
     }
     // The zeros that end a row can be terms too, if both operands have them.

@@ -24,7 +24,7 @@ struct Shuffle : detail::TapsAsFilters {
     Task task = with_a_filter_for_each_tap(own, inside(own));
     // For the estimate: how many of the new filters are neighbours in the target.
     const int64 run = inside(own) ? own.filters * own.axes[2].taps : own.target.axes[2] == 1 ? own.axes[2].taps : 1;
-    task.target = {.c = run >= 4 ? 1 : 0, .strided = false};
+    task.target = ActivationStrides{.c = run >= 4 ? 1 : 0, .strided = false};
     task.target.vectors.channels = static_cast<int>(detail::gcd(run, own.alignments.result / own.result_bytes));
     return task;
   }

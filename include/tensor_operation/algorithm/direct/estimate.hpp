@@ -13,7 +13,7 @@ constexpr Task in_strips(Task task) {
     task.source.n = task.source.i;
     task.target.n = task.target.i;
   } else if (task.inner > 1) {
-    task.axes[1] = {.source = task.inner, .target = task.inner};
+    task.axes[1] = TaskAxis{.source = task.inner, .target = task.inner};
     task.source.axes[1] = task.source.i;
     task.target.axes[1] = task.target.i;
   }
