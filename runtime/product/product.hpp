@@ -54,8 +54,9 @@ class Product : public Operation {
   // Of the kernels with this name, or of the preferred ones.
   [[nodiscard]] Strategy quickest(const Task& slice, const Budget& budget, const std::string& name = {}) const;
   [[nodiscard]] Strategy following(const Configuration& configuration, bool specialized, const Budget& budget) const;
-  [[nodiscard]] Route route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
-                               std::vector<Step>& preparation) const;
+  // `budget` is the one that the strategy was proposed under.
+  [[nodiscard]] Route route_of(const Strategy& strategy, const Task& slice, const Budget& budget,
+                               const Compile& compile, Place packed, std::vector<Step>& preparation) const;
 
   const DeviceKernels& kernels_;
   PlanOptions options_;

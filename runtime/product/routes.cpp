@@ -40,13 +40,14 @@ class LastSection final : public Product {
 }  // namespace
 
 // Slices of a weight gradient have partial sums of their own, and one step adds them all.
-Route Product::route_of(const Strategy& strategy, const Task& slice, const Compile& compile, Place packed,
-                        std::vector<Step>& preparation) const {
+Route Product::route_of(const Strategy& strategy, const Task& slice, const Budget& budget, const Compile& compile,
+                        Place packed, std::vector<Step>& preparation) const {
   const Task task = task_for(*strategy.kernel, slice);
   const Outlook& outlook = strategy.outlook;
   const bool gradient = task.form == Form::weight_gradient;
   const bool prepared = budget_.prepared_filter;
   const bool staged = is_staged(*strategy.kernel);
+  const Budget fixed = fixing(budget, outlook.splits, outlook.tile_rows);
   Route route{outlook.needs, {}, outlook.tallies};
   std::vector<Step> steps;
   Slice own{task};
@@ -54,7 +55,7 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Compi
     const Task before = own.task;
     if (task.slices > 1) own = slices_.at(i, task);
     if (i == 0 || !have_one_shape(before, own.task))
-      steps = strategy.kernel->steps(task, budget_for(strategy), own.task, options_.fusion, compile);
+      steps = strategy.kernel->steps(task, fixed, own.task, options_.fusion, compile);
 
     const SlicePlaces users{{Place::source, own.source_offset},
                             {gradient ? Place::second : Place::result, own.target_offset},
@@ -101,7 +102,7 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
   Place packed{prepared ? Place::second : Place::none};
   const Kernel* last = nullptr;
   // A prepared filter holds the form that each kernel reads.
-  const auto add = [&](const Strategy& strategy, const Task& slice, const Compile& compile) {
+  const auto add = [&](const Strategy& strategy, const Task& slice, const Budget& budget, const Compile& compile) {
     const int64 bytes = strategy.outlook.packed_filter_bytes;
     const bool new_form = prepared && strategy.kernel.get() != std::exchange(last, strategy.kernel.get());
     if (new_form) {
@@ -110,7 +111,8 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
       if (bytes == 0) planned.preparation.push_back(copying_filter(filter_bytes, device_, packed.offset));
     }
     std::vector<Step> known;
-    planned.routes.push_back(route_of(strategy, slice, compile, packed, new_form ? planned.preparation : known));
+    planned.routes.push_back(
+        route_of(strategy, slice, budget, compile, packed, new_form ? planned.preparation : known));
   };
 
   const Strategy chosen = following(planned.configuration);
@@ -121,7 +123,7 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
   if (key().specialized && task_.batch == 0) planned.provenance.why_not_specialized = "The problem is empty.";
   if (key().specialized && planned.provenance.why_not_specialized.empty())
     compile = [&](Source source) { return specialized(std::move(source), planned); };
-  add(chosen, task_, compile);
+  add(chosen, task_, budget_, compile);
 
   // A stand-in makes do with the same workspace. The first is the built-in kernel itself, with narrower stores.
   Budget budget = budget_;
@@ -132,16 +134,16 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
   Task untallied = task_;
   untallied.tallied_images = untallied.reserved_bytes = 0;
   const Task scalar_stores = with_alignments(untallied, {.result = result_bytes});
-  const bool varied = chosen.kernel.get() != chosen.namesake;
+  const Budget of_namesake = chosen.kernel.get() != chosen.namesake ? budget : budget_for(chosen);
   const Strategy namesake{.kernel = {chosen.kernel, chosen.namesake},
-                          .outlook = outlook_of(*chosen.namesake, scalar_stores, varied ? budget : budget_for(chosen))};
-  if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, {});
+                          .outlook = outlook_of(*chosen.namesake, scalar_stores, of_namesake)};
+  if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, of_namesake, {});
   if (least.meet(planned.routes.back().needs)) return;
   const Task scalars = with_alignments(untallied, least);
   const Strategy general = quickest(scalars, budget, chosen.kernel->promise.wide ? chosen.kernel->name : "");
   if (general.outlook.objection != nullptr)
     reject("This build has no kernel for pointers that are not aligned. ", general.outlook.objection);
-  add(general, scalars, {});
+  add(general, scalars, budget, {});
 }
 
 }  // namespace pleat::detail

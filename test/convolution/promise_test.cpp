@@ -111,6 +111,18 @@ TEST_P(Promises, ChannelSlicesAndOddPointersWork) {
   }
 }
 
+// Here the direct kernel stands in, and would gladly take more partial sums than the chosen kernel has room for.
+TEST_P(Promises, AStandInKeepsToTheChosenKernelsWorkspace) {
+  const Axis down{.input = 28, .filter = 6, .stride = 2, .dilation = 2, .pad_left = 1, .pad_right = 6};
+  const Axis across{.input = 48, .filter = 2, .stride = 2, .pad_left = 1};
+  Convolution problem{.out_channels = 8, .axes = {down, across}, .type = DataType::fp16};
+  problem.input = problem.filter = problem.output = Layout::nhwc;
+  const PlanOptions options{.direction = Direction::weight_gradient};
+  Trial trial(problem, device(), options, {.misalignment = 1});
+  for (const Plan& plan : plans_of_each_kernel(problem, options))
+    EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
+}
+
 TEST_P(Promises, AnEmptyBatchHasZeroGradientsAndNoOutput) {
   const Convolution problem = square(0, 16, 16, 5, 3);
   for (const Direction direction : {Direction::forward, Direction::data_gradient}) {
