@@ -57,7 +57,8 @@ class ConfigureTest(unittest.TestCase):
         return {name: needs for needs, name in re.findall(r'"([\w,]*)", "\w*", list_(\w+)', table)}
 
     def machine_code_of(self, family: str) -> set[int]:
-        (rule,) = re.findall(rf"^build \S+/{family}\.cpp\.o:.*?\n\n", self.rules(), re.M | re.S)
+        """Of its fp16 kernels, whose file may hold the other types too."""
+        (rule,) = re.findall(rf"^build \S+/{family}(?:_float16)?\.cpp\.o:.*?\n\n", self.rules(), re.M | re.S)
         return {int(number) for number in re.findall(r"code=sm_(\d+)", rule)}
 
     def rules(self) -> str:
@@ -86,7 +87,7 @@ class ConfigureTest(unittest.TestCase):
         if shutil.which("nvcc"):
             self.stand_in("tools/nvidia-smi", "echo 8.6")
             self.call("script/run convfp16")
-            self.assertEqual(self.machine_code_of("gpu_mma_float16"), {86})
+            self.assertEqual(self.machine_code_of("gpu_mma"), {86})
             self.assertIn("emulator_mma_float16", self.families())
 
     @unittest.skipUnless(shutil.which("nvcc"), "nvcc was not found")
@@ -109,12 +110,12 @@ class ConfigureTest(unittest.TestCase):
     @unittest.skipUnless(shutil.which("nvcc"), "nvcc was not found")
     def test_a_build_for_other_machines_has_tensor_cores_for_each_gpu(self) -> None:
         self.configure("-DPLEAT_GPU=cuda")
-        everywhere = self.machine_code_of("gpu_mma_float16")
+        everywhere = self.machine_code_of("gpu_mma")
         self.assertIn(everywhere, [{80, 90, 100, 120}, {80, 90}])
-        self.assertEqual(self.machine_code_of("gpu_wgmma_tma_float16"), {90})
+        self.assertEqual(self.machine_code_of("gpu_wgmma_tma"), {90})
 
         self.stand_in("tools/nvidia-smi", "echo 9.0")
         self.configure("-UPLEAT_CUDA_ARCHITECTURES")
         self.assertNotIn("gpu_mma_float16", self.families())
         self.configure("-UPLEAT_CUDA_ARCHITECTURES -DSKBUILD=2")
-        self.assertEqual(self.machine_code_of("gpu_mma_float16"), everywhere)
+        self.assertEqual(self.machine_code_of("gpu_mma"), everywhere)
