@@ -45,6 +45,7 @@ void measure(const Device& device) {
   cudaStream_t stream = nullptr;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
 
+  std::string slowest;
   std::vector<double> making, without_workspace, with_workspace;
   for (NamedProblem& row : read_suite("resnet50.csv")) {
     Convolution& problem = row.problem;
@@ -54,6 +55,7 @@ void measure(const Device& device) {
       for (const Direction direction : gemm_directions) {
         making.push_back(median_microseconds([&] { return Plan(problem, device, {.direction = direction}); }));
         const Plan plan(problem, device, {.direction = direction});
+        if (making.back() == std::ranges::max(making)) slowest = row.name + ", with " + plan.kernel();
         (plan.workspace_bytes() > 0 ? with_workspace : without_workspace).push_back(median_microseconds([&] {
           plan.run(operands, stream);
         }));
@@ -62,6 +64,7 @@ void measure(const Device& device) {
     }
   }
   print_spread("Making a plan", making);
+  std::printf("The slowest to make: %s\n", slowest.c_str());
   print_spread("Launching one with no workspace", without_workspace);
   print_spread("Launching one with a workspace, and so two kernels or more", with_workspace);
   cudaStreamDestroy(stream);
