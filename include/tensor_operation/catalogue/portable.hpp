@@ -88,13 +88,16 @@ template <class T, Role R, class Feed, int Columns, int Depth, bool Amd, int Ran
 struct DirectEntries {
   template <int Strip, int Taps, int MinBlocks, int Rows = 1>
   static constexpr auto with() {
+    // Only large filters gain. On AMD it would take a hundred more registers.
+    constexpr bool skips = R == Role::correlation && Taps > 3 && !Amd;
     return entry<T, Direct<Feed, Rank>,
                  DirectConfig{.strip = Strip,
                               .taps = Taps,
                               .columns = Columns,
                               .depth = Depth,
                               .rows = Rows,
-                              .min_blocks = Amd ? MinBlocks / 2 : MinBlocks},
+                              .min_blocks = Amd ? MinBlocks / 2 : MinBlocks,
+                              .skips_padding = skips},
                  Promise{.role = R, .rank = Rank}>();
   }
 };

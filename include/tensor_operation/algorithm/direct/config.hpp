@@ -15,6 +15,8 @@ struct DirectConfig {
   int rows = 1;  // Of the filter, whose sums one thread keeps in a weight gradient.
   int threads = 128;
   int min_blocks = 4;  // Blocks that should fit one multiprocessor. It bounds the registers.
+  // Where the filter is taller than the source, a correlation skips its rows that meet only padding.
+  bool skips_padding = false;
 
   bool operator==(const DirectConfig&) const = default;
 };
@@ -29,10 +31,6 @@ struct DirectSchedule {
   int workers = 1;
   int splits = 1;
 };
-
-// Whether a correlation skips the filter's rows that meet only padding, where the filter is taller than the source.
-// Only the kernels for large filters spend code on that.
-PLEAT_HOST_DEVICE constexpr bool skips_padding(const DirectConfig& config) { return config.taps > 3; }
 
 // Whole pixels are the best for memory, and a few rows in each block for the cache.
 PLEAT_HOST_DEVICE constexpr int lanes_along_channels(int vectors) {

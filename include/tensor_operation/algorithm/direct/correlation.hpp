@@ -128,7 +128,7 @@ class DirectCorrelation {
                               Column column, Contact first_down, Contact first_along) const {
     const auto lengths = filter.view.lengths();
     int end = lengths[3];
-    if constexpr (skips_padding(Config)) {
+    if constexpr (Config.skips_padding) {
       const int height = source.view.lengths()[2];
       if (end > height) end = skip_padding(sums, filter, column, first_down, height);
     }

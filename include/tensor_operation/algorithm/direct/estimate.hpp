@@ -146,7 +146,7 @@ struct DirectPlan {
               instructions_of_thread + own_strips * (2 * instructions_of_run + loading(targets)) +
                   own_strips * rows * (2 * config.strip + loading(inputs) + targets * depth * config.taps)};
     }
-    const int64 height = skips_padding(config) ? lesser(task.taps(1), task.axes[1].source) : task.taps(1);
+    const int64 height = config.skips_padding ? lesser(task.taps(1), task.axes[1].source) : task.taps(1);
     const double rows = real(task.channels * task.taps(0) * height) / depth;
     const double rounds = rows * cut.runs;
     return {rounds, rounds * inputs / width, targets / width,
