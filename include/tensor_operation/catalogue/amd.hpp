@@ -51,15 +51,20 @@ constexpr auto common_shapes() {
                              products<T, Atom, Large>(5 * bytes) + over_copies(channels) + behind<PadGroups>(forward));
 }
 
-// Matrix units are worth kernels for odd channels too. Those are mostly few, and their addresses take more registers.
+// For odd channels. Those are mostly few, and their addresses take more registers.
 template <class T, class Atom, GemmConfig Large, GemmConfig Small>
-constexpr auto all_shapes() {
+constexpr auto odd_shapes() {
   const double gathering = sizeof(T) == 1 ? 500 : 300;  // Single bytes can meet in a bank.
-  return common_shapes<T, Atom, Large, Small>() + entry<T, Tiled<Atom, Scalars>, Small>(gathering) +
+  return entry<T, Tiled<Atom, Scalars>, Small>(gathering) +
          only_if<sizeof(T) != 1>(entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), gradient()>(120) +
                                  entry<T, Tiled<Atom, Scalars>, for_weight_gradient(Small), product>(120) +
                                  entry<T, Tiled<Atom, ChannelVectors<>, Scalars>, with_splits(Small), gradient()>(80) +
                                  with_taps_as_filters<T, Atom, Large>(10 * sizeof(T)));
+}
+
+template <class T, class Atom, GemmConfig Large, GemmConfig Small>
+constexpr auto all_shapes() {
+  return common_shapes<T, Atom, Large, Small>() + odd_shapes<T, Atom, Large, Small>();
 }
 
 // Two blocks of four waves share a compute unit's LDS and a SIMD's 512 registers.
@@ -156,8 +161,10 @@ constexpr auto rdna4() {
 template <class T>
 constexpr auto dots() {
   using Atom = Dot<detail::Choose<detail::same<T, bfloat16>, float, T>>;
-  return common_shapes<T, Atom, GemmConfig{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true},
-                       GemmConfig{.tile = {64, 128, 4 * Atom::k}, .warps = {2, 4}}>()
+  constexpr GemmConfig large{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true};
+  constexpr GemmConfig small{.tile = {64, 64, 4 * Atom::k}, .warps = {2, 4}};
+  return (common_shapes<T, Atom, large, GemmConfig{.tile = {64, 128, 4 * Atom::k}, .warps = {2, 4}}>() +
+          only_if<sizeof(T) == 2>(odd_shapes<T, Atom, large, small>()))
       .multiplying_in(2.0 * sizeof(typename Atom::Operand));
 }
 
