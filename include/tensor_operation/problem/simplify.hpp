@@ -20,20 +20,31 @@ constexpr bool join_inner(Task& task, int64 length, int64 source_stride, int64 t
 
 // Patches that lie side by side in NHWC do not overlap, so a patch's row is one pixel with more channels. That turns
 // many narrow phases of a data gradient into one wide one.
-constexpr void join_phases(Task& task) {
+constexpr bool join_phases(Task& task) {
   TaskAxis& axis = task.axes[2];
   const bool tiles =
       axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 && axis.source * axis.stride == axis.target;
   const int64 k = task.filters == 1 ? task.filter.axes[2] : task.filter.k;
   const bool contiguous = (task.target.c == 1 || task.filters == 1) && task.target.axes[2] == task.filters &&
                           task.filter.axes[2] == task.filters * k;
-  if (!tiles || !contiguous || axis.taps == 1 || task.groups > 1) return;
+  if (!tiles || !contiguous || axis.taps == 1 || task.groups > 1) return false;
   task.target.c = 1;
   task.filter.k = k;
   task.filters *= axis.taps;
   task.target.axes[2] *= axis.taps;
   task.filter.axes[2] = 0;
   axis = {axis.source, axis.source};
+  return true;
+}
+
+// Where a patch is as wide as the image, that leaves a trivial axis, and the next may follow.
+constexpr void join_all_phases(Task& task) {
+  while (join_phases(task) && task.axes[2].source == 1) {
+    task.target.axes[2] = 0;
+    task.swap_axes(2, 1);
+    task.swap_axes(1, 0);
+    --task.rank;
+  }
 }
 
 // Drops trivial axes, and makes "i" of contiguous pixels that the filter does not slide along.
@@ -63,7 +74,7 @@ constexpr Task simplified(const Task& whole) {
     task.target.axes[place] = whole.target.axes[a];
     task.filter.axes[place] = whole.filter.axes[a];
   }
-  if (task.form == Form::backward && task.extras == Extras::no_epilogue) join_phases(task);
+  if (task.form == Form::backward && task.extras == Extras::no_epilogue) join_all_phases(task);
   return task;
 }
 
