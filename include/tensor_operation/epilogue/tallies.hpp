@@ -23,6 +23,31 @@ struct NoTallies {
   }
 };
 
+// Their sum, in two passes that keep all in flight at once. The second also corrects the first's mean.
+template <int N>
+PLEAT_DEVICE Moments total_of(Array<Moments, N> some) {
+  Moments total;
+  PLEAT_UNROLL
+  for (Moments& one : some) {
+    if (one.count == 0) one = {};
+    total.count += one.count;
+  }
+  const float share = fast_reciprocal(greater(total.count, 1.F));
+  PLEAT_UNROLL
+  for (const Moments& one : some) total.mean += one.count * share * one.mean;
+  float missed = 0;
+  PLEAT_UNROLL
+  for (const Moments& one : some) {
+    const float step = one.mean - total.mean;
+    missed += one.count * step;
+    total.deviations += one.deviations + one.count * step * step;
+  }
+  total.mean += missed * share;
+  total.deviations -= missed * share * missed;
+  if (total.deviations < 0) total.deviations = 0;
+  return total;
+}
+
 template <class Index>
 class WarpTallies;
 
@@ -87,12 +112,21 @@ class Tallies {
     return {run_of(image * image_rows_.value) + image, run_of((image + 1) * image_rows_.value - 1) + image};
   }
 
-  // The count of a tally that was `condensed` lies beside that of the slot's own rows.
-  [[nodiscard]] PLEAT_DEVICE Moments load(int part, int slot, int column, bool valid, bool condensed = false) const {
+  // Of Count slots from `first` on, but none past `last`. They lie a `span` apart if they were condensed. The count of
+  // such a tally lies beside that of the slot's own rows.
+  template <int Count>
+  [[nodiscard]] PLEAT_DEVICE Moments total(int part, int column, int first, int last, int span = 1) const {
     const Buffer<const float, int> buffer{data, view.span()};
-    const auto moments = global_load<2>(buffer, view.offset({part, slot, column, 0}), valid);
-    return {global_load<1>(buffer, view.offset({part, slot, columns_, int{condensed}}), valid)[0], moments[0],
-            moments[1]};
+    Array<Moments, Count> some;
+    PLEAT_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      const int slot = lesser(first + i * span, last);
+      const bool valid = first + i * span <= last;
+      const auto moments = global_load<2>(buffer, view.offset({part, slot, column, 0}), valid);
+      some[i] = {global_load<1>(buffer, view.offset({part, slot, columns_, int{span > 1}}), valid)[0], moments[0],
+                 moments[1]};
+    }
+    return total_of(some);
   }
 
   // Replaces a slot's tally with one that takes in those after it.

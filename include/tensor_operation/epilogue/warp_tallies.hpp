@@ -26,9 +26,10 @@ class WarpTallies {
     end_ = lesser<Index>(matrix.lengths()[0] - first, rows);
   }
 
-  // Of the stage's 16 columns from `column` on, which are the matrix's from `first` on.
-  template <Along Contiguous, class Stage>
-  PLEAT_DEVICE void take(const Stage& stage, int column, int first) const {
+  // Of the stage's 16 columns from `column` on, which are the matrix's from `first` on. If there are rows, it calls
+  // when_read() as soon as it has done with the stage.
+  template <Along Contiguous, class Stage, class WhenRead>
+  PLEAT_DEVICE void take(const Stage& stage, int column, int first, const WhenRead& when_read) const {
     using Atom = MmaSync<typename Stage::Element>;
     constexpr Along along = Contiguous == Along::k ? Along::row : Along::k;
     uint64 left = real_;
@@ -41,6 +42,7 @@ class WarpTallies {
       PLEAT_UNROLL
       for (int i = 0; i < pieces.size; ++i)
         pieces[i] = Atom::template load_a<along>(stage.seen_as(transposed(stage.view)), column, i * Atom::k, lane_);
+      if (end >= end_) when_read();
       take<Atom>(pieces, own, slot++, first);
     }
   }

@@ -65,6 +65,11 @@ class WarpgroupStore {
         if constexpr (Width > 1 && requires { gemm.epilogue.residual; }) {
           if (gemm.epilogue.is_identity() && !tally.wanted())
             return store_rounded<Along, Width>(gemm.c, NoEpilogue{}, origin);
+          // With no epilogue, there are registers to take tallies while the stores drain.
+          if constexpr (!same<Tally, NoTallies> && Along == 1 && N % 64 == 0 && Slabs * N <= (Slabs == 1 ? 256 : 128)) {
+            if (gemm.epilogue.is_identity())
+              return store_rounded<Along, Width, true>(gemm.c, NoEpilogue{}, origin, tally);
+          }
         }
         store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
       });
@@ -170,7 +175,8 @@ class WarpgroupStore {
 
   // The epilogue runs where the sums are, and they are rounded before they are staged. That halves their bytes, and
   // lets stmatrix move them. A residual comes in by the same way.
-  template <int Dimension, int Width, class C, class Epilogue, class Index, class Tally = NoTallies>
+  template <int Dimension, int Width, bool OnlyTallies = false, class C, class Epilogue, class Index,
+            class Tally = NoTallies>
   PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin,
                                   const Tally& tally = {}) const {
     using T = typename C::Element;
@@ -250,12 +256,19 @@ class WarpgroupStore {
           apply<columns>(epilogue, slab, chunk, reader, put);
         }
         sync_storers();
-        if constexpr (!same<Tally, NoTallies>) {
-          // Before the stores, since a barrier after them would wait for the memory.
+        // The barriers come before the stores, since they would wait for the memory.
+        [[maybe_unused]] const int first = static_cast<int>(origin[1]) + chunk + warp_row();
+        if constexpr (OnlyTallies) {
+          sync();
+          tallies.template take<contiguous>(stage, warp_row(), first, [&]() PLEAT_INLINED {
+            sync();
+            output.store(staged.load());
+          });
+          continue;
+        } else if constexpr (!same<Tally, NoTallies>) {
           if (tally.wanted()) {
             if constexpr (by_warps) sync();
-            if (warp_row() < columns)
-              tallies.template take<contiguous>(stage, warp_row(), static_cast<int>(origin[1]) + chunk + warp_row());
+            if (warp_row() < columns) tallies.template take<contiguous>(stage, warp_row(), first, [] {});
             sync();
           }
         }

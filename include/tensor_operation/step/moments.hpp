@@ -4,7 +4,6 @@
 // the result again.
 #pragma once
 
-#include "../block/reduce.hpp"
 #include "../epilogue/staged_store.hpp"
 #include "../epilogue/tallies.hpp"
 #include "../plan/built_in.hpp"
@@ -108,8 +107,6 @@ class TallyResult {
 // each column merges a span of slots into its first.
 template <class Index>
 class CondenseTallies {
-  static constexpr int in_flight = 16;
-
  public:
   static constexpr int span = 32;
   static constexpr int threads = 128;
@@ -132,18 +129,8 @@ class CondenseTallies {
     const int first = slots[0] + piece * span;
     release_next_kernel();
     await_previous_kernel();
-    if (number >= threads_.lengths()[0] || first > slots[1]) return;
-
-    Moments total;
-    PLEAT_NO_UNROLL
-    for (int slot = first; slot < first + span; slot += in_flight) {
-      Array<Moments, in_flight> some;
-      PLEAT_UNROLL
-      for (int i = 0; i < in_flight; ++i) some[i] = tallies_.load(part, slot + i, column, slot + i <= slots[1]);
-      PLEAT_UNROLL
-      for (const Moments& one : some) total = total + one;
-    }
-    tallies_.condense(part, first, column, total);
+    if (number < threads_.lengths()[0] && first <= slots[1])
+      tallies_.condense(part, first, column, tallies_.template total<span>(part, column, first, slots[1]));
   }
 
  private:
@@ -157,36 +144,34 @@ class CondenseTallies {
 };
 
 // Means and variances are matrices (image, set), where a set is some neighbouring channels. A team of threads takes one
-// element of each: a thread, a warp or a block, by how many tallies it has.
+// element of each, and each of them a handful of slots at a time. Neighbouring threads have neighbouring sets, whose
+// tallies lie side by side.
 template <class Index, class Means, class Variances>
 class MergeTallies {
-  static constexpr int in_flight = 4;
+  static constexpr int handful = 16;
 
  public:
-  static constexpr int threads = 256;
-  static constexpr int shared_bytes = block_reduce_bytes<threads, Moments>;
+  static constexpr int threads = handful * handful;
+  static constexpr int shared_bytes = threads * sizeof(Vector<float, 4>);
   static constexpr bool starts_early = true;
 
   // It reads one slot in each `span`.
   MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout, int span)
-      : means_(means),
-        variances_(variances),
-        tallies_(layout),
-        span_(divisor(span)),
-        phases_(static_cast<int>(layout.phases)) {
+      : means_(means), variances_(variances), tallies_(layout), span_(divisor(span)) {
     const auto narrow = [](int64 length) { return static_cast<int>(length); };
     const int sets = narrow(means.view.lengths()[1]);
+    phases_ = narrow(layout.phases);
     members_ = narrow(layout.groups * layout.columns / sets);
-    const int64 each = ceil_div(layout.slots(), layout.images * span) * phases_ * members_;
-    // Tallies lie far apart, so a multiprocessor loads them slowly, and all should take part.
-    team_ = each <= 2 * in_flight ? 1 : each <= 16 * in_flight || layout.images * sets > 2048 ? 32 : threads;
-    if (layout.images * sets * team_ > Task::most_index) team_ = 1;
-    threads_ = three(narrow(layout.images), sets, team_);
+    const int64 handfuls = ceil_div(layout.slots(), layout.images * span * handful) * phases_ * members_;
+    const bool few_sets = layout.images * sets <= 512;
+    team_ = handfuls <= 1 ? 1 : handfuls > 2 * handful && few_sets ? threads : handful;
+    threads_ = three(narrow(ceil_div(layout.images * sets, threads / team_)), team_, threads / team_);
+    elements_ = three(1, narrow(layout.images), sets);
     items_ = three(narrow(layout.slots()), phases_, members_);
     channels_ = three(1, narrow(layout.groups), narrow(layout.columns));
   }
 
-  [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
+  [[nodiscard]] int blocks() const { return threads_.lengths()[0] / threads; }
 
   static void bind(MergeTallies& kernel, const Pointers& pointers) {
     point(kernel.tallies_.data, pointers.tallies);
@@ -195,29 +180,25 @@ class MergeTallies {
   }
 
   PLEAT_DEVICE void operator()(char* shared) const {
-    const int number = block_index() * threads + thread_index();
-    const auto [image, set, rank] = threads_.base_index({number}).items;
-    const auto [first, last] = tallies_.slots_of(number < threads_.lengths()[0] ? image : 0).items;
-    const int count = number < threads_.lengths()[0] ? (divide(last - first, span_) + 1) * phases_ * members_ : 0;
+    const auto [block, rank, own] = threads_.base_index({block_index() * threads + thread_index()}).items;
+    const int across = team_ == 1 ? threads : team_ == handful ? handful : 1;
+    const auto [beyond, image, set] = elements_.base_index({block * across + own}).items;
+    const auto [first, last] = tallies_.slots_of(image).items;
+    const int count = beyond > 0 ? 0 : (divide(last - first, span_) / handful + 1) * phases_ * members_;
     release_next_kernel();
     await_previous_kernel();
 
     Moments total;
     PLEAT_NO_UNROLL
-    for (int next = rank; next < count; next += in_flight * team_) {
-      Array<Moments, in_flight> some;
-      PLEAT_UNROLL
-      for (int i = 0; i < in_flight; ++i) {
-        const auto item = items_.base_index({next + i * team_});
-        const auto channel = channels_.base_index({set * members_ + item[2]});
-        some[i] = tallies_.load(channel[1] * phases_ + item[1], first + item[0] * span_.value, channel[2],
-                                next + i * team_ < count, span_.value > 1);
-      }
-      PLEAT_UNROLL
-      for (int i = 0; i < in_flight; ++i) total = total + some[i];
+    for (int next = rank; next < count; next += team_) {
+      const auto item = items_.base_index({next});
+      const auto channel = channels_.base_index({set * members_ + item[2]});
+      const int slot = first + item[0] * handful * span_.value;
+      total = total_of<2>({total, tallies_.template total<handful>(channel[1] * phases_ + item[1], channel[2], slot,
+                                                                   last, span_.value)});
     }
-    if (team_ == 32) total = warp_reduce(total, Plus{});
-    if (team_ == threads) total = block_reduce<threads>(total, Plus{}, shared);
+    PLEAT_NO_UNROLL
+    for (int left = team_; left > 1; left /= handful) total = gathered(total, shared, left / handful * across);
     if (rank > 0 || count == 0) return;
     put(means_, image, set, total.mean);
     put(variances_, image, set, total.variance());
@@ -226,6 +207,22 @@ class MergeTallies {
  private:
   static constexpr auto three(int outer, int middle, int inner) {
     return numbering(dim<"outer">(outer), dim<"middle">(middle), dim<"inner">(inner));
+  }
+
+  // Each of the first `apart` threads gets the total of a handful that lie so far apart.
+  PLEAT_DEVICE static Moments gathered(const Moments& own, char* shared, int apart) {
+    const auto place = [&](int thread) { return reinterpret_cast<float*>(shared) + 4 * thread; };
+    shared_store(place(thread_index()),
+                 bit_cast<Vector<float, 4>>(Array<float, 4>{own.count, own.mean, own.deviations, 0}));
+    sync_block();
+    Array<Moments, handful> some{};
+    PLEAT_UNROLL
+    for (int i = 0; i < handful; ++i) {
+      const auto theirs = shared_load<4>(place(lesser(thread_index(), apart - 1) + i * apart));
+      some[i] = {theirs[0], theirs[1], theirs[2]};
+    }
+    sync_block();
+    return total_of(some);
   }
 
   template <class Matrix>
@@ -240,18 +237,19 @@ class MergeTallies {
   Variances variances_;
   Tallies<Index> tallies_;
   Divisor<int> span_;
-  int phases_;
+  int phases_ = 0;
   int members_ = 0;
   int team_ = 0;
-  decltype(three(1, 1, 1)) threads_{};   // (image, set, rank in the team)
-  decltype(three(1, 1, 1)) items_{};     // (slot, phase, member of the set)
+  decltype(three(1, 1, 1)) threads_{};   // (block, rank in the team, element of the block)
+  decltype(three(1, 1, 1)) elements_{};  // (0 unless past the last, image, set)
+  decltype(three(1, 1, 1)) items_{};     // (handful of slots, phase, member of the set)
   decltype(three(1, 1, 1)) channels_{};  // (0, group, column)
 };
 
 template <class Index, class Means, class Variances>
 std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout) {
   constexpr int span = CondenseTallies<Index>::span;
-  const bool condenses = layout.slots() / layout.images >= 32 * span;
+  const bool condenses = layout.slots() / layout.images >= 16 * span && layout.bytes() > 2 << 20;
   std::vector<Step> steps;
   if (condenses) steps.push_back({launcher_of_kernel(CondenseTallies<Index>(layout))});
   steps.push_back(
