@@ -1,4 +1,4 @@
-// Each element of the result is the sum of a few of the source's, which a view lists as its terms.
+// Each element of the result is the sum of a few of the source's, its terms.
 #pragma once
 
 #include <pleat/tensor_operation/copy/window.hpp>
@@ -11,11 +11,9 @@
 
 namespace pleat::detail::resampling {
 
-// From (place, term) along an axis of the result to the source's index. It chooses at run time, so one kernel serves.
+// From (place, term) along an axis of the result to the source's index, or -1. It chooses at run time, so one kernel
+// serves. As a link of the source's view, it would be evaluated anew for each of a vector's scalars.
 struct Terms {
-  static constexpr const char* name = "terms";
-  static constexpr bool pads = true;
-
   Purpose purpose;
   PaddingMode mode;
   AxisWork axis;
@@ -26,18 +24,9 @@ struct Terms {
   [[nodiscard]] constexpr int places() const {
     return purpose == Purpose::enlarge ? large() : axis.length + (purpose == Purpose::add_taps ? axis.factor - 1 : 0);
   }
-  [[nodiscard]] constexpr int count() const {
-    return purpose == Purpose::enlarge ? 1 : axis.factor + axis.left + axis.right;
-  }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int count() const { return axis.factor + axis.left + axis.right; }
 
-  template <class Index>
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 2>& upper) const {
-    return {source_of(static_cast<int>(upper[0]), static_cast<int>(upper[1]))};
-  }
-
- private:
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int source_of(int own, int term) const {
-    if (purpose == Purpose::enlarge) return origin_of(own);
     if (purpose == Purpose::add_taps) return axis.length - 1 - own + term;
     // After an element's own repeats come the places of the padding, which count if they repeat it.
     const int pad = term - axis.factor;
@@ -47,6 +36,7 @@ struct Terms {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int origin_of(int place) const {
+    if (within(place - axis.left, axis.length * axis.factor)) return divide(place - axis.left, factor);
     const auto numbers = tuple(axis.left, axis.length * axis.factor);
     const Array<int, 1> at{place};
     return divide((mode == PaddingMode::reflect    ? Bordered<Border::reflect, int, int>{numbers}.lower(at)
@@ -58,12 +48,13 @@ struct Terms {
 
 inline namespace PLEAT_BACK_END {
 
-// A thread takes a vector of channels of one pixel.
+// A thread takes a vector of channels of a few pixels, evenly spread along one line. They share most of their
+// addresses.
 template <class T, class Index>
 class Resample {
   static constexpr int width = widest_vector<T>;
-  using Source = ThreadShape<Extents<1, 1, width, 1, 1, 1, 1, 1, 1>>;
-  using Target = ThreadShape<Extents<1, 1, width, 1, 1, 1>>;
+  static constexpr int pixels = sizeof(Index) == 4 && sizeof(T) > 1 ? 4 : 1;
+  using Shape = ThreadShape<Extents<1, 1, width, 1, 1, 1>>;
   using Indices = Array<Index, 6>;
 
   static constexpr auto view_of(const Work& work, const Array<int64, 6>& strides, const Array<int, 3>& lengths) {
@@ -76,11 +67,8 @@ class Resample {
     return {work.purpose, work.mode, work.axes[a], divisor(work.axes[a].factor)};
   }
   static constexpr auto source_of(const Work& work) {
-    const Terms d = terms_of(work, 0), h = terms_of(work, 1), w = terms_of(work, 2);
-    return view_of(work, work.from, {d.sources(), h.sources(), w.sources()})
-        .template transform<"d">(d, dim<"d">(d.places()), dim<"d_term">(d.count()))
-        .template transform<"h">(h, dim<"h">(h.places()), dim<"h_term">(h.count()))
-        .template transform<"w">(w, dim<"w">(w.places()), dim<"w_term">(w.count()));
+    return view_of(work, work.from,
+                   {terms_of(work, 0).sources(), terms_of(work, 1).sources(), terms_of(work, 2).sources()});
   }
   static constexpr auto target_of(const Work& work) {
     return view_of(work, work.to, {terms_of(work, 0).places(), terms_of(work, 1).places(), terms_of(work, 2).places()});
@@ -92,19 +80,19 @@ class Resample {
   static constexpr auto threads_of(const Indices& lengths, bool along_channels) {
     const Index vectors = ceil_div(lengths[2], width);
     return numbering(dim<"g">(lengths[0]), dim<"n">(lengths[1]), dim<"outer">(along_channels ? 1 : vectors),
-                     dim<"d">(lengths[3]), dim<"h">(lengths[4]), dim<"w">(lengths[5]),
+                     dim<"d">(lengths[3]), dim<"h">(lengths[4]), dim<"w">(ceil_div(lengths[5], pixels)),
                      dim<"inner">(along_channels ? vectors : 1));
   }
 
  public:
   static constexpr int threads = 256;
-  // A thread has one load in flight, so the memory needs many threads. With 4, gfx906 would spill.
-  static constexpr int min_blocks = compiling_for_amd ? 3 : 4;
+  static constexpr int min_blocks = compiling_for_amd ? 2 : 3;
   static constexpr bool starts_early = true;
 
   explicit Resample(const Work& work)
       : from_{nullptr, source_of(work)},
         to_{nullptr, target_of(work)},
+        terms_{terms_of(work, 0), terms_of(work, 1), terms_of(work, 2)},
         threads_(threads_of(to_.view.lengths(), work.from[2] == 1)),
         norms_(norms_of(work)),
         first_norm_(work.first_norm),
@@ -136,53 +124,89 @@ class Resample {
     await_previous_kernel();
     if (number >= threads_.lengths()[0]) return;
 
-    Registers<T, Target, 2, width> values{};
-    if (!adds_) values.vectors[0] = load(place, 0, 0, 0);
-    if constexpr (sizeof(T) > 1) {
-      if (adds_) values.vectors[0] = convert<T>(sum(place));
-      if (map_.scale_and_shift || map_.activation != Activation::none)
-        values.vectors[0] = mapped(values.vectors[0], place);
+    const auto place_of = [&](int pixel) {
+      Indices own = place;
+      own[5] += pixel * ceil_div(to_.view.lengths()[5], pixels);
+      return own;
+    };
+    Pixels values{};
+    if (!adds_) {
+      Array<Indices, pixels> sources;
+      PLEAT_UNROLL
+      for (int pixel = 0; pixel < pixels; ++pixel) {
+        sources[pixel] = place_of(pixel);
+        PLEAT_UNROLL
+        for (int a = 0; a < 3; ++a)
+          sources[pixel][3 + a] =
+              pixel > 0 && a < 2 ? sources[0][3 + a] : terms_[a].origin_of(static_cast<int>(sources[pixel][3 + a]));
+      }
+      const auto load_all = [&]<int Width>() PLEAT_INLINED {
+        PLEAT_UNROLL
+        for (int pixel = 0; pixel < pixels; ++pixel) values[pixel] = load<Width>(sources[pixel]);
+      };
+      loads_vectors_ ? load_all.template operator()<width>() : load_all.template operator()<1>();
     }
-    if (stores_vectors_) return Window<Target, decltype(to_), 2, width>(to_, place, 0).store(values);
-    Window<Target, decltype(to_), 2, 1>(to_, place, 0).store(values);
+    if constexpr (sizeof(T) > 1) {
+      PLEAT_NO_UNROLL
+      for (int pixel = 0; pixel < pixels && adds_; ++pixel) {
+        PLEAT_UNROLL
+        for (int i = 1; i < pixels; ++i) values[i - 1] = values[i];
+        values[pixels - 1] = convert<T>(sum(place_of(pixel)));
+      }
+      if (map_.scale_and_shift || map_.activation != Activation::none) map(values, place);
+    }
+    stores_vectors_ ? store<width>(values, place_of) : store<1>(values, place_of);
   }
 
  private:
-  [[nodiscard]] PLEAT_DEVICE Vector<T, width> load(const Indices& place, int d, int h, int w) const {
-    const Array<Index, 9> index{place[0], place[1], place[2], place[3], d, place[4], h, place[5], w};
-    if (!from_.view.valid(index)) return {};
-    if (loads_vectors_) return Window<Source, decltype(from_), 2, width>(from_, index, 0).load().vectors[0];
-    return Window<Source, decltype(from_), 2, 1>(from_, index, 0).load().template gather<2, width>(0);
+  using Pixels = Array<Vector<T, width>, pixels>;
+
+  template <int Width, class PlaceOf>
+  PLEAT_DEVICE void store(const Pixels& values, const PlaceOf& place_of) const {
+    PLEAT_UNROLL
+    for (int pixel = 0; pixel < pixels; ++pixel)
+      Window<Shape, decltype(to_), 2, Width>(to_, place_of(pixel), 0)
+          .store(Registers<T, Shape, 2, width>{{values[pixel]}});
   }
 
-  [[nodiscard]] PLEAT_DEVICE Vector<T, width> mapped(const Vector<T, width>& given, const Indices& place) const {
-    Array<float, width> values{};
-    each_sum(values, [&](float /*unset*/, int c) { return convert<float>(given[c]); });
+  template <int Width>
+  [[nodiscard]] PLEAT_DEVICE Vector<T, width> load(const Indices& source) const {
+    if ((source[3] | source[4] | source[5]) < 0) return {};
+    return Window<Shape, decltype(from_), 2, Width>(from_, source, 0).load().template gather<2, width>(0);
+  }
+
+  PLEAT_DEVICE void map(Pixels& given, const Indices& place) const {
+    Array<float, pixels * width> values{};
+    each_sum(values, [&](float /*unset*/, int i) { return convert<float>(given[i / width][i % width]); });
     const auto normalise = [&]<int Width>() PLEAT_INLINED {
       const Window<ThreadShape<Extents<1, width>>, Tensor<const float, decltype(norms_)>, 1, Width> window(
           {scale_, norms_}, {static_cast<int>(place[1]), static_cast<int>(place[2])}, 0);
       const auto scales = window.load(), shifts = window.load_from(shift_);
-      each_sum(values, [&](float x, int c) { return x * scales[c] + shifts[c]; });
+      each_sum(values, [&](float x, int i) { return x * scales[i % width] + shifts[i % width]; });
     };
     if (map_.scale_and_shift)
       norms_have_vectors_ ? normalise.template operator()<4>() : normalise.template operator()<1>();
     activate(values, map_);
-    Vector<float, width> results{};
     PLEAT_UNROLL
-    for (int c = 0; c < width; ++c) results.set(c, values[c]);
-    return convert<T>(results);
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      Vector<float, width> results{};
+      PLEAT_UNROLL
+      for (int c = 0; c < width; ++c) results.set(c, values[pixel * width + c]);
+      given[pixel] = convert<T>(results);
+    }
   }
 
   [[nodiscard]] PLEAT_DEVICE Vector<float, width> sum(const Indices& place) const {
-    const auto lengths = from_.view.lengths();
+    const auto along = [&](int a, int term) { return terms_[a].source_of(static_cast<int>(place[3 + a]), term); };
     Vector<float, width> sums{};
     PLEAT_NO_UNROLL
-    for (int d = 0; d < lengths[4]; ++d) {
+    for (int d = 0; d < terms_[0].count(); ++d) {
       PLEAT_NO_UNROLL
-      for (int h = 0; h < lengths[6]; ++h) {
+      for (int h = 0; h < terms_[1].count(); ++h) {
         PLEAT_NO_UNROLL
-        for (int w = 0; w < lengths[8]; ++w) {
-          const Vector<T, width> more = load(place, d, h, w);
+        for (int w = 0; w < terms_[2].count(); ++w) {
+          const Indices source{place[0], place[1], place[2], along(0, d), along(1, h), along(2, w)};
+          const Vector<T, width> more = loads_vectors_ ? load<width>(source) : load<1>(source);
           PLEAT_UNROLL
           for (int c = 0; c < width; ++c) sums.set(c, sums[c] + convert<float>(more[c]));
         }
@@ -193,6 +217,7 @@ class Resample {
 
   Tensor<const T, decltype(source_of({}))> from_;
   Tensor<T, decltype(target_of({}))> to_;
+  Array<Terms, 3> terms_;
   decltype(threads_of({}, true)) threads_;
   decltype(norms_of({})) norms_;
   const float* scale_ = nullptr;
