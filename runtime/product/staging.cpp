@@ -8,6 +8,8 @@
 namespace pleat::detail {
 namespace {
 
+constexpr int64 longest_uncut = 256;
+
 int64 channels_of(const Task& task, Side side) { return task.groups * task.*side.channels; }
 
 TensorLayout layout_of(const Task& lengths, const Task& task, Side side) {
@@ -43,13 +45,16 @@ bool Staging::takes(const Task& whole) {
 
 Staging::Staging(const Task& whole) : apart_(whole) {
   if (whole.inner == 1) return;
-  const bool as_batch = whole.batch == 1;
+  // Slices are cut from the batch or the outermost axis. Were that a short "i", each copy would read all of it.
+  const bool goes_last = whole.inner <= longest_uncut && whole.rank > 0 && whole.rank < 3;
+  const bool as_batch = whole.batch == 1 && !goes_last;
   const int axis = as_batch ? 0 : 2 - apart_.rank++;
   if (as_batch) apart_.batch = whole.inner;
   if (!as_batch) apart_.axes[axis] = {whole.inner, whole.inner};
   for (ActivationStrides* strides : {&apart_.source, &apart_.target})
     (as_batch ? strides->n : strides->axes[axis]) = std::exchange(strides->i, 0);
   apart_.inner = 1;
+  for (int a = axis; a < 2 && goes_last; ++a) apart_.swap_axes(a, a + 1);
 }
 
 Task Staging::packed(Inside inside) const {

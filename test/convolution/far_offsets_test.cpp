@@ -193,6 +193,24 @@ TEST_P(FarOffsets, OfAnInnerAxisAreRebasedInBands) {
   }
 }
 
+// A band then has all of the images.
+TEST_P(FarOffsets, OfChannelsRoundAnInnerBatchAreStagedInBands) {
+  if (!emulated()) GTEST_SKIP() << "It needs the host's sparse memory.";
+  const Axis cut{.input = 51, .filter = 3, .stride = 2, .pad_left = 2}, few{.input = 3, .filter = 2, .pad_left = 1};
+  for (const auto& [axes, strides] : {std::pair{std::vector{cut}, Shape{1, 300'000'000, 4}},
+                                      std::pair{std::vector{cut, few}, Shape{1, 300'000'000, 16, 4}}}) {
+    Convolution near = square(4, 8, 8, 3, 3);
+    near.axes = axes;
+    Convolution far = near;
+    far.input = far.output = Format(strides);
+    for (const Direction direction : gemm_directions) {
+      PlanOptions options{.direction = direction, .workspace_limit = 6'000 * axes.size()};
+      if (direction == Direction::forward) options.fusion = {.beta = 2, .bias = true};
+      expect_as_near(far, near, options, 5);
+    }
+  }
+}
+
 // Its filters lie far apart, or its channels, or only its groups. Each direction then cuts it in place or stages it.
 TEST_P(FarOffsets, OfAFilterAreRebasedInSections) {
   if (!emulated()) GTEST_SKIP() << "suites/large.csv does this on a GPU.";
