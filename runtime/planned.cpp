@@ -11,7 +11,9 @@ void Planned::run(std::initializer_list<const void*> inputs, Pointers given, std
   given.filter = advanced(inputs.begin()[reads[1]], offsets[1]);
   given.result = advanced(given.result, offsets[2]);
   given.residual = advanced(given.residual, offsets[2]);
-  const Alignments alignments = alignments_of(given);
+  Alignments alignments = alignments_of(given);
+  for (const float* numbers : {given.prologue_scale, given.prologue_shift})
+    alignments.source = lesser(alignments.source, alignment_of(numbers));
   for (const Route& route : routes) {
     if (&route != &routes.back() && !alignments.meet(route.needs)) continue;
     const OnDevice on(device);

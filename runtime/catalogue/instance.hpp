@@ -61,12 +61,14 @@ class Listed final : public Kernel {
   }
 
   [[nodiscard]] std::vector<Step> steps(const Task& whole, const Budget& budget, const Task& slice,
-                                        const Fusion& fusion, const Compile& compile) const override {
+                                        const PlanOptions& options, const Compile& compile) const override {
+    const Fusion& fusion = options.fusion;
+    const LibraryMap map{options.prologue.activation, options.prologue.scale_and_shift == Per::image};
     auto proposal = proposal_for(whole, budget);
     if (proposal.outlook.cleared_bytes > 0) proposal.outlook.cleared_bytes = bytes_to_clear(slice);
     const Task task = as_solved(slice, proposal.outlook);
     const LibraryWork<T, Algorithm> work{
-        Core<Algorithm>::task(task), proposal.schedule, {fusion}, budget.machine.multiprocessors};
+        Core<Algorithm>::task(task), proposal.schedule, {fusion, map}, budget.machine.multiprocessors};
     const auto helper = [&]<class Step>(Step, const Task& own, const auto& schedule) {
       using Launch = typename Core<Step>::Type;
       const LibraryWork<StepElement<T>, Launch> step{Core<Step>::task(own), schedule, {fusion}, 0};
@@ -127,12 +129,13 @@ class Listed final : public Kernel {
 template <class Entry>
 constexpr Promise promise_of() {
   using Algorithm = typename Core<typename Entry::Algorithm>::Type;
-  constexpr Promise own = Entry::promise;
+  Promise own = Entry::promise;
+  own.maps = requires { requires Algorithm::maps; };
   if constexpr (
-      own.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2 &&
+      Entry::promise.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2 &&
       requires { requires Algorithm::reading == Reading::channels; } &&
       !requires { requires Algorithm::has_no_register_to_spare; }) {
-    return Entry::config.vector_stores == VectorStores::along_m ? own : own.with_tallies();
+    return Entry::config.vector_stores == VectorStores::along_m || own.maps ? own : own.with_tallies();
   } else {
     return own;
   }

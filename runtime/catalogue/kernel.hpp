@@ -2,8 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <pleat/runtime/device.hpp>
-#include <pleat/runtime/types.hpp>
+#include <pleat/runtime/plan.hpp>
 #include <pleat/tensor_operation/plan/steps.hpp>
 
 #include "../jit/specialize.hpp"
@@ -25,9 +24,9 @@ class Kernel {
   virtual ~Kernel() = default;
 
   [[nodiscard]] virtual Outlook propose(const Task& task, const Budget& budget) const = 0;
-  // Of that proposal, for a slice that is no larger than its task.
+  // Of that proposal, for a slice that is no larger than its task. Of the options, it takes what is fused.
   [[nodiscard]] virtual std::vector<Step> steps(const Task& task, const Budget& budget, const Task& slice,
-                                                const Fusion& fusion, const Compile& compile) const = 0;
+                                                const PlanOptions& options, const Compile& compile) const = 0;
   // Only the run-time compiler has these. Some may not fit the GPU, which only compiling shows.
   [[nodiscard]] virtual KernelList variations(const Task& task) const = 0;
   // For explain(). If the kernel is a GEMM whose rewrites leave plain strides, this gives its schedule, makes `task`

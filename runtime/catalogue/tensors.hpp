@@ -3,20 +3,21 @@
 
 #include <pleat/tensor_operation/plan/recipe.hpp>
 
-#include "epilogue.hpp"
 #include "fp8_epilogue.hpp"
+#include "prologue.hpp"
 
 namespace pleat::detail {
 
 template <class T>
 struct LibraryTensors {
   Fusion fusion;
+  LibraryMap map{};
 
   template <Promise P>
   [[nodiscard]] constexpr auto problem([[maybe_unused]] const Task& task) const {
     using Result = ResultOf<T>;
     const auto with = [&](const auto& epilogue) {
-      return problem_of<P>(task, Strided<T>{}, Strided<T>{}, Strided<Result>{}, epilogue);
+      return problem_of<P>(task, source<P>(task), Strided<T>{}, Strided<Result>{}, epilogue);
     };
     if constexpr (P.role == Role::correlation) {
       return with(library_epilogue<Result>(
@@ -27,11 +28,22 @@ struct LibraryTensors {
       return with(NoEpilogue{});
     }
   }
+
+  template <Promise P>
+  [[nodiscard]] constexpr auto source([[maybe_unused]] const Task& task) const {
+    if constexpr (P.maps) {
+      return map.applied_to(
+          unbound<const T>(activations_view<int, Promised<>>(task, Side::source(), LastAxes<P.rank>{})), task);
+    } else {
+      return Strided<T>{};
+    }
+  }
 };
 
 template <Float8 T>
 struct LibraryTensors<T> {
   Fusion fusion;
+  LibraryMap map{};  // No kernel of theirs has it.
 
   template <Promise P>
   [[nodiscard]] constexpr auto problem(const Task& task) const {

@@ -18,11 +18,20 @@ int64 limit_of(const PlanOptions& options) {
   return static_cast<int64>(std::min<std::size_t>(options.workspace_limit, Task::most_bytes));
 }
 
-double effort_of(const PlanOptions& options) {
+bool is_smooth(Activation activation) {
   using enum Activation;
+  return std::ranges::count(std::array{gelu, silu, sigmoid, mish, tanh_gelu}, activation) > 0;
+}
+
+// A thread maps eight pixels at a time, and does so twice if their images have different numbers.
+double effort_of(const Prologue& prologue, const Task& task) {
+  const bool straddles = prologue.scale_and_shift == Per::image && task.plane() % 8 != 0;
+  return (is_smooth(prologue.activation) ? 2.6 : 1) * (straddles ? 1.5 : 1);
+}
+
+double effort_of(const PlanOptions& options) {
   const Fusion& fusion = options.fusion;
-  const bool smooth = std::ranges::count(std::array{gelu, silu, sigmoid, mish, tanh_gelu}, fusion.activation) > 0;
-  return (fusion != Fusion{} ? 1 : 0) + (fusion.beta != 0 ? 1 : 0) + (smooth ? 2 : 0) +
+  return (fusion != Fusion{} ? 1 : 0) + (fusion.beta != 0 ? 1 : 0) + (is_smooth(fusion.activation) ? 2 : 0) +
          (options.moments.per != Per::none ? 3 : 0);
 }
 
@@ -52,7 +61,8 @@ Product::Product(const Task& whole, const Device& device, std::vector<Key> keys,
       budget_{.machine = {cost_model(device), device.multiprocessors()},
               .workspace_limit = workspace_limit_ - slices_.staged_bytes(),
               .prepared_filter = options.prepared_filter && !sections_.exist(),
-              .epilogue_effort = effort_of(options)} {
+              .epilogue_effort = effort_of(options),
+              .prologue_effort = effort_of(options.prologue, whole)} {
   if (slices_.staging()) choose_staging();
 }
 
@@ -80,7 +90,8 @@ Task Product::task_for(const Kernel& kernel, const Task& slice) const {
 
 bool Product::serves(const Kernel& kernel) const {
   const bool precise_enough = kernel.element.math == task_.math || kernel.element.math == Math::fp32;
-  return kernel.promise.role == task_.role() && kernel.element.type == task_.type && precise_enough;
+  return kernel.promise.role == task_.role() && kernel.element.type == task_.type && precise_enough &&
+         kernel.promise.maps == task_.source.mapped_by_channel;
 }
 
 Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const {
@@ -125,6 +136,11 @@ Strategy Product::quickest(const Task& slice, const Budget& budget, const std::s
       best = {.kernel = kernel, .outlook = outlook};
   }
   return best;
+}
+
+double Product::cycles() const {
+  const Outlook best = quickest(task_, budget_, options_.kernel).outlook;
+  return best.objection == nullptr ? best.cycles : std::numeric_limits<double>::infinity();
 }
 
 std::vector<KernelVerdict> Product::verdicts() const {

@@ -1,3 +1,9 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <pleat/tensor_operation/problem/vectors.hpp>
+
+#include "../catalogue/prologue.hpp"
 #include "../device/on_device.hpp"
 #include "../moments/measuring.hpp"
 #include "../reduction/channel_sums.hpp"
@@ -16,11 +22,12 @@ namespace {
 // The places of Operands among a run's inputs.
 enum Input { input, filter, output_gradient };
 
-// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's.
+// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's. If the
+// kernel `maps`, the prologue is left to it.
 struct Simplified {
-  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked)
+  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, bool maps = false)
       : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
-    while (Resampling::is_needed(plain(), plain_options())) {
+    while (!maps && Resampling::is_needed(plain(), plain_options())) {
       Resampling next(plain(), plain_options());
       resamplings.push_back(std::move(next));
     }
@@ -30,6 +37,17 @@ struct Simplified {
   [[nodiscard]] const Convolution& plain() const { return resamplings.empty() ? problem : resamplings.back().plain(); }
   [[nodiscard]] const PlanOptions& plain_options() const {
     return resamplings.empty() ? options : resamplings.back().options();
+  }
+
+  [[nodiscard]] Task task() const {
+    Task task = task_of(plain(), plain_geometry, options.direction);
+    if (plain_options().prologue.exists()) {
+      task = analysed(task);
+      task.source.strided = false;
+      task.source.parts = 3;
+      task.source.mapped_by_channel = true;
+    }
+    return measuring.asking(task);
   }
 
   Convolution problem;
@@ -43,8 +61,7 @@ struct Simplified {
 class ConvolutionProduct final : public Product {
  public:
   ConvolutionProduct(Simplified own, const Device& device)
-      : Product(own.measuring.asking(task_of(own.plain(), own.plain_geometry, own.options.direction)), device,
-                convolution_keys(own.plain(), own.plain_options()), own.plain_options()),
+      : Product(own.task(), device, convolution_keys(own.plain(), own.plain_options()), own.plain_options()),
         own_(std::move(own)) {}
 
  private:
@@ -100,15 +117,49 @@ class BiasGradient final : public Operation {
   OperandRules rules_;
 };
 
-}  // namespace
+// Null unless some kernels might run the prologue themselves. Those take a whole batch that lies outside its pixels.
+std::unique_ptr<Product> mapping_product(const Convolution& problem, const Geometry& geometry, const Device& device,
+                                         const PlanOptions& options) {
+  if (options.direction != Direction::forward || !Resampling::only_maps(problem, options) ||
+      !LibraryMap::has(options.prologue.activation))
+    return nullptr;
+  Simplified own(problem, geometry, options, true);
+  const Task task = own.task();
+  const bool whole = task.narrow() && task.inner == 1 && task.batch * problem.in_channels <= Task::most_index / 4;
+  return whole ? std::make_unique<ConvolutionProduct>(std::move(own), device) : nullptr;
+}
 
-std::unique_ptr<Operation> operation_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
+// The one to take comes first. A prologue may be run by the kernel, or be a pass of its own.
+std::vector<std::unique_ptr<Operation>> operations_of(const Convolution& problem, const Device& device,
+                                                      const PlanOptions& options) {
   Geometry geometry = geometry_of(problem);
   check_options(problem, geometry, options);
   check_format(problem.type, device);
-  if (options.direction == Direction::bias_gradient)
-    return std::make_unique<BiasGradient>(problem, geometry, device, options);
-  return std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
+  std::vector<std::unique_ptr<Operation>> all;
+  if (options.direction == Direction::bias_gradient) {
+    all.push_back(std::make_unique<BiasGradient>(problem, geometry, device, options));
+    return all;
+  }
+  std::unique_ptr<Product> mapping = mapping_product(problem, geometry, device, options);
+  const double fused = mapping ? mapping->cycles() : INFINITY;
+  if (mapping) all.push_back(std::move(mapping));
+  const Shape& lengths = geometry.input.lengths;
+  const int64 bytes =
+      all.empty() ? 0
+                  : std::reduce(lengths.begin(), lengths.end(), int64{geometry.input.element_bytes}, std::multiplies{});
+  const bool named = !all.empty() && options.kernel.find("_mapped") != std::string::npos;
+  if (named || (std::isfinite(fused) && std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes)))) return all;
+
+  auto plain = std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
+  const bool loses = std::isfinite(fused) && fused < plain->cycles() + plain->machine().cycles_to_copy(real(bytes));
+  all.insert(loses ? all.end() : all.begin(), std::move(plain));
+  return all;
+}
+
+}  // namespace
+
+std::unique_ptr<Operation> operation_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
+  return std::move(operations_of(problem, device, options).front());
 }
 
 }  // namespace detail
@@ -150,7 +201,11 @@ void Plan::prepare_filter(const void* filter, void* prepared, void* stream) cons
 
 std::vector<KernelVerdict> consider_kernels(const Convolution& problem, const Device& device,
                                             const PlanOptions& options) {
-  return detail::operation_of(problem, device, options)->verdicts();
+  std::vector<KernelVerdict> all;
+  for (const auto& operation : detail::operations_of(problem, device, options))
+    std::ranges::move(operation->verdicts(), std::back_inserter(all));
+  std::ranges::stable_partition(all, [](const KernelVerdict& each) { return each.objection.empty(); });
+  return all;
 }
 
 }  // namespace pleat

@@ -23,6 +23,9 @@ class Product : public Operation {
   [[nodiscard]] std::vector<Configuration> candidates() const override;
   [[nodiscard]] Suitability judge(const Configuration& configuration, const Key& key) const override;
 
+  // The estimate for the named kernel, or else the quickest. It is infinite if that cannot run.
+  [[nodiscard]] double cycles() const;
+  [[nodiscard]] const Machine& machine() const { return budget_.machine; }
   // One for each kernel of the task's type and role: the fastest first, and those with an objection last.
   [[nodiscard]] std::vector<Strategy> ranked() const { return ranked(kernels_.all); }
   // It has an objection if the configuration does not suit this build, the task or the limit.

@@ -55,7 +55,7 @@ Route Product::route_of(const Strategy& strategy, const Task& slice, const Budge
     const Task before = own.task;
     if (task.slices > 1) own = slices_.at(i, task);
     if (i == 0 || !have_one_shape(before, own.task))
-      steps = strategy.kernel->steps(task, fixed, own.task, options_.fusion, compile);
+      steps = strategy.kernel->steps(task, fixed, own.task, options_, compile);
 
     const SlicePlaces users{{Place::source, own.source_offset},
                             {gradient ? Place::second : Place::result, own.target_offset},

@@ -54,6 +54,11 @@ bool Resampling::is_needed(const Convolution& problem, const PlanOptions& option
   return resamples(problem) || options.prologue.exists();
 }
 
+bool Resampling::only_maps(const Convolution& problem, const PlanOptions& options) {
+  const Prologue& prologue = options.prologue;
+  return !resamples(problem) && prologue.joined_channels == 0 && prologue.scale_and_shift != Per::none;
+}
+
 Resampling::Resampling(const Convolution& problem, PlanOptions options)
     : plain_(problem), options_(std::move(options)), work_{.type = problem.type} {
   const Geometry geometry = geometry_of(problem);

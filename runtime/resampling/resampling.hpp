@@ -14,6 +14,8 @@ namespace pleat::detail {
 class Resampling {
  public:
   static bool is_needed(const Convolution& problem, const PlanOptions& options);
+  // Whether a prologue is all that needs it, and that has one input, with a scale and a shift.
+  static bool only_maps(const Convolution& problem, const PlanOptions& options);
 
   // Throws invalid_argument if the workspace limit leaves it no room.
   Resampling(const Convolution& problem, PlanOptions options);

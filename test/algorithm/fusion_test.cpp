@@ -111,6 +111,37 @@ PRIMITIVE_TEST(Fusion, RunsInTheCopyBeforeTmaAndAfterSplitSums) {
       By<With<Repack, InTwoSplits<Hopper<float16, ChannelTma>>>, HopperConfig{.m = 128, .n = 32, .split_k = true}>{});
 }
 
+// 169 pixels to an image, so some of the mapper's threads meet two images.
+template <class Way>
+void expect_mapped_pixels(const char* kernel, const Way& way) {
+  const PlainInput input;
+  const auto scale = filled<float>(norm_view, 3);
+  const auto shift = filled<float>(packed(dim<"c">(Constant<channels>{})), 4);
+  const auto filter = filled<float16>(nhwc<filters, channels, 1>().rename<"n", "k">(), 5);
+  auto result = filled<float16>(interleaved_result, 6);
+  const NormRelu functor{1};
+  run(way(convolve(slide<"h">(1_c, 0_c), slide<"w">(1_c, 0_c))
+              .forward(mapped(functor, input.operand(), scale.tensor(), shift.tensor()), filter.tensor(),
+                       result.tensor())),
+      kernel);
+  result.fetch();
+  int wrong = 0;
+  each_element(images, filters, side, [&](int n, int k, int h, int w) {
+    float sum = 0;
+    for (int c = 0; c < channels; ++c)
+      sum += functor(input.at(n, c, h, w), scale.host[n * channels + c], shift.host[c]) * filter.at<K>(k, c, 0, 0);
+    wrong += int{result.at(n, k, h, w) != sum};
+  });
+  EXPECT_EQ(wrong, 0) << kernel;
+}
+
+PRIMITIVE_TEST(Fusion, MapsTilesThatTmaHasLoaded) {
+  RUN_ON("sm_90a");
+  expect_mapped_pixels("mapped_tma",
+                       By<Hopper<float16, Mapped<ChannelTma>>, HopperConfig{.m = 64, .n = 32, .loader_groups = 2}>{});
+  expect_mapped_pixels("^wgmma", ByChoice<Gpu::sm_90a>{});
+}
+
 // Fold multiplies zeros of its own, so it reads the operand again where a sum is a NaN.
 PRIMITIVE_TEST(Fusion, KeepsANanToItsOwnSumsWhenFolded) {
   RUN_ON("sm_90a");

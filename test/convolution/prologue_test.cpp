@@ -55,6 +55,80 @@ TEST_P(Prologues, AreRightWithEachOtherPart) {
   }
 }
 
+class MappingKernels : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (IsSkipped()) return;
+    if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
+    if (may_lack_kernels(device()) && plans_that_map(square(1, 8, 8, 2, 1), {.prologue = norm}).empty())
+      GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
+  }
+
+  [[nodiscard]] std::vector<Plan> plans_that_map(const Convolution& problem, PlanOptions options) const {
+    std::vector<Plan> plans;
+    for (const KernelVerdict& verdict : consider_kernels(problem, device(), options)) {
+      if (!verdict.objection.empty() || !maps(verdict.kernel)) continue;
+      options.kernel = verdict.kernel;
+      plans.emplace_back(problem, device(), options);
+    }
+    return plans;
+  }
+
+  static bool maps(const std::string& kernel) { return kernel.find("_mapped") != std::string::npos; }
+
+  static inline const Prologue norm{.scale_and_shift = Per::image, .activation = Activation::relu};
+};
+
+// A thread's eight pixels lie in one image, in two, or in eight. The last tile of channels is whole or not.
+TEST_P(MappingKernels, AreRightWhereverImagesAndChannelsEnd) {
+  constexpr Activation activations[] = {Activation::none, Activation::relu, Activation::silu};
+  constexpr int64_t sides[] = {8, 7, 1, 3, 13};
+  for (int turn = 0; turn < 15; ++turn) {
+    const int64_t side = sides[turn % 5];
+    Convolution problem = square(turn == 4 ? 7 : 1 + 150 / (side * side), 8 + 56 * (turn % 4), turn % 2 == 0 ? 24 : 136,
+                                 side, 1, turn % 4 == 3 ? DataType::bf16 : DataType::fp16);
+    problem.axes[0].stride = problem.axes[1].stride = turn % 6 == 5 ? 2 : 1;
+    const PlanOptions options{
+        .fusion = {.beta = turn % 4 == 1 ? 1.F : 0.F, .bias = turn % 2 == 1},
+        .prologue = {.scale_and_shift = turn % 7 == 3 ? Per::channel : Per::image, .activation = activations[turn % 3]},
+        .moments = {turn == 9 ? Per::channel : Per::none}};
+    driver::Trial trial(problem, device(), options);
+    const std::vector<Plan> plans = plans_that_map(problem, options);
+    EXPECT_GE(plans.size(), turn == 9 ? 0 : 3) << describe(problem, options);
+    for (const Plan& plan : plans)
+      EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);
+  }
+}
+
+TEST_P(MappingKernels, HaveAStandInForUnalignedPointers) {
+  const Convolution problem = square(3, 72, 16, 7, 1);
+  const PlanOptions options{.prologue = norm};
+  for (const Plan& plan : plans_that_map(problem, options))
+    EXPECT_EQ(driver::Trial(problem, device(), options, {.misalignment = 1}).verify(plan).fault, "") << plan.kernel();
+}
+
+TEST_P(MappingKernels, ServeWhereThereIsNoRoomForAPass) {
+  for (const Convolution& problem : {square(2, 16, 8, 5, 1), square(2, 16, 8, 5, 3, DataType::fp16, Layout::nchw)}) {
+    const PlanOptions options{.workspace_limit = 0, .prologue = norm};
+    const Plan plan(problem, device(), options);
+    EXPECT_EQ(plan.workspace_bytes(), 0U);
+    EXPECT_EQ(driver::Trial(problem, device(), options).verify(plan).fault, "") << plan.kernel();
+  }
+}
+
+TEST_P(MappingKernels, AreChosenOnlyWhereAPassCostsMore) {
+  const auto is_chosen = [&](const Convolution& problem) {
+    return maps(Plan(problem, device(), {.prologue = norm}).kernel());
+  };
+  EXPECT_TRUE(is_chosen(square(128, 256, 64, 56, 1)));
+  EXPECT_FALSE(is_chosen(square(128, 256, 64, 56, 3)));
+  // Each tile of filters would map the input again.
+  EXPECT_FALSE(is_chosen(square(128, 512, 2048, 7, 1)));
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(MappingKernels);
+
 TEST_P(Prologues, JoinIntegers) {
   const Convolution problem = square(2, 21, 8, 5, 3, DataType::int8);
   const PlanOptions options{.prologue = {.joined_channels = 5, .joined = Layout::nhwc}};

@@ -64,6 +64,7 @@ struct Budget {
   int tile_rows = 0;
   // What the epilogue takes: 1 for a few multiply-adds, and more with a residual, an exponential or tallies.
   double epilogue_effort = 0;
+  double prologue_effort = 1;  // Likewise.
 };
 
 // The bytes of the operands that the kernel finds in the workspace, and of a result that it leaves there.
@@ -272,10 +273,14 @@ PLEAT_HOST_DEVICE void point(T*& pointer, Void* memory) {
   pointer = static_cast<T*>(memory);
 }
 
-// A computed operand came with its pointers.
+// A template's computed operand came with its pointers, and the compiled library's takes them at each launch.
 template <class Operand>
 PLEAT_HOST_DEVICE void bind_source([[maybe_unused]] Operand& source, [[maybe_unused]] const Pointers& pointers) {
-  if constexpr (!is_computed<Operand>) point(source.data, pointers.source);
+  if constexpr (!is_computed<Operand>) {
+    point(source.data, pointers.source);
+  } else if constexpr (requires { source.functor.value.bind(source.parts, pointers); }) {
+    source.functor.value.bind(source.parts, pointers);
+  }
 }
 
 // The compiled library's epilogue takes its tensors at each launch.

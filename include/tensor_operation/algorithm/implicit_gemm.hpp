@@ -224,7 +224,8 @@ class GemmScheduler {
                          real(task_.phases()) * (adds ? 1 : live_);
     // A team alone leaves the tensor cores idle between its steps.
     const double idling = config.teams > 1 ? 1.1 : 1;
-    const double latency = machine.memory_latency / greater(config.stages - 1, 1) / resident;
+    const double latency =
+        (kernel_.persistent ? 1.8 : 1) * machine.memory_latency / greater(config.stages - 1, 1) / resident;
     const double step = idling * greater(pace, latency);
     const double store = adds ? 1.6 * machine.vector_store_cycles * config.tile.n : cycles_to_store_a_row();
     // Blocks that share a multiprocessor hide part of each other's ends.
@@ -308,6 +309,7 @@ struct ImplicitGemm {
   using Schedule = GemmSchedule;
   static constexpr int rank = Source::rank;
   static constexpr Reading reading = Source::reading;
+  static constexpr bool maps = Source::maps;
 
   template <class Steps>
   static constexpr void steps(const Task& task, const Schedule& schedule, Steps& list) {
@@ -326,6 +328,7 @@ struct ImplicitGemm {
   template <class Kernel>
   PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
     bind_gemm(kernel, pointers);
+    if constexpr (requires { kernel.mapper.source; }) bind_source(kernel.mapper.source, pointers);
     if constexpr (requires { kernel.tallies.data; }) {
       if (kernel.tallies.view.span() > 0) point(kernel.tallies.data, pointers.tallies);
     }

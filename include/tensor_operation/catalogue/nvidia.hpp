@@ -119,14 +119,13 @@ constexpr auto wgmma_tiles() {
   using Channels = Hopper<T, ChannelTma>;
   const auto plain = hopper<T, Channels, HopperConfig{.m = 128, .n = 192}>() +
                      hopper<T, Channels, HopperConfig{.m = 128, .n = 160}>() +
-                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2, .split_k = true}>();
+                     hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .split_k = true, .most_stages = 12}>();
   return only_if<bytes_of<T> == 2>(
       plain + over_copies(plain) + hopper<T, Channels, HopperConfig{.m = 192, .n = 128, .split_k = true}>() +
       hopper<T, Channels, HopperConfig{.m = 256, .n = 128}>() +
       hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}>() +
       hopper<T, Hopper<T, Shifted<ChannelTma>>, HopperConfig{.m = 256, .n = 96, .kibibytes = 180}>() +
-      hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 64}, Promise{.rank = 2}>() +
-      hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 192, .n = 128}, Promise{.rank = 2}>());
+      hopper<T, Hopper<T, PixelTma>, HopperConfig{.m = 128, .n = 64}, Promise{.rank = 2}>());
 }
 
 constexpr HopperConfig ping_pong(int m, int n, int kibibytes, int depth_bytes = detail::tma_line_bytes) {
@@ -144,6 +143,20 @@ constexpr auto wgmma_turns() {
                                    hopper<T, Shifts, ping_pong(256, 32, 180, 64)>());
 }
 
+// For a source that a norm maps. The last is for pointers that are not aligned.
+template <class T>
+constexpr auto wgmma_mapped() {
+  using Channels = Hopper<T, Mapped<ChannelTma>>;
+  constexpr GemmConfig scalars{.tile = {64, 64, 16},
+                               .warps = {2, 4},
+                               .a_lanes = Along::k,
+                               .b_lanes = Along::k,
+                               .vector_stores = VectorStores::none};
+  return only_if<bytes_of<T> == 2>(hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .loader_groups = 2}>(55) +
+                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .loader_groups = 2}>(55) +
+                                   entry<T, Tiled<MmaSync<T>, Mapped<Portable>>, scalars>(135));
+}
+
 // For NCHW and CHWN, by way of a copy.
 template <class T>
 constexpr auto wgmma_planar() {
@@ -153,8 +166,7 @@ constexpr auto wgmma_planar() {
                      hopper<T, Channels, planar(HopperConfig{.split_k = true})>() +
                      only_if<bytes_of<T> == 2>(hopper<T, Channels, planar(HopperConfig{.n = 192})>() +
                                                hopper<T, Channels, planar(HopperConfig{.n = 160})>() +
-                                               hopper<T, Channels, planar(HopperConfig{.m = 192})>() +
-                                               hopper<T, Channels, planar(HopperConfig{.n = 96, .min_blocks = 2})>())) +
+                                               hopper<T, Channels, planar(HopperConfig{.m = 192})>())) +
          behind<Repack>(groups) + behind<PadGroups>(groups);
 }
 
@@ -254,7 +266,8 @@ constexpr auto wgmma_gradient_rows() {
                     hopper<T, Channels, HopperConfig{.m = 128, .n = 192}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 128, .n = 128}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 192, .n = 64}, gradient()>() +
-                    hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .min_blocks = 2}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 128, .n = 64}, gradient()>() +
+                    hopper<T, Channels, HopperConfig{.m = 64, .n = 64, .most_stages = 12}, gradient()>() +
                     hopper<T, Channels, HopperConfig{.m = 192, .n = 128}, gradient()>();
   const auto vectors = hopper<T, Hopper<T, ChannelVectors<>>, gathering(192, 64, 198), gradient()>(23);
   return only_if<bytes_of<T> == 2>(rows + over_copies(rows) + vectors + behind<Repack>(vectors));
@@ -301,9 +314,9 @@ constexpr auto own_to() {
   } else if constexpr (G == Gpu::sm_80) {
     return mma<T>() + mma_stencil<T>();
   } else {
-    return mma_stencil<T>() + wgmma_tma<T>() + wgmma_tiles<T>() + wgmma_turns<T>() + wgmma_planar<T>() +
-           wgmma_vectors<T>() + wgmma_taps<T>() + wgmma_gather<T>() + wgmma_shifts<T>() + wgmma_gradient<T>() +
-           wgmma_gradient_rows<T>() + wgmma_halo<T>() + wgmma_product<T>();
+    return mma_stencil<T>() + wgmma_tma<T>() + wgmma_tiles<T>() + wgmma_turns<T>() + wgmma_mapped<T>() +
+           wgmma_planar<T>() + wgmma_vectors<T>() + wgmma_taps<T>() + wgmma_gather<T>() + wgmma_shifts<T>() +
+           wgmma_gradient<T>() + wgmma_gradient_rows<T>() + wgmma_halo<T>() + wgmma_product<T>();
   }
 }
 

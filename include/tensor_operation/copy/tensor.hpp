@@ -74,6 +74,11 @@ inline constexpr bool is_read_only = false;
 template <class T, class View>
 inline constexpr bool is_read_only<Tensor<const T, View>> = true;
 
+// Whether all indices along a dimension have the same element.
+PLEAT_HOST_DEVICE constexpr bool repeats(const Profile& along) {
+  return along.step.is(0) && along.linear_run == 0 && along.valid_run == 0;
+}
+
 template <class T>
 inline constexpr int widest_vector = 16 / sizeof(T);
 

@@ -8,7 +8,7 @@ namespace pleat::detail {
 template <class View>
 PLEAT_HOST_DEVICE constexpr bool repeats_down_the_rows() {
   constexpr Profile down = static_analysis<View>.dims[0];
-  return down.step.is(0) && down.linear_run == 0 && down.valid_run == 0;
+  return repeats(down);
 }
 
 // sum * factor + addend

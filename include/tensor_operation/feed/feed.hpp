@@ -19,6 +19,7 @@ concept Feed = requires(Task task, detail::Side side, int depth, Role role) {
   F::vector_bytes;  // 0 if it has none.
   F::tma;
   F::shifts;      // Taps along the last axis share a tile.
+  F::maps;        // It is for a mapped source.
   F::any_filter;  // A correlation reads its filter through its own descriptor, and not as plain rows.
   F::rank;        // The axes that it needs the problem's type to have, or 0.
   F::fit(task, side, depth);

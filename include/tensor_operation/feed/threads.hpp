@@ -60,6 +60,7 @@ struct ThreadFeed {
   static constexpr int vector_bytes = Bytes;
   static constexpr bool tma = false;
   static constexpr bool shifts = false;
+  static constexpr bool maps = false;
   static constexpr bool any_filter = false;
   static constexpr int rank = 0;
 

@@ -31,6 +31,22 @@ inline constexpr int tensors_in = 1;
 template <class Functor, class Indices, class... Parts>
 inline constexpr int tensors_in<Computed<Functor, Indices, Parts...>> = (tensors_in<Parts> + ...);
 
+// Whether its elements are the same all along each of these dimensions.
+template <class AnyTensor, class... Labels>
+constexpr bool repeats_along() {
+  using View = typename AnyTensor::View;
+  const auto is_even = [](Profile along) { return along.length.is(1) || repeats(along); };
+  return !is_computed<AnyTensor> &&
+         (is_even(static_analysis<View>.dims[View::Graph::template position<Labels>()]) && ...);
+}
+
+template <class Operand, class... Labels>
+inline constexpr bool is_mapped_by_channel = false;
+template <class Functor, class Indices, class T, class View, class... Extras, class... Labels>
+  requires(!same<Functor, SideBySide> && strides_describe<View> && View::rank == 3 + sizeof...(Labels))
+inline constexpr bool is_mapped_by_channel<Computed<Functor, Indices, Tensor<T, View>, Extras...>, Labels...> =
+    (repeats_along<Extras, Label<'i'>, Labels...>() && ...);
+
 template <class Operand>
 inline constexpr bool has_static_views = __is_empty(typename Operand::View);
 template <class Functor, class Indices, class... Parts>
@@ -95,7 +111,8 @@ struct OwnTensors {
       return nullptr;
     };
     const bool gradient = F == Form::weight_gradient;
-    return {start(source), gradient ? start(target) : start(filter), gradient ? start(filter) : start(target)};
+    return {start(unmapped_source()), gradient ? start(target) : start(filter),
+            gradient ? start(filter) : start(target)};
   }
 
   // These two are for the tensors that extend these: see with_moments.hpp and upsampling.hpp.
@@ -113,7 +130,7 @@ struct OwnTensors {
       return alignment_at(origin_of(tensor) * int64{sizeof(typename AnyTensor::Element)});
     };
     const bool gradient = F == Form::weight_gradient;
-    return {of(source), gradient ? of(target) : of(filter), gradient ? of(filter) : of(target)};
+    return {of(unmapped_source()), gradient ? of(target) : of(filter), gradient ? of(filter) : of(target)};
   }
 
   // An own descriptor's kernel takes the vectors that its type allows.
@@ -134,6 +151,7 @@ struct OwnTensors {
       if (simplifies(task)) task = simplified(task);
     }
     if constexpr (is_computed<Source>) task.source.parts = tensors_in<Source>;
+    task.source.mapped_by_channel = mapped_by_channel;
     task.alignments = alignments;
     return analysed(task);
   }
@@ -166,6 +184,18 @@ struct OwnTensors {
   static constexpr bool strided = strides_describe<typename AnyTensor::View> && !is_computed<AnyTensor>;
   static constexpr bool all_strided =
       strided<Source> && strided<Filter> && strided<Target> && ExtrasOf<Epilogue>::strided;
+
+  static constexpr bool mapped_by_channel =
+      F != Form::product && is_mapped_by_channel<Source, typename Rules::Label...>;
+
+  // TMA may load that.
+  [[nodiscard]] constexpr auto unmapped_source() const {
+    if constexpr (mapped_by_channel) {
+      return get<0>(source.parts);
+    } else {
+      return source;
+    }
+  }
 
   template <class AnyTensor>
   static constexpr int64 origin_of(const AnyTensor& tensor) {

@@ -14,9 +14,10 @@ struct Promise {
   bool fixed = false;    // The compiler sees every number.
   bool bundled = false;  // The task is a bundle.
   bool tallies = false;  // The task may ask for tallies.
+  bool maps = false;     // The compiled library's source goes through its prologue.
 
-  [[nodiscard]] constexpr Promise made_fixed() const { return {role, rank, wide, true, bundled, tallies}; }
-  [[nodiscard]] constexpr Promise with_tallies() const { return {role, rank, wide, fixed, bundled, !wide}; }
+  [[nodiscard]] constexpr Promise made_fixed() const { return {role, rank, wide, true, bundled, tallies, maps}; }
+  [[nodiscard]] constexpr Promise with_tallies() const { return {role, rank, wide, fixed, bundled, !wide, maps}; }
 };
 
 // Stands for a tensor that the task's strides describe, so that an algorithm can give it the type that it likes.

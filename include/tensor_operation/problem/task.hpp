@@ -48,6 +48,8 @@ struct ActivationStrides {
   bool strided = true;  // If not, only its descriptor says where it lies, and the strides are a guess.
   Vectors vectors{};
   int parts = 0;  // If it is mapped or concatenated on its way in: the tensors that it is computed from.
+  // It is a strided tensor, mapped with others that are the same for all of an image's pixels.
+  bool mapped_by_channel = false;
 };
 
 // In which ways a filter already lies as rows of whole vectors.

@@ -24,6 +24,7 @@ struct HopperConfig {
   VectorStores vector_stores = VectorStores::any;
   // Two or three warpgroups take whole tiles in turn, so that one's stores overlap another's products.
   bool ping_pong = false;
+  int most_stages = 8;
 
   bool operator==(const HopperConfig&) const = default;
 
@@ -34,7 +35,7 @@ struct HopperConfig {
     const int down = min_blocks > 1 || ping_pong ? 1 : m % 128 == 0 ? 2 / across : m / 64;
     return {.tile = {m, n, depth_bytes / bytes},
             .warps = {warps.m > 0 ? warps.m : down, warps.m > 0 ? warps.n : across},
-            .stages = detail::lesser(kibibytes * 1024 / min_blocks / stage_bytes(), 8),
+            .stages = detail::lesser(kibibytes * 1024 / min_blocks / stage_bytes(), most_stages),
             .min_blocks = min_blocks,
             .loader_groups = loader_groups,
             .split_k = split_k,

@@ -1,6 +1,7 @@
 // A warp-specialised GEMM for sm_90a.
 #pragma once
 
+#include "../../feed/mapped.hpp"
 #include "../../feed/tma.hpp"
 #include "../implicit_gemm.hpp"
 #include "config.hpp"
@@ -38,7 +39,10 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const int rows_of_b = uses > 0 ? 0 : tile.n;
   const double rows = share_of_a * tile.m + rows_of_b;
   const double gathered_rows = correlation ? share_of_a * tile_rows : rows;
-  const double loading = kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
+  // A tile that is mapped where it lands is read and written once more, by one warpgroup.
+  const bool maps = kernel.tma_source && task.source.mapped_by_channel;
+  const double mapping = maps ? 2.8 * budget.costs.element * budget.prologue_effort * tile.m * tile.k / 1024 : 0;
+  const double loading = maps ? 2 * tile.m : kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
   const bool pads = correlation && kernel.tma_source && skips_half_steps(config);
@@ -52,7 +56,7 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double line_cycles = tma_line_bytes / budget.machine.cache_bytes_per_cycle;
   // A block's first product waits for the whole of a kept filter, for whose lines all blocks then queue.
   const double waiting = uses > 0 ? 2 * tile.n * line_cycles / static_cast<double>(uses) : 0;
-  return greater(greater(multiplying, sharing), lines * line_cycles) + waiting;
+  return greater(greater(multiplying, sharing), greater(mapping, lines * line_cycles)) + waiting;
 }
 
 }  // namespace detail
@@ -85,7 +89,9 @@ struct Hopper : detail::ImplicitGemm<Source> {
     kernel.persistent = true;
     kernel.tma_depth = maps_filter ? config.tile.k : 0;
     kernel.may_transpose = detail::may_lie_along_rows(bytes, config.tile.n / config.warps.n, config.tile.k);
-    kernel.short_tiles = !detail::has_vectors(Source::reading) || detail::same<Source, ChannelTma>;
+    kernel.short_tiles =
+        !detail::has_vectors(Source::reading) ||
+        (Source::tma && Source::reading == Reading::channels && !Source::shifts && task.form != Form::product);
     kernel.tma_source = Source::tma;
     kernel.skips_taps = Source::tma && !chosen.ping_pong;
     return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
@@ -94,42 +100,16 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   template <Config Chosen, class AnyProblem>
   static constexpr auto kernel(const AnyProblem& whole, const GemmSchedule& schedule) {
-    using namespace detail;
-    using T = typename AnyProblem::Element;
-    static_assert(same<T, ElementOf<Operand>>, "The tensors must hold the elements that the algorithm multiplies.");
-    static_assert(!Source::tma || Chosen.loader_groups == 1, "TMA needs only one group of loaders.");
-    static_assert(!Source::shifts || !Chosen.split_k, "A sum that runs over shifts cannot be split.");
-    static_assert(!Chosen.ping_pong || !Chosen.split_k, "Warpgroups that take turns need tiles that are all alike.");
-    constexpr Promise promise = AnyProblem::promise;
-    using Atom = Choose<promise.bundled, DiagonalWgmma<Operand>, Wgmma<Operand>>;
-    constexpr GemmConfig config =
-        with_stores_for(gemm_config(Chosen, promise.role, is_strided<typename AnyProblem::Source>, promise.fixed),
-                        promise.role, Source::reading);
-
-    const auto with = [&](const auto& problem, const auto& b) {
-      const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
+    if constexpr (relays) {
       const Task& task = whole.task;
-      const Splitting<float> splitting = Hopper::template splitting_of<float>(problem, schedule);
-      // A layer that widens leaves the larger tensor, which the next then takes from its end.
-      const TileOptions tiles{splitting.splits, schedule.tile_rows,
-                              schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
-                              task.channels >= task.filters, greater(static_cast<int>(task.channels), 1)};
-      return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
-                        typename Hopper::template TalliesOf<AnyProblem>>(problem, a, b, task.alignments.result, tiles,
-                                                                         splitting.partials, schedule.tallies);
-    };
-    const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
-    if constexpr (promise.role != Role::correlation) {
-      const auto problem = lowering.in_place();
-      return with(problem, Partner::template loader<Atom, config, false>(problem, whole.task));
-    } else if constexpr (maps_filter) {
-      constexpr int filter_depth = Atom::diagonal ? Atom::k : config.tile.k;
-      return with(
-          lowering.correlation(schedule.rows.in_runs<const T>(whole.task, filter_depth)),
-          MatrixLoader<Operand, config.tile.n, filter_depth, config.tile.n / config.warps.n>{schedule.rows.step != 1});
+      static_assert(!Chosen.split_k && Chosen.depth_bytes == detail::tma_line_bytes,
+                    "Tiles that are mapped have whole lines, and their sums are not split.");
+      return kernel_with<Chosen>(
+          problem_of<AnyProblem::promise>(Source::unmapped(task), Strided<typename AnyProblem::Element>{}, whole.filter,
+                                          whole.target, whole.epilogue),
+          schedule, Source::template mapper<Wgmma<Operand>, Chosen.for_elements_of(bytes)>(whole.source, task));
     } else {
-      const auto problem = lowering.correlation(schedule.rows.as_plain<const T>(whole.task));
-      return with(problem, Scalars::loader<Atom, config, false>(problem, whole.task));
+      return kernel_with<Chosen>(whole, schedule, detail::NoMapper{});
     }
   }
 
@@ -147,6 +127,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   template <class Offer>
   static constexpr void variations(const Task& task, const Config& own, const Offer& offer) {
+    if (relays) return;
     const int kibibytes =
         detail::ceil_div(own.for_elements_of(bytes).stages * own.min_blocks * own.stage_bytes(), 1024);
     const auto consider = [&](Config config, int room, int min_blocks) {
@@ -189,6 +170,49 @@ struct Hopper : detail::ImplicitGemm<Source> {
  private:
   static constexpr int bytes = sizeof(detail::ElementOf<Operand>);
   static constexpr bool maps_filter = !Wgmma<Operand>::keeps_remainders;
+  static constexpr bool relays = Source::tma && Source::maps;
+
+  template <Config Chosen, class AnyProblem, class Mapper>
+  static constexpr auto kernel_with(const AnyProblem& whole, const GemmSchedule& schedule, const Mapper& mapper) {
+    using namespace detail;
+    using T = typename AnyProblem::Element;
+    static_assert(same<T, ElementOf<Operand>>, "The tensors must hold the elements that the algorithm multiplies.");
+    static_assert(!Source::tma || Chosen.loader_groups == (relays ? 2 : 1),
+                  "TMA needs one group of loaders, and a second to map its tiles.");
+    static_assert(!Source::shifts || !Chosen.split_k, "A sum that runs over shifts cannot be split.");
+    static_assert(!Chosen.ping_pong || !Chosen.split_k, "Warpgroups that take turns need tiles that are all alike.");
+    constexpr Promise promise = AnyProblem::promise;
+    using Atom = Choose<promise.bundled, DiagonalWgmma<Operand>, Wgmma<Operand>>;
+    constexpr GemmConfig config =
+        with_stores_for(gemm_config(Chosen, promise.role, is_strided<typename AnyProblem::Source>, promise.fixed),
+                        promise.role, Source::reading);
+
+    const auto with = [&](const auto& problem, const auto& b) {
+      const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
+      const Task& task = whole.task;
+      const Splitting<float> splitting = Hopper::template splitting_of<float>(problem, schedule);
+      // A layer that widens leaves the larger tensor, which the next then takes from its end.
+      const TileOptions tiles{splitting.splits, schedule.tile_rows,
+                              schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
+                              task.channels >= task.filters, greater(static_cast<int>(task.channels), 1)};
+      return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
+                        typename Hopper::template TalliesOf<AnyProblem>, Mapper>(
+          problem, a, b, task.alignments.result, tiles, splitting.partials, schedule.tallies, mapper);
+    };
+    const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
+    if constexpr (promise.role != Role::correlation) {
+      const auto problem = lowering.in_place();
+      return with(problem, Partner::template loader<Atom, config, false>(problem, whole.task));
+    } else if constexpr (maps_filter) {
+      constexpr int filter_depth = Atom::diagonal ? Atom::k : config.tile.k;
+      return with(
+          lowering.correlation(schedule.rows.in_runs<const T>(whole.task, filter_depth)),
+          MatrixLoader<Operand, config.tile.n, filter_depth, config.tile.n / config.warps.n>{schedule.rows.step != 1});
+    } else {
+      const auto problem = lowering.correlation(schedule.rows.as_plain<const T>(whole.task));
+      return with(problem, Scalars::loader<Atom, config, false>(problem, whole.task));
+    }
+  }
 
   // Of the channels that TMA reads together.
   static constexpr int depth(const Task& task, const Config& config) {

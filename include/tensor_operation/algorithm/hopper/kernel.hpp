@@ -7,12 +7,14 @@
 #include "../../epilogue/warpgroup_store.hpp"
 #include "../../feed/tma_loaders.hpp"
 #include "../../pipeline/team_turns.hpp"
+#include "../../pipeline/tile_mapper.hpp"
 #include "resources.hpp"
 #include "tiles.hpp"
 
 namespace pleat::detail {
 
-template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB, class AnyTallies = NoTallies>
+template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB, class AnyTallies = NoTallies,
+          class Mapper = NoMapper>
 class HopperGemm {
   using Index = GemmIndex<PartOf<Problem>>;
   using T = typename Atom::Operand;
@@ -26,7 +28,9 @@ class HopperGemm {
   static constexpr int columns = n / Config.warps.n;
   static_assert(m == slabs * Atom::m * Config.warps.m, "Each warpgroup's rows must be a multiple of 64.");
 
-  using Ring = StageRing<Config.stages>;
+  // Then the second group of loaders maps each tile of A, before the multipliers get it.
+  static constexpr bool maps = !same<Mapper, NoMapper>;
+  using Ring = StageRing<Config.stages, maps>;
   using Sums = WarpgroupSums<Atom, slabs, columns>;
   using Result = typename PartOf<Problem>::C::Element;
   using Store =
@@ -49,7 +53,7 @@ class HopperGemm {
   // Threads that gather have no register to spare for either.
   static constexpr bool may_descend = requires { Problem::shifted; } && !stores;
   static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
-  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes>;
+  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes, Ring::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires !Problem::shifted; };
   static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
   static constexpr bool pads_channels =
@@ -57,7 +61,7 @@ class HopperGemm {
   using Tiles = HopperTiles<Config, Index, Places, may_descend, skips_taps>;
   using Work = typename Tiles::Work;
   using Turns = TeamTurns<teams>;
-  using Registers = RegisterShares<Config, LoaderA::delivery, LoaderB::delivery>;
+  using Registers = RegisterShares<Config, LoaderA::delivery, LoaderB::delivery, maps>;
 
  public:
   static constexpr int threads = (loaders + teams * multipliers) * Atom::lanes;
@@ -71,14 +75,16 @@ class HopperGemm {
   Problem problem;
   PartialSums<float> partials;
   AnyTallies tallies;
+  Mapper mapper;
 
   // `alignment` is the result's, in bytes.
   PLEAT_HOST_DEVICE constexpr HopperGemm(const Problem& whole, const LoaderA& a, const LoaderB& b, int alignment,
                                          const TileOptions& options = {.rows = m}, const PartialSums<float>& sums = {},
-                                         const TallyLayout& tallied = {})
+                                         const TallyLayout& tallied = {}, const Mapper& map = {})
       : problem(whole),
         partials(sums),
         tallies(tallied),
+        mapper(map),
         // Shifts read the zeros past A's last row, and a recheck would find NaNs past B's.
         a_(shifted ? a.fitted_to(m, m) : a.fitted_to(whole.part(0).m(), options.rows)),
         b_(b.fitted_to(rechecks ? n : whole.part(0).n(), n)),
@@ -96,15 +102,15 @@ class HopperGemm {
     return shapes;
   }
 
-  PLEAT_DEVICE void operator()(char* shared, const TensorMaps& maps) const {
+  PLEAT_DEVICE void operator()(char* shared, const TensorMaps& tensor_maps) const {
     const int warp = warp_uniform(divide(thread_index(), 32_c));
     const int group = divide(warp, 4_c);
     const Places places(shared);
     const Ring ring(places.ring(), tiles_.stages());
     constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
     if (thread_index() == 0) {
-      if constexpr (LoaderA::delivery == Delivery::tma) prefetch_map(maps[0]);
-      if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(maps[1]);
+      if constexpr (LoaderA::delivery == Delivery::tma) prefetch_map(tensor_maps[0]);
+      if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(tensor_maps[1]);
       if constexpr (may_keep) mbarrier_init(places.kept_barrier(), 1);
       Turns(places.team_barriers(), 0).initialize(multipliers * 4);
       ring.initialize(fillers, multipliers * 4);
@@ -112,9 +118,12 @@ class HopperGemm {
     sync_block();
     release_next_kernel();
 
-    if (group < loaders) {
+    if (maps && group == 1) {
+      Registers::take_a_mappers();
+      if constexpr (maps) mapper.with_functor([&](const auto& functor) PLEAT_INLINED { map(functor, places, ring); });
+    } else if (group < loaders) {
       Registers::take_a_loaders();
-      if (issuers == 0 || (warp < issuers_in(ring) && thread_index() % 32 == 0)) load(places, ring, maps, warp);
+      if (issuers == 0 || (warp < issuers_in(ring) && thread_index() % 32 == 0)) load(places, ring, tensor_maps, warp);
     } else {
       Registers::take_a_multipliers();
       await_previous_kernel();
@@ -159,7 +168,7 @@ class HopperGemm {
   }
 
   // A group that waits its turn still arrives at each stage, since a barrier cannot tell apart laps that are two apart.
-  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& maps, int warp) const {
+  PLEAT_DEVICE void load(const Places& places, Ring ring, const TensorMaps& tensor_maps, int warp) const {
     const int thread = issuers > 0 ? 0 : thread_index();
     const bool kept = tiles_.keep_filter();
     const bool by_tiles = issues_tiles(ring);
@@ -175,15 +184,16 @@ class HopperGemm {
       const auto gemm = gemm_of(work);
       auto walk = walk_of(problem, work.part);
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
-      typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, maps[0], gemm.a, work.m, start(LoaderA::delivery),
-                                                            thread);
-      typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, maps[1], gemm.b, work.n, start(LoaderB::delivery),
-                                                            thread);
+      typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, tensor_maps[0], gemm.a, work.m,
+                                                            start(LoaderA::delivery), thread);
+      typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, tensor_maps[1], gemm.b, work.n,
+                                                            start(LoaderB::delivery), thread);
       // The first tile's addresses take as long as a small problem's products, so they are found before the wait.
       if (tile == first) {
         await_previous_kernel();
         if constexpr (may_keep) {
-          if (kept && thread_index() == (issuers > 1 && !by_tiles ? 32 : 0)) load_kept(places, maps[1], gemm.b, work);
+          if (kept && thread_index() == (issuers > 1 && !by_tiles ? 32 : 0))
+            load_kept(places, tensor_maps[1], gemm.b, work);
         }
       }
       const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
@@ -233,6 +243,26 @@ class HopperGemm {
     }
   }
 
+  template <class Functor>
+  PLEAT_DEVICE void map(const Functor& functor, const Places& places, Ring ring) const {
+    const int thread = thread_index() & (Atom::lanes - 1);
+    const auto row_of = [&](int tile) { return tiles_.work(problem, lesser(tile, tiles_.size() - 1)).m; };
+    Array<int, 2> next{row_of(block_index()), 0};
+    await_previous_kernel();
+    auto next_extras = mapper.fetch(next, thread);
+    PLEAT_NO_UNROLL
+    for (int tile = block_index(); tile < tiles_.size(); ring.advance()) {
+      const Array<int, 2> origin = next;
+      const auto extras = next_extras;
+      next[1] += k;
+      if (next[1] == tiles_.gathers() * k) next = {row_of(tile += block_count()), 0};
+      next_extras = mapper.fetch(next, thread);
+      ring.await_filled();
+      mapper.map(functor, places.a(ring.stage()), origin, thread, extras);
+      ring.pass_on();
+    }
+  }
+
   PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
     const int thread = thread_index() & (Atom::lanes - 1);
     const auto place = numbering(dim<"team">(Constant<teams>{}), dim<"m">(Constant<Config.warps.m>{}),
@@ -268,7 +298,7 @@ class HopperGemm {
           const bool keeps = may_keep && kept_place >= 0;
           const bool loaded = !keeps || walk.gathers_now();
           if (loaded) ring.await_full();
-          if constexpr (stores || copies) fence_async_proxy();
+          if constexpr (stores || copies || maps) fence_async_proxy();
           T* const b = places.b(keeps ? kept_place : ring.stage());
           const auto product = [&]<int Depth>() PLEAT_INLINED {
             sums.template multiply<A, B>(shared_tensor(places.a(place_of_a), Atom::template tile<m, Depth, A>()),

@@ -14,13 +14,12 @@ PLEAT_HOST_DEVICE constexpr int carve_out(int bytes) {
 
 // Shared memory holds the tiles of A, then those of B from the last to the first, each multiplier's staging for its
 // stores, and the barriers. A kernel that may keep B's tiles takes any room that the L1 cache would not get.
-template <class T, GemmConfig Config, bool Shifted, bool MayKeep, int StagingBytes>
+template <class T, GemmConfig Config, bool Shifted, bool MayKeep, int StagingBytes, int RingBytes>
 class SharedPlaces {
   static constexpr int a_bytes = (Config.tile.m + (Shifted ? shift_limit : 0)) * tma_line_bytes;
   static constexpr int b_bytes = Config.tile.n * tma_line_bytes;
   static constexpr int all_staging = Config.teams * Config.warps.m * Config.warps.n * StagingBytes;
-  static constexpr int ring_bytes = StageRing<Config.stages>::shared_bytes;
-  static constexpr int barrier_bytes = ring_bytes + (1 + 2 * Config.teams) * sizeof(uint64);
+  static constexpr int barrier_bytes = RingBytes + (1 + 2 * Config.teams) * sizeof(uint64);
   static constexpr int rest = all_staging + barrier_bytes;
   static constexpr int least_tiles = Config.stages * (a_bytes + b_bytes);
   static constexpr int staging_start = MayKeep ? (carve_out(least_tiles + rest) - rest) / 1024 * 1024 : least_tiles;
@@ -46,7 +45,7 @@ class SharedPlaces {
     return shared_ + staging_start + multiplier * StagingBytes;
   }
   [[nodiscard]] PLEAT_DEVICE char* ring() const { return shared_ + ring_start; }
-  [[nodiscard]] PLEAT_DEVICE uint64* kept_barrier() const { return reinterpret_cast<uint64*>(ring() + ring_bytes); }
+  [[nodiscard]] PLEAT_DEVICE uint64* kept_barrier() const { return reinterpret_cast<uint64*>(ring() + RingBytes); }
   [[nodiscard]] PLEAT_DEVICE uint64* team_barriers() const { return kept_barrier() + 1; }
 
  private:
@@ -54,7 +53,7 @@ class SharedPlaces {
 };
 
 // Warpgroups start with even shares of the registers. Then loaders take what they need, and multipliers the rest.
-template <GemmConfig Config, Delivery A, Delivery B>
+template <GemmConfig Config, Delivery A, Delivery B, bool Maps>
 class RegisterShares {
   static constexpr int loaders = Config.loader_groups;
   static constexpr int multipliers = Config.teams * Config.warps.m * Config.warps.n;
@@ -62,7 +61,8 @@ class RegisterShares {
   static constexpr int gathered =
       ((A == Delivery::stores ? Config.tile.m : 0) + (B == Delivery::stores ? Config.tile.n : 0)) * Config.tile.k /
       team_threads(Config);
-  static constexpr int wanted = gathered > 0 ? 64 + gathered : A == Delivery::tma&& B == A ? 56 : 88;
+  static constexpr int issuer = 56;
+  static constexpr int wanted = gathered > 0 ? 64 + gathered : A == Delivery::tma&& B == A && !Maps ? issuer : 88;
 
   static constexpr int even = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;
   static constexpr int all = even * (loaders + multipliers);
@@ -76,7 +76,8 @@ class RegisterShares {
   }
 
  public:
-  PLEAT_DEVICE static void take_a_loaders() { take<loader>(); }
+  PLEAT_DEVICE static void take_a_loaders() { take<Maps ? issuer : loader>(); }
+  PLEAT_DEVICE static void take_a_mappers() { take<Maps ? 2 * loader - issuer : even>(); }
   PLEAT_DEVICE static void take_a_multipliers() { take<multiplier>(); }
 };
 
