@@ -20,24 +20,20 @@ def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Se
     return convolution_launcher(input, weight, bias, settings).run(input, input, weight, None, bias)
 
 
-def _fused(
-    describe: Callable[..., _problems.Problem], operands: Sequence[Any], options: Sequence[Any], **more: Any
-) -> Tensor:
-    input, weight, bias, scale, shift, residual = operands
-    launcher = launcher_for(
-        describe, form_of(input), *[None if each is None else form_of(each) for each in operands[1:]], *options
-    )
+def _fused(describe: Callable[..., _problems.Problem], arguments: Sequence[Any], **more: Any) -> Tensor:
+    input, weight, bias, scale, shift, residual, _, _, _, input_scale, input_shift, *_ = arguments
+    launcher = launcher_for(describe, *[form_of(each) if isinstance(each, Tensor) else each for each in arguments])
     shape, strides, *_ = launcher.problem.result
     if residual is not None and residual.stride() != strides:
         # The library reads it with the result's strides.
         if any(size > 1 and ours != theirs for size, ours, theirs in zip(shape, strides, residual.stride())):
             residual = residual.new_empty_strided(shape, strides).copy_(residual)
-    return launcher.run(input, input, weight, None, bias, residual, scale, shift, **more)
+    return launcher.run(input, input, weight, None, bias, residual, scale, shift, input_scale, input_shift, **more)
 
 
 def fused_convolution(*arguments: Any) -> Tensor:
     """activation(scale * convolution + shift + residual + bias). The arguments are as _problems has them."""
-    return _fused(_problems.fused_convolution, arguments[:6], arguments[6:])
+    return _fused(_problems.fused_convolution, arguments)
 
 
 def measured_convolution(*arguments: Any) -> tuple[Tensor, Tensor]:
@@ -46,12 +42,11 @@ def measured_convolution(*arguments: Any) -> tuple[Tensor, Tensor]:
     channels = weight.shape[1] * settings.groups if settings.transposed else weight.shape[0]
     moments = input.new_empty((2, len(input) if per_image else 1, channels), dtype=torch.float32)
     addresses = moments.data_ptr() + moments.nbytes // 2, moments.data_ptr()
-    return _fused(_problems.measured_convolution, arguments[:6], arguments[6:], moments=addresses), moments
+    return _fused(_problems.measured_convolution, arguments, moments=addresses), moments
 
 
 def convolution_into(*arguments: Any) -> None:
-    *options, result, settings = arguments[6:]
-    _fused(_problems.convolution_into, arguments[:6], (*options, form_of(result), settings), result=result)
+    _fused(_problems.convolution_into, arguments, result=arguments[-2])
 
 
 def input_gradient(

@@ -84,7 +84,7 @@ class PlanOptions(_Sized):
 
 
 # pleat_operands. Every call fills one, and packing bytes is quicker than making a Structure.
-_OPERANDS = struct.Struct("N 7P N 5P 24x 2P")  # The three that are skipped are the prologue's.
+_OPERANDS = struct.Struct("N 7P N 5P 8x 4P")  # It skips the joined input.
 
 
 def _load() -> ctypes.CDLL:
@@ -98,6 +98,7 @@ def _load() -> ctypes.CDLL:
         "last_error": [c_char_p],
         "plan_create": [c_int, POINTER(Convolution), c_char_p, POINTER(PlanOptions), POINTER(c_void_p)],
         "plan_destroy": [None, c_void_p],
+        "plan_kernel": [c_char_p, c_void_p],
         "plan_workspace_bytes": [c_size_t, c_void_p],
         "plan_specialize_failure": [c_char_p, c_void_p],
         "plan_run": [c_int, c_void_p, c_char_p, c_void_p],
@@ -131,6 +132,7 @@ class Plan:
         _check(_library.pleat_plan_create(problem, device.encode(), options, ctypes.byref(self._handle)))
         # At exit, other threads may still be running it.
         weakref.finalize(self, _library.pleat_plan_destroy, self._handle).atexit = False  # type: ignore[misc]
+        self.kernel: str = _library.pleat_plan_kernel(self._handle).decode()
         self.workspace_bytes: int = _library.pleat_plan_workspace_bytes(self._handle)
         self.specialize_failure: str = _library.pleat_plan_specialize_failure(self._handle).decode(errors="replace")
 

@@ -51,12 +51,13 @@ def define(
 
 _OPERANDS = "Tensor input, Tensor weight, Tensor? bias"
 _EPILOGUE = "Tensor? scale, Tensor? shift, Tensor? residual, str activation, float[] parameters"
+_PROLOGUE = "Tensor? input_scale, Tensor? input_shift, str input_activation, float[] input_parameters"
 _RESULT = f"bool channels_last, {SETTINGS_SCHEMA}"
 # Inductor then lays out each operand as the graph has it, which is how the back end chooses layouts.
 _ORDERED = torch.Tag.needs_fixed_stride_order
 
 define(_problems.convolution, _launches.convolution, f"{_OPERANDS}, {SETTINGS_SCHEMA}")
-_FUSED = f"{_OPERANDS}, {_EPILOGUE}, int[] upsample"
+_FUSED = f"{_OPERANDS}, {_EPILOGUE}, int[] upsample, {_PROLOGUE}"
 define(_problems.fused_convolution, _launches.fused_convolution, f"{_FUSED}, {_RESULT}", _ORDERED)
 define(
     _problems.measured_convolution,

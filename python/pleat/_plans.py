@@ -68,6 +68,9 @@ def _new_plan(problem: Problem, tf32: bool) -> Plan:
         result_scale=fusion.scales[2],
         specialize=settings.specialize and device.type != "cpu",
         workspace_limit=NO_LIMIT,
+        prologue_scale_and_shift=problem.prologue.scale_and_shift,
+        prologue_activation=ACTIVATIONS.index(problem.prologue.activation),
+        prologue_slope=problem.prologue.slope,
         moments=fusion.moments,
         **dict(zip(PARAMETERS.get(fusion.activation, ()), fusion.parameters)),
     )
@@ -82,7 +85,7 @@ class Launcher:
 
     def __init__(self, problem: Problem, tf32: bool) -> None:
         self._plan = _new_plan(problem, tf32)
-        self.problem = problem
+        self.problem, self.kernel = problem, self._plan.kernel
         self._result = problem.result[:3]  # A plain tuple unpacks quickest.
         self._gpu = None if problem.result.device.type == "cpu" else problem.result.device.index
 
@@ -103,6 +106,8 @@ class Launcher:
         residual: Tensor | None = None,
         scale: Tensor | None = None,
         shift: Tensor | None = None,
+        input_scale: Tensor | None = None,
+        input_shift: Tensor | None = None,
         scales: tuple[int, ...] = (0, 0, 0),
         moments: tuple[int, ...] = (0, 0),
         result: Tensor | None = None,
@@ -127,6 +132,8 @@ class Launcher:
             0 if scale is None else (scale := scale.contiguous()).data_ptr(),
             0 if shift is None else (shift := shift.contiguous()).data_ptr(),
             *scales,
+            0 if input_scale is None else (input_scale := input_scale.contiguous()).data_ptr(),
+            0 if input_shift is None else (input_shift := input_shift.contiguous()).data_ptr(),
             *moments,
         )
         return result

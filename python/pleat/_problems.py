@@ -20,6 +20,12 @@ class Fusion(NamedTuple):
     moments: Per = Per.NONE  # Of each channel.
 
 
+class Prologue(NamedTuple):
+    scale_and_shift: Per = Per.NONE
+    activation: str = "none"
+    slope: float = 0
+
+
 class Problem(NamedTuple):
     """A gradient takes the place of the tensor that it is the gradient of."""
 
@@ -31,6 +37,33 @@ class Problem(NamedTuple):
     settings: Settings
     fusion: Fusion = Fusion()
     upsample: Sequence[int] = ()  # For each axis, if the input is upsampled.
+    prologue: Prologue = Prologue()
+
+
+def _check_activation(activation: str, parameters: Sequence[float]) -> None:
+    if activation not in ACTIVATIONS:
+        raise RuntimeError(f"The activation is '{activation}', but must be one of {list(ACTIVATIONS)}.")
+    if len(parameters) != len(names := PARAMETERS.get(activation, ())):
+        raise RuntimeError(f"The activation '{activation}' takes the parameters {list(names)}, not {list(parameters)}.")
+
+
+def _check_scale_and_shift(input: Form, scale: Form | None, shift: Form | None, length: int, prefix: str = "") -> None:
+    if (scale is None) != (shift is None):
+        raise RuntimeError(f"Only one of the {prefix}scale and the {prefix}shift is given, but each needs the other.")
+    check_alike(input._replace(dtype=torch.float32), scale, shift)
+    check_shape(scale, (length,), f"{prefix}scale")
+    check_shape(shift, (length,), f"{prefix}shift")
+
+
+def _prologue(
+    input: Form, scale: Form | None, shift: Form | None, activation: str, parameters: Sequence[float]
+) -> Prologue:
+    """The scale and the shift have a number for each channel, or for each image and channel."""
+    _check_activation(activation, parameters)
+    images, channels = input.shape[:2]
+    per = Per.NONE if scale is None else Per.BATCH if tuple(scale.shape) == (channels,) else Per.IMAGE
+    _check_scale_and_shift(input, scale, shift, images * channels if per == Per.IMAGE else channels, "input_")
+    return Prologue(per, activation, *parameters[:1])
 
 
 def fused_convolution(
@@ -43,26 +76,25 @@ def fused_convolution(
     activation: str,
     parameters: Sequence[float],
     upsample: Sequence[int],
+    input_scale: Form | None,
+    input_shift: Form | None,
+    input_activation: str,
+    input_parameters: Sequence[float],
     channels_last: bool,
     settings: Settings,
 ) -> Problem:
     check_alike(input, weight, bias, residual)
-    if activation not in ACTIVATIONS:
-        raise RuntimeError(f"The activation is '{activation}', but must be one of {list(ACTIVATIONS)}.")
-    if len(parameters) != len(names := PARAMETERS.get(activation, ())):
-        raise RuntimeError(f"The activation '{activation}' takes the parameters {list(names)}, not {list(parameters)}.")
+    _check_activation(activation, parameters)
     if upsample and len(upsample) != len(input.shape) - 2:
         raise RuntimeError(f"The upsampling is {list(upsample)}, but must be empty or have a factor for each axis.")
     large = [*input.shape[:2], *map(operator.mul, input.shape[2:], upsample)] if upsample else input.shape
     output = packed(input, output_shape(large, weight.shape, settings), channels_last)
-    if (scale is None) != (shift is None):
-        raise RuntimeError("Only one of the scale and the shift is given, but each needs the other.")
-    check_alike(input._replace(dtype=torch.float32), scale, shift)
-    for form, name in ((bias, "bias"), (scale, "scale"), (shift, "shift")):
-        check_shape(form, output.shape[1:2], name)
+    _check_scale_and_shift(input, scale, shift, output.shape[1])
+    check_shape(bias, output.shape[1:2], "bias")
     check_shape(residual, output.shape, "residual")
     fusion = Fusion(bias is not None, scale is not None, residual is not None, activation, parameters=parameters)
-    return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion, upsample)
+    prologue = _prologue(input, input_scale, input_shift, input_activation, input_parameters)
+    return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion, upsample, prologue)
 
 
 def measured_convolution(*arguments: Any) -> Problem:
@@ -85,7 +117,8 @@ def convolution_into(*arguments: Any) -> Problem:
 
 def convolution(input: Form, weight: Form, bias: Form | None, settings: Settings) -> Problem:
     channels_last = is_channels_last(input) or is_channels_last(weight)
-    return fused_convolution(input, weight, bias, None, None, None, "none", (), (), channels_last, settings)
+    nothing = None, None, None, "none", (), (), None, None, "none", ()
+    return fused_convolution(input, weight, bias, *nothing, channels_last, settings)
 
 
 def input_gradient(grad: Form, weight: Form, size: Sequence[int], channels_last: bool, settings: Settings) -> Problem:

@@ -10,13 +10,14 @@ class Fused(NamedTuple):
     name: str
     epilogue: tuple[str, ...]  # Such as ("batch norm", "residual", "relu").
     reason: str  # Why the epilogue ends there. It is empty after an activation, which is the last step there is.
+    has_prologue: bool = False
 
 
 class Left(NamedTuple):
     """What stays with PyTorch."""
 
     name: str
-    kind: str  # "convolution" or "batch norm".
+    kind: str  # "convolution", "small product" or "batch norm".
     reason: str
 
 
@@ -29,8 +30,8 @@ class Report:
     def __str__(self) -> str:
         sections = {
             "Convolutions on Pleat": [
-                f"{name}: {' + '.join(['convolution', *epilogue])}. {reason}".rstrip()
-                for name, epilogue, reason in self.fused
+                f"{name}: {' + '.join([*['prologue'] * has_prologue, 'convolution', *epilogue])}. {reason}".rstrip()
+                for name, epilogue, reason, has_prologue in self.fused
             ],
             "Left to PyTorch": [f"{name}: {kind}. {reason}" for name, kind, reason in self.left],
             "Graph breaks": self.graph_breaks,

@@ -27,7 +27,21 @@ FUSED = ["fused_convolution", "measured_convolution", "convolution_into"]
 def test_opcheck(device, name):
     shapes = [(2, 3, 5, 4), (4, 3, 3, 2), (4,), (2, 4, 3, 3)]
     x, w, b, y = (torch.randn(shape, device=device, requires_grad=name not in FUSED) for shape in shapes)
-    fused = x, w, None, b, b + 1, y, "clamp", [-1.0, 2.0], []
+    fused = (
+        x,
+        w,
+        None,
+        b,
+        b + 1,
+        y,
+        "clamp",
+        [-1.0, 2.0],
+        [],
+        torch.rand(6, device=device),
+        torch.rand(6, device=device),
+        "leaky_relu",
+        [0.5],
+    )
     arguments = {
         "convolution": (x, w, b, *SETTINGS),
         "input_gradient": (y, w, list(x.shape), True, *SETTINGS),

@@ -18,7 +18,7 @@ from torch.autograd import forward_ad
 
 from .._convert import LeftAloneWarning
 from .._report import Report
-from .concatenations import fuse_concatenations
+from .concatenations import find_joins, fuse_concatenations
 from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
 from .gradient_sums import fuse_gradient_sums
@@ -26,7 +26,9 @@ from .layouts import choose_layouts
 from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms
 from .padding import fuse_padding
 from .pools import simplify_pool_gradients, unroll_small_means
-from .report import report_of
+from .prologues import fuse_prologues
+from .report import name_of, report_of
+from .small_work import join_updates, leave_small_products
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
 
@@ -50,11 +52,13 @@ class Rewrite(CustomGraphPass):
             self.earlier(graph)
         with V.fake_mode, torch.no_grad(), torch._C._DisableAutocast():
             left = take_convolutions(graph, self.specialize)
+            small = [name_of(each) for each in leave_small_products(graph)]
             fuse_padding(graph)
             fuse_upsampling(graph)
             outcomes = fuse_epilogues(graph)
+            mapped = fuse_prologues(graph, find_joins(graph))
             measured = find_statistics(graph)
-            self.listener(report_of(graph, outcomes, measured, left))
+            self.listener(report_of(graph, outcomes, mapped, measured, left, small))
             fuse_gradient_sums(graph)
             mask_by_norms(graph)
             choose_layouts(graph)
@@ -62,6 +66,7 @@ class Rewrite(CustomGraphPass):
             unroll_small_means(graph)
             fuse_statistics(measured)
             fuse_concatenations(graph)
+            join_updates(graph)
 
     def uuid(self) -> Any:
         """Part of the compile cache's key. None turns the cache off."""

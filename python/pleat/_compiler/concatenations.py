@@ -1,8 +1,11 @@
-"""Has convolutions whose results are joined along the channels write them in place, so that nothing copies them."""
+"""Has convolutions whose results are joined along the channels write them in place, so that nothing copies them.
+
+A concatenation of the first few pieces of another, as in a dense block, is then a slice of it.
+"""
 
 import itertools
 import operator
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any
 
 from torch import fx
@@ -10,28 +13,58 @@ from torch._higher_order_ops.auto_functionalize import auto_functionalized_v2
 
 from .._operators import ops
 from .convolutions import CHANNELS_LAST, FUSED, RESIDUAL
-from .graphs import aten, insert, is_backward, is_view, value
+from .graphs import aten, insert, is_backward, is_view, stored, value
 from .layouts import VECTOR_BYTES, is_packed, watching
 
 _INTO = ops.convolution_into.default
 
 
+def _keeps_vectors(piece: fx.Node) -> bool:
+    return bool(value(piece).shape[1] * value(piece).itemsize % VECTOR_BYTES == 0)
+
+
 def _can_be_a_slice(piece: Any, watched: Container[fx.Node]) -> bool:
-    if piece.target is not FUSED or piece in watched or any(map(is_view, piece.users)):
+    if piece in watched or any(map(is_view, piece.users)):
         return False
     # The library reads a residual with its result's strides, so either would need a copy.
-    as_residual = any(each.target is FUSED and each.args[RESIDUAL] is piece for each in piece.users)
-    keeps_vectors = value(piece).shape[1] * value(piece).itemsize % VECTOR_BYTES == 0
-    return bool(piece.args[RESIDUAL] is None and not as_residual and keeps_vectors)
+    return not any(each.target is FUSED and each.args[RESIDUAL] is piece for each in piece.users)
 
 
-def _fits(join: Any, watched: Container[fx.Node]) -> bool:
+def _can_be_written(piece: Any, watched: Container[fx.Node]) -> bool:
+    return piece.target is FUSED and piece.args[RESIDUAL] is None and _can_be_a_slice(piece, watched)
+
+
+def _joins_channels(join: Any) -> bool:
     pieces, axis = (*join.args, join.kwargs.get("dim", 0))[:2]
     whole = value(join)
-    if axis % whole.dim() != 1 or not all(isinstance(size, int) and size > 0 for size in whole.shape):
-        return False
-    alike = len(set(pieces)) == len(pieces) > 1 and all(value(each).dtype == whole.dtype for each in pieces)
-    return alike and is_packed(whole, True) and all(_can_be_a_slice(each, watched) for each in pieces)
+    static = all(isinstance(size, int) and size > 0 for size in whole.shape)
+    alike = len(set(pieces)) == len(pieces) and all(value(each).dtype == whole.dtype for each in pieces)
+    return axis % whole.dim() == 1 and static and alike and all(map(_keeps_vectors, pieces))
+
+
+def _find_families(graph: fx.Graph) -> dict[fx.Node, list[fx.Node]]:
+    """Each concatenation that can be made in place, with those that are then its slices."""
+    if any(map(is_backward, graph.nodes)):  # A backward pass would keep every version of the whole.
+        return {}
+    _, watched = watching(graph)
+    joins: list[Any] = list(filter(_joins_channels, graph.find_nodes(op="call_function", target=aten.cat.default)))
+    families, taken = {}, set()
+    for join in sorted(joins, key=lambda each: -len(each.args[0])):
+        first, *others = pieces = join.args[0]
+        if not others or not taken.isdisjoint(pieces) or not all(_can_be_written(each, watched) for each in others):
+            continue
+        starts = [each for each in joins if each is not join and each.args[0] == pieces[: len(each.args[0])]]
+        starts = [each for each in starts if _can_be_a_slice(each, watched)]
+        # Copying the first piece in takes a pass over the whole, which pays if it saves another.
+        if _can_be_written(first, watched) or (starts and first < min(others)):
+            families[join] = starts
+            taken.update(pieces)
+    return families
+
+
+def find_joins(graph: fx.Graph) -> set[fx.Node]:
+    """Those that will be made in place, if they turn out to be channels-last."""
+    return {each for join, starts in _find_families(graph).items() for each in (join, *starts)}
 
 
 def _write(piece: fx.Node, whole: fx.Node, start: int, end: int) -> fx.Node:
@@ -43,17 +76,23 @@ def _write(piece: fx.Node, whole: fx.Node, start: int, end: int) -> fx.Node:
     return insert(piece, operator.getitem, written, 1)
 
 
-def _join_in_place(join: Any) -> None:
+def _join_in_place(join: Any, starts: Sequence[Any], watched: Container[fx.Node]) -> None:
     pieces, form = join.args[0], value(join)
     bounds = itertools.pairwise([0, *itertools.accumulate(value(each).shape[1] for each in pieces)])
     channels: dict[Any, tuple[int, int]] = dict(zip(pieces, bounds))
-    first = min(channels)
-    versions = [insert(first, aten.new_empty_strided.default, first.args[0], list(form.shape), list(form.stride()))]
-    for piece in sorted(channels):
+    written = sorted(each for each in pieces if _can_be_written(each, watched))
+    first = min(pieces)
+    place, like = (first, first.args[0]) if first in written else (first.next, first)
+    versions = [insert(place, aten.new_empty_strided.default, like, list(form.shape), list(form.stride()))]
+    if first not in written:
+        whole = insert(place, aten.slice_scatter.default, versions.pop(), first, 1, *channels[first])
+        versions.append(stored(whole, place))
+    for piece in written:
         versions.append(_write(piece, versions[-1], *channels[piece]))
     join.replace_all_uses_with(versions[-1])
     join.graph.erase_node(join)
-    for piece in sorted(channels, reverse=True):
+    channels |= {each: (0, value(each).shape[1]) for each in starts}
+    for piece in [*starts, *reversed(written)]:
         for user in list(piece.users):
             # To keep an older version for a user, Inductor would copy it.
             newest = max(each for each in versions if each < user)
@@ -62,10 +101,8 @@ def _join_in_place(join: Any) -> None:
 
 
 def fuse_concatenations(graph: fx.Graph) -> None:
-    """It comes last, since it needs the layouts. A backward pass would keep every version of the whole."""
-    if any(map(is_backward, graph.nodes)):
-        return
+    """It comes last, since it needs the layouts."""
     _, watched = watching(graph)
-    for join in graph.find_nodes(op="call_function", target=aten.cat.default):
-        if _fits(join, watched):
-            _join_in_place(join)
+    for join, starts in sorted(_find_families(graph).items()):
+        if is_packed(value(join), True):
+            _join_in_place(join, starts, watched)

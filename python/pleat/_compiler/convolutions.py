@@ -12,8 +12,9 @@ from .graphs import aten, insert, replace, sizes_of, value
 
 FUSED = ops.fused_convolution.default
 # The places of some of its arguments.
-RESIDUAL, UPSAMPLE, CHANNELS_LAST, SETTINGS = 5, 8, 9, 10
+SCALE, RESIDUAL, UPSAMPLE, PROLOGUE, CHANNELS_LAST, SETTINGS = 3, 5, 8, 9, 13, 14
 _NO_EPILOGUE = None, None, None, "none", ()
+NO_PROLOGUE = None, None, "none", ()
 
 
 def settings_of(convolution: Any) -> Settings:
@@ -35,7 +36,7 @@ def _objection(input: fx.Node, weight: fx.Node) -> str | None:
 
 
 def _take_forward(node: fx.Node, settings: Sequence[Any]) -> None:
-    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, (), False, *settings))
+    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, (), *NO_PROLOGUE, False, *settings))
 
 
 def _take_backward(node: Any, settings: Settings) -> None:

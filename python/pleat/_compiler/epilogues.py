@@ -3,17 +3,17 @@
 The graph is functional, so nothing can write to an operand, and a convolution may wait for its residual.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import torch
 from torch import fx
 
 from .activations import activation_of
-from .convolutions import FUSED, UPSAMPLE
-from .formulas import Formula, Layer, Operation, formula_of, plus, supply_scales_and_shifts, times
+from .convolutions import FUSED, SCALE, UPSAMPLE
+from .formulas import ADD, ARITHMETIC, Formula, Layer, composed, formula_of, is_affine_step, supply_scales_and_shifts
 from .graphs import (
     CONVERT,
+    COPIES,
     aten,
     inherit,
     insert,
@@ -24,9 +24,6 @@ from .graphs import (
     surely_equal,
     value,
 )
-
-_ADD, _SUB, _MUL, _DIV = aten.add.Tensor, aten.sub.Tensor, aten.mul.Tensor, aten.div.Tensor
-_COPIES = (aten.clone.default, aten.alias.default, aten.view.default, aten.expand.default)
 
 
 class Epilogue(NamedTuple):
@@ -63,28 +60,20 @@ def _affine_step(start: Any, so_far: Epilogue, node: fx.Node, term: Formula) -> 
         scale, shift = so_far.affine
     else:
         scale, shift = 1.0, 0.0 if start.args[2] is None else formula_of(start.args[2], int(value(start).shape[1]))
-    if node.target in (_ADD, _SUB):
-        shift = plus(shift, term if node.target is _ADD else times(-1.0, term))
-    else:
-        if node.target is _DIV:
-            term = 1 / term if isinstance(term, float) else Operation(aten.reciprocal.default, (term,))
-        scale, shift = times(scale, term), 0.0 if shift == 0 else times(shift, term)
     batch_norm = so_far.batch_norm or is_part_of_batch_norm(node)
-    return so_far._replace(end=node, affine=(scale, shift), batch_norm=batch_norm)
+    return so_far._replace(end=node, affine=composed(scale, shift, node.target, term), batch_norm=batch_norm)
 
 
 def _arithmetic_step(start: fx.Node, so_far: Epilogue, node: Any) -> Epilogue | str:
     output = value(start)
-    first, other = node.args if node.args[0] is so_far.end else reversed(node.args)
-    if node.kwargs or other is first or (node.target in (_SUB, _DIV) and node.args[0] is not first):
+    other = node.args[node.args[0] is so_far.end]
+    if not is_affine_step(node, so_far.end):
         return f"The epilogue lacks this form of {node.target}."
     if so_far.residual is not None:
         return f"The epilogue cannot apply {node.target} after a residual."
-    if isinstance(other, (int, float)) and not (other != 0 and math.isfinite(other)):
-        return f"The other operand of {node.target} is {other}."
     # One image of one pixel is both a residual and a shift. As a residual it needs no kernel.
     whole = is_tensor(other) and surely_equal(value(other).shape, output.shape) and not is_part_of_batch_norm(node)
-    if node.target is _ADD and whole and (value(other).dtype, value(other).device) == (output.dtype, output.device):
+    if node.target is ADD and whole and (value(other).dtype, value(other).device) == (output.dtype, output.device):
         return so_far._replace(end=node, residual=other)
     if (term := _per_channel(other, output)) is not None:
         return _affine_step(start, so_far, node, term)
@@ -127,11 +116,11 @@ def _step_to(start: fx.Node, so_far: Epilogue, node: fx.Node) -> Epilogue | str:
         return lacking
     if value(node).dtype not in (value(start).dtype, torch.float32):
         return f"What follows has the type {value(node).dtype}."
-    if node.target is CONVERT or node.target in _COPIES:
+    if node.target is CONVERT or node.target in COPIES:
         return so_far._replace(end=node)
     if so_far.activation != "none":
         return "An activation ends the epilogue."
-    return _arithmetic_step(start, so_far, node) if node.target in (_ADD, _SUB, _MUL, _DIV) else lacking
+    return _arithmetic_step(start, so_far, node) if node.target in ARITHMETIC else lacking
 
 
 def _longest_epilogue(start: fx.Node, taken: set[fx.Node]) -> tuple[Epilogue, str]:
@@ -181,7 +170,11 @@ def fuse_epilogues(graph: fx.Graph) -> list[Outcome]:
     found = {each: _longest_epilogue(each, taken) for each in graph.find_nodes(op="call_function", target=FUSED)}
     fused = {start: _with_epilogue(start, epilogue) for start, (epilogue, _) in found.items() if epilogue.parts()}
     # One layer's formula may read another's result, so formulas become nodes before any result is replaced.
-    layers = [Layer(fused[start], *epilogue.affine) for start, (epilogue, _) in found.items() if epilogue.affine]
+    layers = [
+        Layer(fused[start], *epilogue.affine, int(value(start).shape[1]), SCALE)
+        for start, (epilogue, _) in found.items()
+        if epilogue.affine
+    ]
     supply_scales_and_shifts(sorted(layers, key=lambda layer: layer.node))
     for start, node in fused.items():
         replace(found[start][0].end, node)

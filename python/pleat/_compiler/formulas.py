@@ -5,6 +5,7 @@ joined, so a network needs a few kernels for them, and not some for each layer.
 """
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from .graphs import CONVERT, aten, has_tag, insert, is_tensor, stored, surely_eq
 
 _RESHAPES = (aten.view.default, aten.reshape.default, aten.unsqueeze.default, aten.alias.default)
 _MOST_DEPTH = 8
+ARITHMETIC = ADD, _SUB, _, _DIV = aten.add.Tensor, aten.sub.Tensor, aten.mul.Tensor, aten.div.Tensor
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def formula_of(node: fx.Node, channels: int) -> Formula:
     return whole if value(node).dtype == torch.float32 else Operation(CONVERT, (whole, torch.float32))
 
 
-def times(first: Formula, second: Formula) -> Formula:
+def _times(first: Formula, second: Formula) -> Formula:
     if isinstance(first, float):
         if isinstance(second, float):
             return first * second
@@ -63,7 +65,7 @@ def times(first: Formula, second: Formula) -> Formula:
     return Operation(aten.mul.Tensor, (first, second))
 
 
-def plus(first: Formula, second: Formula) -> Formula:
+def _plus(first: Formula, second: Formula) -> Formula:
     if isinstance(first, float):
         if isinstance(second, float):
             return first + second
@@ -71,10 +73,29 @@ def plus(first: Formula, second: Formula) -> Formula:
     return Operation(aten.add.Tensor, (first, second))
 
 
+def is_affine_step(node: fx.Node, image: fx.Node) -> bool:
+    """Whether this arithmetic scales or shifts the image, if its other operand is small enough."""
+    other = node.args[node.args[0] is image]
+    in_order = node.args[0] is image or node.target not in (_SUB, _DIV)
+    usual = not isinstance(other, (int, float)) or (other != 0 and math.isfinite(other))
+    return in_order and usual and other is not image and not node.kwargs
+
+
+def composed(scale: Formula, shift: Formula, target: Any, term: Formula) -> tuple[Formula, Formula]:
+    """The scale and the shift after one more step of arithmetic."""
+    if target in (ADD, _SUB):
+        return scale, _plus(shift, term if target is ADD else _times(-1.0, term))
+    if target is _DIV:
+        term = 1 / term if isinstance(term, float) else Operation(aten.reciprocal.default, (term,))
+    return _times(scale, term), 0.0 if shift == 0 else _times(shift, term)
+
+
 class Layer(NamedTuple):
-    node: fx.Node  # Its scale and shift are arguments 3 and 4.
+    node: fx.Node
     scale: Formula
     shift: Formula
+    length: int  # Of each.
+    place: int  # Of the scale among the node's arguments. The shift comes next.
 
 
 # Layers that have the same formulas, each with its own leaves.
@@ -92,10 +113,6 @@ def _outline(formula: Any, leaves: list[fx.Node]) -> Hashable:
     return leaves.index(formula), value(formula).dtype
 
 
-def _channels(layer: Layer) -> int:
-    return int(value(layer.node).shape[1])
-
-
 def _vector(leaf: fx.Node, channels: int, place: fx.Node) -> fx.Node:
     if value(leaf).dim() != 1:
         leaf = insert(place, aten.reshape.default, leaf, [-1])
@@ -105,12 +122,12 @@ def _vector(leaf: fx.Node, channels: int, place: fx.Node) -> fx.Node:
 def _joined(group: Group, place: fx.Node) -> dict[Any, fx.Node]:
     """For each leaf of the first layer, that leaf of all layers as one vector."""
     rows = {
-        leaf: [_vector(leaves[index], _channels(layer), place) for layer, leaves in group]
+        leaf: [_vector(leaves[index], layer.length, place) for layer, leaves in group]
         for index, leaf in enumerate(group[0][1])
     }
     if len(group) == 1:
         return {leaf: vector for leaf, (vector,) in rows.items()}
-    joined, length = {}, sum(_channels(layer) for layer, _ in group)
+    joined, length = {}, sum(layer.length for layer, _ in group)
     for dtype in dict.fromkeys(value(leaf).dtype for leaf in rows):
         alike = [leaf for leaf in rows if value(leaf).dtype == dtype]
         whole = insert(place, aten.cat.default, [vector for leaf in alike for vector in rows[leaf]])
@@ -124,7 +141,7 @@ def _joined(group: Group, place: fx.Node) -> dict[Any, fx.Node]:
 def _compute(group: Group) -> None:
     """Gives each layer its scale and shift."""
     first, _ = group[0]
-    place, bounds = first.node, [0, *itertools.accumulate(_channels(layer) for layer, _ in group)]
+    place, bounds = first.node, [0, *itertools.accumulate(layer.length for layer, _ in group)]
     known = _joined(group, place)
 
     def emit(formula: Any) -> Any:
@@ -132,7 +149,7 @@ def _compute(group: Group) -> None:
             known[formula] = insert(place, formula.target, *map(emit, formula.arguments))
         return known[formula] if isinstance(formula, (Operation, fx.Node)) else formula
 
-    for argument, formula in ((3, first.scale), (4, first.shift)):
+    for argument, formula in enumerate((first.scale, first.shift), first.place):
         if isinstance(formula, float):
             device = value(first.node).device
             whole = insert(place, aten.full.default, [bounds[-1]], formula, dtype=torch.float32, device=device)
@@ -148,7 +165,7 @@ def _compute(group: Group) -> None:
 
 
 def supply_scales_and_shifts(layers: Sequence[Layer]) -> None:
-    """The layers are in the graph's order."""
+    """The layers are in the graph's order, and have one `place`."""
     groups: dict[Hashable, Group] = defaultdict(list)
     for layer in layers:
         leaves: list[fx.Node] = []

@@ -9,7 +9,7 @@ from torch import fx
 
 from .._operators import ops
 from .._shapes import Settings, output_shape
-from .convolutions import FUSED
+from .convolutions import FUSED, NO_PROLOGUE
 from .graphs import aten, insert, is_tensor, replace, surely_equal, value
 
 
@@ -38,7 +38,7 @@ def _fuse(gradient: Any) -> None:
         return
     if value(other).dtype == value(gradient).dtype and (settings := _as_convolution(gradient)) is not None:
         epilogue = None, None, None, other, "none", ()
-        replace(total, insert(total, FUSED, *gradient.args[:2], *epilogue, (), False, *settings))
+        replace(total, insert(total, FUSED, *gradient.args[:2], *epilogue, (), *NO_PROLOGUE, False, *settings))
         gradient.graph.erase_node(gradient)
 
 

@@ -11,6 +11,7 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 
 aten, prims = torch.ops.aten, torch.ops.prims
 CONVERT = prims.convert_element_type.default
+COPIES = aten.clone.default, aten.alias.default, aten.view.default, aten.expand.default
 # Where a node came from, its pass, and whether checkpointing recomputes it.
 _INHERITED = ("nn_module_stack", "stack_trace", "custom", "seq_nr", "partitioner_tag", "recompute", "ac_graph_id")
 

@@ -41,12 +41,24 @@ def _batch_norms_left(graph: fx.Graph, outcomes: Sequence[Outcome]) -> Iterator[
 
 
 def report_of(
-    graph: fx.Graph, outcomes: Sequence[Outcome], measured: Container[fx.Node], left: dict[fx.Node, str]
+    graph: fx.Graph,
+    outcomes: Sequence[Outcome],
+    mapped: Container[fx.Node],
+    measured: Container[fx.Node],
+    left: dict[fx.Node, str],
+    small: Sequence[str],
 ) -> Report:
     return Report(
         [
-            Fused(name_of(node), (*parts, *["statistics"] * (node in measured)), reason)
+            Fused(name_of(node), (*parts, *["statistics"] * (node in measured)), reason, node in mapped)
             for node, parts, reason in outcomes
         ],
-        [*(Left(name_of(node), "convolution", why) for node, why in left.items()), *_batch_norms_left(graph, outcomes)],
+        [
+            *(Left(name_of(node), "convolution", why) for node, why in left.items()),
+            *(
+                Left(name, "small product", "It has one pixel, and Inductor makes a quicker kernel for so little.")
+                for name in small
+            ),
+            *_batch_norms_left(graph, outcomes),
+        ],
     )

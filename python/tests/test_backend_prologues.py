@@ -1,0 +1,109 @@
+import copy
+
+import pleat
+import pytest
+import torch
+from pleat import _plans
+from pleat._library import Per
+from support import Run, assert_rounded, check_inference, compiled, trained
+from torch import nn
+from torch.nn import functional as F
+
+
+@pytest.fixture(autouse=True)
+def on_hopper(device, monkeypatch):
+    if device == "cpu":
+        monkeypatch.setattr(_plans, "_spelling", lambda _: "cpu:sm_90a")
+    elif torch.cuda.get_device_capability() != (9, 0):
+        pytest.skip("Only Hopper's kernels run a prologue.")
+    _plans._launcher.cache_clear()
+    yield
+    _plans._launcher.cache_clear()
+
+
+class Mapping(nn.Module):
+    """Puts a function between two convolutions, and has a second use for the first one's result."""
+
+    def __init__(self, function, taps=1):
+        super().__init__()
+        self.function = function
+        self.a, self.b = nn.Conv2d(8, 16, 1), nn.Conv2d(16, 8, taps)
+        self.gate, self.norm, self.groups = nn.Conv2d(16, 16, 1), nn.BatchNorm2d(16), nn.GroupNorm(2, 16)
+
+    def forward(self, x):
+        y = self.a(x)
+        return self.b(self.function(self, y)), y.amax(1)
+
+
+class Dense(nn.Module):
+    def __init__(self, start):
+        super().__init__()
+        self.start, self.first = start, nn.Conv2d(8, 8, 1)
+        widths = 8, 16, 24
+        self.layers = nn.ModuleList(nn.Sequential(nn.BatchNorm2d(c), nn.ReLU(), nn.Conv2d(c, 8, 1)) for c in widths)
+
+    def forward(self, x):
+        pieces = [self.start(self, x)]
+        for layer in self.layers:
+            pieces.append(layer(torch.cat(pieces, 1)))
+        return torch.cat(pieces, 1).cos()
+
+
+def in_half(model, device):
+    x = torch.randn(2, 8, 8, 8, device=device).to(torch.float16, memory_format=torch.channels_last)
+    return trained(model).to(device, torch.float16, memory_format=torch.channels_last), x
+
+
+def excited(m, y):
+    return y * m.gate(y.mean((2, 3), keepdim=True)).sigmoid()
+
+
+@pytest.mark.parametrize(
+    "function, per, activation",
+    [
+        pytest.param(excited, Per.IMAGE, "none", marks=pytest.mark.kernels),
+        (lambda m, y: m.norm(y).relu(), Per.BATCH, "relu"),
+        (lambda m, y: F.silu(2 + m.norm(y) / 2), Per.BATCH, "silu"),
+        (lambda m, y: m.groups(y), Per.IMAGE, "none"),
+    ],
+)
+def test_a_norm_or_a_gate_becomes_a_prologue(device, function, per, activation):
+    model, x = in_half(Mapping(function), device)
+    assert check_inference(model, x).problems[-1].prologue[:2] == (per, activation)
+    with torch.no_grad():
+        assert "b: prologue + convolution" in str(pleat.explain(model, x))
+
+
+@pytest.mark.parametrize(
+    "function, taps",
+    [
+        (lambda m, y: m.norm(y).relu(), 3),  # Only a pass would serve.
+        (lambda m, y: m.norm(y).relu() * 2, 1),
+        (lambda m, y: m.norm(y).clamp(-1, 2), 1),
+        (lambda m, y: F.leaky_relu(m.norm(y)), 1),
+        (lambda m, y: 1 - y, 1),
+        (lambda m, y: y * y.mean(1, keepdim=True), 1),
+        (lambda m, y: m.norm(y) + y, 1),
+    ],
+)
+def test_anything_else_stays_with_inductor(device, function, taps):
+    assert check_inference(*in_half(Mapping(function, taps), device)).problems[-1].prologue.scale_and_shift == Per.NONE
+
+
+def test_what_the_backward_pass_reads_stays_with_inductor(device):
+    model, x = in_half(Mapping(excited), device)
+    exact = copy.deepcopy(model).double()
+    with Run() as run:
+        compiled(model)(x)[0].sum().backward()
+    exact(x.double())[0].sum().backward()
+    assert not any(each.prologue.scale_and_shift for each in run.problems)
+    assert_rounded(model.b.weight.grad, exact.b.weight.grad, roundings=8)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("start", [lambda m, x: m.first(x), lambda m, x: F.avg_pool2d(x, 3, 1, 1)])
+def test_a_dense_block_grows_in_one_tensor(device, start):
+    run = check_inference(*in_half(Dense(start), device))
+    assert [each.input.strides[-1] for each in run.problems[-2:]] == [32, 32]
+    assert [each.prologue.activation for each in run.problems[-2:]] == ["relu", "relu"]
+    assert len({each.untyped_storage().data_ptr() for each in run.results[-3:]}) == 1
