@@ -54,26 +54,16 @@ PLEAT_HOST_DEVICE Vector<To, N> convert(Vector<From, N> from) {
 
 namespace detail {
 
-// Whether all are finite, and far from the largest numbers.
-template <int N, class Values>
-PLEAT_HOST_DEVICE bool are_modest(const Values& values) {
-  Array<float, 2> sums{};
-  PLEAT_UNROLL
-  for (int i = 0; i < N; ++i) sums[i % 2] += values[i] * values[i];
-  return sums[0] + sums[1] <= 0x1.fffffep127F;
-}
-
 // The two parts of tf32x3, whose sum is x. The high one is always finite. An infinity or a NaN goes whole to the low
-// one, which meets only high parts, and its high part is 1 with its sign. Numbers that are all Modest need neither
-// care.
-template <bool Modest = false, int N>
+// one, which meets only high parts, and its high part is 1 with its sign.
+template <int N>
 PLEAT_HOST_DEVICE Array<Vector<tfloat32, N>, 2> split_for_tf32(const Vector<float, N>& x) {
   Array<Vector<tfloat32, N>, 2> parts{};
   PLEAT_UNROLL
   for (int i = 0; i < N; ++i) {
-    const auto size = bit_cast<float>(x.words[i] & 0x7fffffffU);      // NVRTC has no __builtin_fabsf.
-    const uint32 half = Modest || size < 0x1.ffcp127F ? 0x1000U : 0;  // The largest numbers would round up to infinity.
-    const uint32 high = (x.words[i] + half) & (Modest || size <= 0x1.fffffep127F ? 0xffffe000U : 0xbf800000U);
+    const auto size = bit_cast<float>(x.words[i] & 0x7fffffffU);  // NVRTC has no __builtin_fabsf.
+    const uint32 half = size < 0x1.ffcp127F ? 0x1000U : 0;        // The largest numbers would round up to infinity.
+    const uint32 high = (x.words[i] + half) & (size <= 0x1.fffffep127F ? 0xffffe000U : 0xbf800000U);
     parts[0].words[i] = high;
     parts[1].words[i] = bit_cast<uint32>(x[i] - bit_cast<float>(high));
   }

@@ -170,15 +170,12 @@ class OperandLoader {
       if constexpr (requires { requires Atom::keeps_remainders; }) {
         Registers<T, Shape, From::along, From::width> high;
         Registers<T, Shape, From::along, From::width> low;
-        const auto split = [&]<bool Modest>() PLEAT_INLINED {
-          PLEAT_UNROLL
-          for (int v = 0; v < values.vector_count; ++v) {
-            const auto parts = split_for_tf32<Modest>(values.vectors[v]);
-            high.vectors[v] = parts[0];
-            low.vectors[v] = parts[1];
-          }
-        };
-        are_modest<Shape::elements>(values) ? split.template operator()<true>() : split.template operator()<false>();
+        PLEAT_UNROLL
+        for (int v = 0; v < values.vector_count; ++v) {
+          const auto parts = split_for_tf32(values.vectors[v]);
+          high.vectors[v] = parts[0];
+          low.vectors[v] = parts[1];
+        }
         const auto tile = shared_tensor(stage, Atom::template remainders<Rows>());
         To(tile_at(stage), {0, 0}, thread_).store(high);
         Window<Shape, Plain<decltype(tile)>>(tile, {0, 0}, thread_).store(low);

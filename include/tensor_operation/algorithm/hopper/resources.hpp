@@ -62,7 +62,8 @@ class RegisterShares {
       ((A == Delivery::stores ? Config.tile.m : 0) + (B == Delivery::stores ? Config.tile.n : 0)) * Config.tile.k /
       team_threads(Config);
   static constexpr int issuer = 56;
-  static constexpr int wanted = gathered > 0 ? 64 + gathered : A == Delivery::tma&& B == A && !Maps ? issuer : 88;
+  static constexpr int gatherer = greater(64 + gathered, A == B ? 112 : 0);  // Each operand has its own addresses.
+  static constexpr int wanted = gathered > 0 ? gatherer : (A == Delivery::tma) && B == A && !Maps ? issuer : 88;
 
   static constexpr int even = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;
   static constexpr int all = even * (loaders + multipliers);
