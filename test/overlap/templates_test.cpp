@@ -70,7 +70,7 @@ TEST_F(TemplateOperands, OfTheGradients) {
   EXPECT_REFUSED(check(convolution.weight_gradient(image(0), image(40), filter(60))), "the output's gradient");
   const auto problem = convolution.weight_gradient(image(0), image(40), filter(80));
   EXPECT_REFUSED(launch_direct(problem, {&memory[20], 4}), "workspace is written, so it must not overlap the input");
-  EXPECT_REFUSED(launch_direct(problem, {&memory[76], 8}), "must not overlap the workspace");
+  EXPECT_REFUSED(launch_direct(problem, {&memory[80], 8}), "must not overlap the workspace");
   EXPECT_REFUSED(launch_direct(problem, {nullptr, 4}), "workspace is a null pointer");
   expect_untouched();
 }

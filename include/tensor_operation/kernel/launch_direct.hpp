@@ -104,8 +104,8 @@ void launch_direct(const detail::Correlation<Source, Filter, Target, Epilogue, S
   launch(kernel, kernel.blocks(), stream);
 }
 
-// A weight gradient, in two kernels. The workspace is aligned to 16 bytes. As many threads share each sum as it has
-// room for fp32 copies of the gradient, so some megabytes fill a GPU.
+// A weight gradient, in two kernels. The workspace is aligned to 16 bytes. About as many threads share each sum as it
+// has room for fp32 copies of the gradient, so some megabytes fill a GPU.
 template <DirectConfig Config = DirectConfig{}, class Source, class OutputGradient, class Gradient, class Sizes,
           class... Axes>
 void launch_direct(const detail::WeightGradient<Source, OutputGradient, Gradient, Sizes, Axes...>& problem,
@@ -123,16 +123,15 @@ void launch_direct(const detail::WeightGradient<Source, OutputGradient, Gradient
 
   DirectSchedule schedule = Strips::schedule(gradient, Config.columns);
   const int room = lesser(workspace.size, (1 << 29) - 1) / elements;
-  schedule.workers = Strips::channels_last ? 1 : lesser(room, 32);
-  schedule.splits = room / schedule.workers;
-  const int count = schedule.workers * schedule.splits;
-  const auto shares = gradient_shares<Config.depth == 0, width>(workspace.data, lengths, count);
+  schedule.workers = Strips::channels_last ? 1 : DirectSchedule::most_workers;
+  schedule.splits = ceil_div(room, schedule.workers);
+  const auto shares = gradient_shares<Config.depth == 0, width>(workspace.data, lengths, schedule.splits);
   require_aligned(problem.source);
   require_aligned(problem.output_gradient);
   require_aligned(shares);
   require_aligned(problem.gradient);
   require_sound_weight_gradient(problem);
-  const auto used = tensor(workspace.data, packed(dim<"sum">(elements * count)));
+  const auto used = tensor(workspace.data, packed(dim<"sum">(elements * schedule.splits)));
   const UntypedTensor scratch = require_writable("workspace", used);
   require_disjoint(UntypedTensor("result", problem.gradient), scratch);
   require_disjoint(scratch, UntypedTensor("input", problem.source));
@@ -140,7 +139,8 @@ void launch_direct(const detail::WeightGradient<Source, OutputGradient, Gradient
 
   const auto kernel = direct_weight_gradient<Config>(
       Strips{}.problem(problem.source, shares, problem.output_gradient, problem.axes), schedule);
-  const auto adder = add_shares(share_matrix(workspace.data, width > 1, elements, count), columns_last(gradient));
+  const auto adder =
+      add_shares(share_matrix(workspace.data, width > 1, elements, schedule.splits), columns_last(gradient));
   launch(kernel, kernel.blocks(), stream);
   launch(adder, adder.blocks(), stream);
 }

@@ -25,9 +25,11 @@ namespace detail {
 
 // How threads lie side by side.
 struct DirectSchedule {
+  static constexpr int most_workers = 32;
+
   int lanes = 1;   // Neighbours along the channels. The next ones lie along the rows.
   int spread = 1;  // See StripCut.
-  // A weight gradient's sum is shared by `workers` neighbours, and by `splits` such teams.
+  // A weight gradient's sum is shared by `workers` neighbours, a power of two, and by `splits` such teams.
   int workers = 1;
   int splits = 1;
 };

@@ -40,20 +40,19 @@ constexpr bool share_out(DirectPlan& plan, const Budget& budget) {
   DirectSchedule& schedule = plan.schedule;
   const int multiprocessors = budget.machine.multiprocessors;
   const int64 room = budget.workspace_limit / 4 / plan.filter_elements();
-  if (schedule.lanes == 1 && plan.width == 1)
-    schedule.workers = static_cast<int>(greater<int64>(lesser(lesser<int64>(32, plan.strips()), room), 1));
-  if (room < greater(budget.splits, 1) * int64{schedule.workers}) return false;
+  const bool has_workers = schedule.lanes == 1 && plan.width == 1;
+  while (has_workers && schedule.workers < lesser<int64>(schedule.most_workers, plan.strips())) schedule.workers *= 2;
+  if (room < greater(budget.splits, 1)) return false;
   const auto cycles = [&](int splits) {
     schedule.splits = splits;
     return plan.cycles(multiprocessors);
   };
-  schedule.splits =
-      budget.splits > 0
-          ? budget.splits
-          : quickest_splits(Array<int, 5>{1, 2, 4, 8, 16},
-                            int64{multiprocessors} * plan.config.min_blocks * plan.config.threads,
-                            schedule.workers * plan.team_threads(),
-                            lesser(room / schedule.workers, ceil_div(plan.strips(), schedule.workers)), cycles);
+  schedule.splits = budget.splits > 0
+                        ? budget.splits
+                        : quickest_splits(Array<int, 5>{1, 2, 4, 8, 16},
+                                          int64{multiprocessors} * plan.config.min_blocks * plan.config.threads,
+                                          schedule.workers * plan.team_threads(),
+                                          lesser(room, ceil_div(plan.strips(), schedule.workers)), cycles);
   return true;
 }
 
@@ -77,7 +76,7 @@ constexpr Proposal<DirectSchedule> propose_strips(const Task& whole, const Direc
     if (best.outlook.objection == nullptr && cycles >= best.outlook.cycles) continue;
     best = {{.cycles = cycles,
              .packed_filter_bytes = gradient || width == 1 ? 0 : round_up(plan.filter_elements() * task.bytes, 16),
-             .partial_sums_bytes = gradient ? 4 * plan.shares() * plan.filter_elements() : 0,
+             .partial_sums_bytes = gradient ? 4 * plan.filter_elements() * plan.schedule.splits : 0,
              .needs = {bytes, gradient ? bytes : 0, gradient ? 0 : bytes},
              .splits = plan.schedule.splits},
             plan.schedule};
@@ -118,8 +117,7 @@ struct Direct {
     constexpr bool gradient = Steps::role == Role::weight_gradient;
     if constexpr (vectors && !gradient) list.template add<Duty::pack_filter, detail::PackColumns>(task, {});
     list.multiply();
-    if constexpr (gradient)
-      list.template add<Duty::add_splits, detail::SumShares>(task, {schedule.workers * schedule.splits, vectors});
+    if constexpr (gradient) list.template add<Duty::add_splits, detail::SumShares>(task, {schedule.splits, vectors});
   }
 
   template <Config Chosen, class AnyProblem>
@@ -139,9 +137,8 @@ struct Direct {
     };
     const auto own = direct_filter<const T, Rank>(task);
     if constexpr (gradient) {
-      return direct_weight_gradient<Chosen>(with(gradient_shares<Chosen.depth == 0, width>(
-                                                nullptr, own.view.lengths(), schedule.workers * schedule.splits)),
-                                            schedule);
+      return direct_weight_gradient<Chosen>(
+          with(gradient_shares<Chosen.depth == 0, width>(nullptr, own.view.lengths(), schedule.splits)), schedule);
     } else if constexpr (vectors) {
       return direct_correlation<Chosen>(
           with(packed_filter<Chosen.depth == 0, width>(own.data, own.view.lengths(), 1_c)), whole.epilogue, schedule);

@@ -56,7 +56,7 @@ struct DirectPlan {
   [[nodiscard]] constexpr int64 strips() const {
     return task.batch * task.axes[0].target * task.axes[1].target * cut.strips * cut.phases;
   }
-  // Those that take one strip, or in a weight gradient those that write one share.
+  // Those that take one strip, or in a weight gradient those that have one share.
   [[nodiscard]] constexpr int64 team_threads() const {
     const int64 columns = round_up(task.groups * task.filters / config.columns, schedule.lanes);
     if (!gradient()) return columns;
@@ -67,11 +67,10 @@ struct DirectPlan {
   [[nodiscard]] constexpr int64 threads() const { return team_threads() * (gradient() ? shares() : strips()); }
 
   [[nodiscard]] constexpr bool fits_32_bits() const {
-    for (const int64 number :
-         Array<int64, 7>{cut.source_step.value * task.source.axes[2], cut.target_step.value * task.target.axes[2],
-                         cut.tap_step.value * task.filter.axes[2],
-                         cut.tap_step.value * task.groups * task.filters * (gradient() ? shares() : 1), strips(),
-                         team_threads(), shares()}) {
+    for (const int64 number : Array<int64, 7>{
+             cut.source_step.value * task.source.axes[2], cut.target_step.value * task.target.axes[2],
+             cut.tap_step.value * task.filter.axes[2],
+             cut.tap_step.value * task.groups * task.filters * schedule.splits, strips(), team_threads(), shares()}) {
       if (number > Task::most_index) return false;
     }
     return threads() <= Task::most_index;
@@ -95,7 +94,8 @@ struct DirectPlan {
                     elements * task.bytes / stream_bytes_per_cycle / multiprocessors,
                     real(ceil_div(blocks, config.min_blocks)) * (effort.rounds * load_latency + effort.instructions)});
     if (!gradient()) return own + (width > 1 ? launch_cycles : 0);
-    return own + launch_cycles + 4 * real(shares() * filter_elements()) / stream_bytes_per_cycle / multiprocessors;
+    return own + launch_cycles +
+           4 * real(schedule.splits * filter_elements()) / stream_bytes_per_cycle / multiprocessors;
   }
 
   // An H100's.

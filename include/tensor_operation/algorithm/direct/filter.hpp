@@ -79,7 +79,8 @@ PLEAT_HOST_DEVICE constexpr CopyElements<From, To> copy_elements(const From& fro
 // Adds the shares of each element, always in the same order. They have the dimensions (element, share).
 template <class Shares, class Totals>
 struct AddShares {
-  // A filter has few elements and many shares, so many threads take each element.
+  // A filter mostly has few elements and many shares. Then many threads take each element.
+  static constexpr int few_shares = 16;
   static constexpr int elements = 8;
   static constexpr int adders = 32;
   static constexpr int threads = elements * adders;
@@ -89,7 +90,9 @@ struct AddShares {
   Shares shares;
   Totals totals;
 
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return ceil_div(totals.view.lengths()[0], elements); }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const {
+    return ceil_div(totals.view.lengths()[0], has_few_shares() ? threads : elements);
+  }
 
   PLEAT_DEVICE void operator()(char* shared) const {
     constexpr int in_flight = 8;
@@ -97,6 +100,7 @@ struct AddShares {
     using Shape = CopyShape<Extents<elements, adders * in_flight>, Extents<1, 1>, Grid>;
     const int first = block_index() * elements;
     await_previous_kernel();
+    if (has_few_shares()) return add_up<few_shares>(shares, block_index() * threads + thread_index(), 0);
 
     Registers<float, CopyShape<Extents<elements, adders>, Extents<1, 1>, Grid>> own{};
     for (int share = 0; share < shares.view.lengths()[1]; share += adders * in_flight) {
@@ -110,13 +114,22 @@ struct AddShares {
                                                                                              thread_index())
         .store(own);
     sync_block();
-    if (thread_index() >= elements) return;
-    Registers<float, ThreadShape<Extents<1>>> total{};
-    total.set(0, total_of(window_at<ThreadShape<Extents<1, adders>>>(sums, {thread_index(), 0}).load()));
-    window_at<ThreadShape<Extents<1>>>(totals, {first + thread_index()}).store(total);
+    if (thread_index() < elements) add_up<adders>(sums, thread_index(), first);
   }
 
  private:
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool has_few_shares() const {
+    return shares.view.lengths()[1] <= few_shares;
+  }
+
+  // The matrix's rows are the elements from `first` on.
+  template <int Count, class Terms>
+  PLEAT_DEVICE void add_up(const Terms& terms, int row, int first) const {
+    Registers<float, ThreadShape<Extents<1>>> total{};
+    total.set(0, total_of(window_at<ThreadShape<Extents<1, Count>>>(terms, {row, 0}).load()));
+    window_at<ThreadShape<Extents<1>>>(totals, {first + row}).store(total);
+  }
+
   template <class Values>
   PLEAT_DEVICE static float total_of(const Values& values) {
     float total = 0;

@@ -1,5 +1,5 @@
 // The weight gradient of narrow groups. A thread keeps the sums of one run of taps in some rows, and takes its share of
-// the strips. Each share's sums go to memory, and AddShares adds them.
+// the strips. Neighbours add up their sums. Each split's go to memory, and AddShares adds those.
 #pragma once
 
 #include "../../../utility/arch/hints.hpp"
@@ -7,7 +7,7 @@
 
 namespace pleat::detail {
 
-// The problem's filter is fp32, and has a dimension "share" after "strip", of workers * splits.
+// The problem's filter is fp32, and has a dimension "share" after "strip", with one for each split.
 template <DirectConfig Config, class Problem>
 class DirectWeightGradient {
   using Tile = DirectTile<Config>;
@@ -41,7 +41,7 @@ class DirectWeightGradient {
     const auto [split, team, channels, run, layer, rows, worker, lane] = order_.base_index({number}).items;
     const Column column = columns_.of(team, lane);
     await_previous_kernel();
-    if (number >= order_.lengths()[0] || !columns_.holds(column)) return;
+    const bool has_sums = number < order_.lengths()[0] && columns_.holds(column);
     const int channel = channels * Tile::depth;
     const auto lengths = problem.filter.view.lengths();
     const int source_channel = Tile::depthwise ? column.target : column.group * lengths[2] + channel;
@@ -50,7 +50,7 @@ class DirectWeightGradient {
     const Contact along = problem.strip.after(problem.strip.first_contact(0), cut_.start_of(run));
 
     Array<Sums, Config.rows> sums{};
-    const int end = lesser((split + 1) * split_strips_, strips_.lengths()[0]);
+    const int end = has_sums ? lesser((split + 1) * split_strips_, strips_.lengths()[0]) : 0;
     PLEAT_NO_UNROLL
     for (int strip = split * split_strips_ + worker; strip < end; strip += workers_) {
       const auto where = strips_.base_index({strip});
@@ -72,8 +72,10 @@ class DirectWeightGradient {
           });
     }
 
+    add_up_workers(sums);
+    if (!has_sums || worker > 0) return;
     const auto taps = Places<Tile::taps>::of(along.tap, cut_.tap_step, lengths[4]);
-    const int share = split * workers_ + worker;
+    const int share = split;  // hipRTC's lambdas cannot capture a structured binding.
     const auto& shares = layer_of(problem.filter, layer);
     each_row(down, [&](int row, Contact contact) {
       strip_window<typename Tile::template FilterPatch<1>>(
@@ -94,6 +96,20 @@ class DirectWeightGradient {
   PLEAT_HOST_DEVICE static constexpr auto strips_of(int images, Layers layers, int strips, int phases, int rows) {
     return numbering(dim<"n">(images), dim<"layer">(layers), dim<"strip">(strips), dim<"phase">(phases),
                      dim<"row">(rows));
+  }
+
+  // The whole warp must call.
+  template <int Apart = 1>
+  PLEAT_DEVICE void add_up_workers([[maybe_unused]] Array<Sums, Config.rows>& sums) const {
+    if constexpr (Apart < DirectSchedule::most_workers) {
+      if (workers_ <= Apart) return;
+      PLEAT_UNROLL
+      for (int i = 0; i < Config.rows * Sums::size; ++i) {
+        float& sum = sums[i / Sums::size][i % Sums::size];
+        sum += bit_cast<float>(exchange_lanes<Apart>(bit_cast<uint32>(sum)));
+      }
+      add_up_workers<2 * Apart>(sums);
+    }
   }
 
   template <class Visit>
