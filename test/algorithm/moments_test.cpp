@@ -55,7 +55,7 @@ PRIMITIVE_TEST(Fusion, ReadsAResultThatNoStridesDescribeAgainForItsMoments) {
 // Run r of image n holds the number r % 7 + n + column, 64 times.
 PRIMITIVE_TEST(Fusion, CondensesTheTalliesOfLargeImages) {
   RUN_ON("portable");
-  constexpr int runs = 1029, columns = 3;
+  constexpr int runs = 7 * 4800, columns = 3;
   const TallyLayout layout = TallyLayout::of_result(int64{images} * runs * 64, columns, images);
   std::vector<float> host(layout.view().span(), NAN);
   for (int run = 0; run < images * runs; ++run) {

@@ -24,7 +24,7 @@ std::ostream& operator<<(std::ostream& out, const Target& target) {
 constexpr Target targets[] = {
     {"gfx906", DataType::fp32, "fma_128", nullptr},
     {"gfx906", DataType::fp16, "dot_", "v_dot2_f32_f16"},
-    {"gfx906", DataType::bf16, "fma_128", nullptr},
+    {"gfx906", DataType::bf16, "fma_", nullptr},
     {"gfx906", DataType::int8, "dot_", "v_dot4_i32_i8"},
     {"gfx90a", DataType::fp32, "mfma_", "v_mfma_f32_16x16x4_f32"},
     {"gfx90a", DataType::fp16, "mfma_", "v_mfma_f32_16x16x16_f16"},
@@ -99,6 +99,7 @@ TEST_P(DefaultKernels, UseTheirAtomWithoutBankConflicts) {
         // With no matrix instruction, the portable kernels' tiles are the small ones.
         const char* start = side == 4 && target.instruction == nullptr ? "fma_" : target.kernel;
         EXPECT_TRUE(plan.kernel().starts_with(start)) << plan.kernel();
+        EXPECT_TRUE(side == 4 || !plan.kernel().ends_with("_portable")) << plan.kernel();
         // Over a copy, it is the kernel for NHWC.
         const std::size_t copied = std::min(plan.kernel().find("_repacked"), plan.kernel().find("_im2col"));
         kernels.emplace(plan.kernel().substr(0, copied), copied == std::string::npos ? layout : Layout::nhwc,

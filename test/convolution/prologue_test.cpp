@@ -91,11 +91,11 @@ TEST_P(MappingKernels, AreRightWhereverImagesAndChannelsEnd) {
     problem.axes[0].stride = problem.axes[1].stride = turn % 6 == 5 ? 2 : 1;
     const PlanOptions options{
         .fusion = {.beta = turn % 4 == 1 ? 1.F : 0.F, .bias = turn % 2 == 1},
-        .prologue = {.scale_and_shift = turn % 7 == 3 ? Per::channel : Per::image, .activation = activations[turn % 3]},
-        .moments = {turn == 9 ? Per::channel : Per::none}};
+        .prologue = {.scale_and_shift = turn % 7 == 3 ? Per::batch : Per::image, .activation = activations[turn % 3]},
+        .moments = {turn == 9 ? Per::batch : Per::none}};
     driver::Trial trial(problem, device(), options);
     const std::vector<Plan> plans = plans_that_map(problem, options);
-    EXPECT_GE(plans.size(), turn == 9 ? 0 : 3) << describe(problem, options);
+    EXPECT_EQ(plans.size(), 3U) << describe(problem, options);
     for (const Plan& plan : plans)
       EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);
   }

@@ -139,6 +139,7 @@ struct FixedKernel {
       if constexpr (requires { kernel.from.parts; }) kernel.from.take_from(source);
       if constexpr (requires { kernel.problem.source.parts; }) kernel.problem.source.take_from(source);
       if constexpr (requires { kernel.problem.a.parts; }) kernel.problem.a.take_from(source);
+      if constexpr (requires { kernel.mapper.source; }) kernel.mapper.source.take_from(source);
       kernel(shared, maps...);
     }
   }

@@ -186,7 +186,7 @@ struct OwnTensors {
       strided<Source> && strided<Filter> && strided<Target> && ExtrasOf<Epilogue>::strided;
 
   static constexpr bool mapped_by_channel =
-      F != Form::product && is_mapped_by_channel<Source, typename Rules::Label...>;
+      is_mapped_by_channel<Choose<F == Form::product, void, Source>, typename Rules::Label...>;
 
   // TMA may load that.
   [[nodiscard]] constexpr auto unmapped_source() const {
