@@ -8,10 +8,15 @@
 namespace pleat::detail {
 namespace {
 
-std::pair<bool, double> standing(const Outlook& outlook) { return {outlook.objection != nullptr, outlook.cycles}; }
+// Outside fp32, the wide portable kernel serves only where no other can.
+std::tuple<bool, bool, double> standing(const Strategy& strategy, const Task& task) {
+  const bool objects = strategy.outlook.objection != nullptr;
+  const bool is_fp32 = task.bytes == 4 && task.math == Math::fp32;
+  return {objects, !objects && strategy.kernel->promise.wide && !is_fp32, strategy.outlook.cycles};
+}
 
-void sort_by_estimate(std::vector<Strategy>& strategies) {
-  std::ranges::stable_sort(strategies, {}, [](const Strategy& s) { return standing(s.outlook); });
+void sort_by_estimate(std::vector<Strategy>& strategies, const Task& task) {
+  std::ranges::stable_sort(strategies, {}, [&](const Strategy& s) { return standing(s, task); });
 }
 
 int64 limit_of(const PlanOptions& options) {
@@ -72,9 +77,9 @@ void Product::choose_staging() {
   const auto standing_after_a_swap = [&] {
     std::swap(slices_, other);
     budget_.workspace_limit = workspace_limit_ - slices_.staged_bytes();
-    return standing(quickest(task_, budget_).outlook);
+    return standing(quickest(task_, budget_), task_);
   };
-  const auto with_channels = standing(quickest(task_, budget_).outlook);
+  const auto with_channels = standing(quickest(task_, budget_), task_);
   if (standing_after_a_swap() >= with_channels) standing_after_a_swap();
 }
 
@@ -120,7 +125,7 @@ std::vector<Strategy> Product::ranked(const KernelList& kernels) const {
   for (const auto& kernel : kernels) {
     if (serves(*kernel)) strategies.push_back({.kernel = kernel, .outlook = outlook_of(*kernel, task_, budget_)});
   }
-  sort_by_estimate(strategies);
+  sort_by_estimate(strategies, task_);
   return strategies;
 }
 
@@ -131,9 +136,8 @@ Strategy Product::quickest(const Task& slice, const Budget& budget, const std::s
   for (const auto& kernel : name.empty() ? kernels_.preferred : kernels_.all) {
     if (!serves(*kernel) || (stands_in && kernel->tuning.vector_bytes > slice.alignments.source)) continue;
     if (!name.empty() && kernel->name != name) continue;
-    const Outlook outlook = outlook_of(*kernel, slice, budget);
-    if (best.kernel == nullptr || standing(outlook) < standing(best.outlook))
-      best = {.kernel = kernel, .outlook = outlook};
+    Strategy own{.kernel = kernel, .outlook = outlook_of(*kernel, slice, budget)};
+    if (best.kernel == nullptr || standing(own, task_) < standing(best, task_)) best = std::move(own);
   }
   return best;
 }
@@ -208,7 +212,7 @@ std::vector<Configuration> Product::candidates() const {
   }
   std::erase_if(
       all, [&](const Strategy& s) { return s.outlook.objection != nullptr || s.outlook.cycles > widest_miss * least; });
-  sort_by_estimate(all);
+  sort_by_estimate(all, task_);
 
   // Variations of two built-in kernels may be one kernel.
   std::vector<Configuration> configurations;

@@ -72,6 +72,13 @@ TEST_P(Choices, GroupsOfOddChannelsInAVolumeGetMatrixUnits) {
 }
 
 // Otherwise its plans would depend on which other GPUs the build is for.
+TEST_P(Choices, AHugeImageWithFewProductsStillGetsMatrixUnits) {
+  Convolution problem = square(1, 60, 24, 6000, 1, DataType::fp16, Layout::nchw);
+  problem.axes[0].stride = problem.axes[1].stride = 3;
+  for (const Direction direction : gemm_directions)
+    EXPECT_THAT(kernel_for(problem, direction), testing::Not(HasSubstr("_portable")));
+}
+
 TEST_P(Choices, HopperTakesAmperesKernelsOnlyByName) {
   if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
   const std::vector<KernelVerdict> all = consider_kernels(square(1, 8, 8, 8, 1), device());

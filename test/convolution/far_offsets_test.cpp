@@ -204,7 +204,7 @@ TEST_P(FarOffsets, OfChannelsRoundAnInnerBatchAreStagedInBands) {
     Convolution far = near;
     far.input = far.output = Format(strides);
     for (const Direction direction : gemm_directions) {
-      PlanOptions options{.direction = direction, .workspace_limit = 6'000 * axes.size()};
+      PlanOptions options{.direction = direction, .workspace_limit = axes.size() == 1 ? 6'000U : 20'000U};
       if (direction == Direction::forward) options.fusion = {.beta = 2, .bias = true};
       expect_as_near(far, near, options, 5);
     }
