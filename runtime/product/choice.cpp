@@ -31,7 +31,7 @@ bool is_smooth(Activation activation) {
 // A thread maps eight pixels at a time, and does so twice if their images have different numbers.
 double effort_of(const Prologue& prologue, const Task& task) {
   const bool straddles = prologue.scale_and_shift == Per::image && task.plane() % 8 != 0;
-  return (is_smooth(prologue.activation) ? 2.6 : 1) * (straddles ? 1.5 : 1);
+  return (is_smooth(prologue.activation) ? 2.3 : 1) * (straddles ? 1.5 : 1);
 }
 
 double effort_of(const PlanOptions& options) {

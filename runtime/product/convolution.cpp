@@ -151,7 +151,10 @@ std::vector<std::unique_ptr<Operation>> operations_of(const Convolution& problem
   if (named || (std::isfinite(fused) && std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes)))) return all;
 
   auto plain = std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
-  const bool loses = std::isfinite(fused) && fused < plain->cycles() + plain->machine().cycles_to_copy(real(bytes));
+  // With an exponential, the pass falls behind the memory.
+  const double pass =
+      plain->machine().cycles_to_copy(real(bytes) * (options.prologue.activation == Activation::silu ? 1.4 : 1));
+  const bool loses = std::isfinite(fused) && fused < plain->cycles() + pass;
   all.insert(loses ? all.end() : all.begin(), std::move(plain));
   return all;
 }

@@ -118,9 +118,12 @@ TEST_P(MappingKernels, ServeWhereThereIsNoRoomForAPass) {
 }
 
 TEST_P(MappingKernels, AreChosenOnlyWhereAPassCostsMore) {
-  const auto is_chosen = [&](const Convolution& problem) {
-    return maps(Plan(problem, device(), {.prologue = norm}).kernel());
+  const auto is_chosen = [&](const Convolution& problem, Activation activation = Activation::relu) {
+    return maps(
+        Plan(problem, device(), {.prologue = {.scale_and_shift = Per::image, .activation = activation}}).kernel());
   };
+  EXPECT_TRUE(is_chosen(square(128, 256, 64, 56, 1), Activation::silu));
+  EXPECT_FALSE(is_chosen(square(128, 1024, 256, 14, 1), Activation::silu));
   EXPECT_TRUE(is_chosen(square(128, 256, 64, 56, 1)));
   EXPECT_FALSE(is_chosen(square(128, 256, 64, 56, 3)));
   // Each tile of filters would map the input again.
