@@ -204,7 +204,7 @@ PATTERNS = [
     (lambda m, x: m.a(x).relu() + x, ["relu"]),
     (lambda m, x: F.relu(x + (m.a(x) - m.offset) / m.offset.exp() * 0.2), ["scale residual relu"]),
     (lambda m, x: m.b(x) * m.a.bias[0] + m.b(x) / 4, ["scale", "scale residual"]),
-    (lambda m, x: m.a(x[:1]) * m.b(x[:1, :, :1, :1]), ["", "scale"]),
+    (lambda m, x: m.a(x[:1]) * F.conv2d(x[:1], m.b.weight, stride=4), ["", "scale"]),
     (lambda m, x: (m.offset - m.a(x), m.offset / (m.b(x) + 9), x - m.a(x)), ["", "scale", ""]),
     (lambda m, x: (m.a(x) * m.a.bias, m.b(x[:1]) + x, torch.add(m.b(x), x, alpha=2)), ["", "", ""]),
     (lambda m, x: (F.gelu(m.a(x), approximate="tanh"), F.hardtanh(9 * m.b(x), 0, 5)), ["scale clamp", "tanh_gelu"]),

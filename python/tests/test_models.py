@@ -106,12 +106,13 @@ def assert_as_good_as_eager(ours, eager, exact):
 
 
 def norms_after_convolutions(model, x, others):
-    """Counted in an eager run, with hooks."""
+    """Counted in an eager run, with hooks. Convolutions of one pixel become sums, and do not count."""
     results, count = [], []
 
     def note(module, inputs, output):
         if isinstance(module, nn.modules.conv._ConvNd):
-            results.append(output)
+            if module.groups > 1 or {*inputs[0].shape[2:], *module.kernel_size} != {1}:
+                results.append(output)
         elif hasattr(module, "running_var"):
             count.append(any(inputs[0] is each for each in results))
 

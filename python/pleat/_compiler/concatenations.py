@@ -48,7 +48,8 @@ def _find_families(graph: fx.Graph) -> dict[fx.Node, list[fx.Node]]:
         return {}
     _, watched = watching(graph)
     joins: list[Any] = list(filter(_joins_channels, graph.find_nodes(op="call_function", target=aten.cat.default)))
-    families, taken = {}, set()
+    families = {}
+    taken: set[fx.Node] = set()
     for join in sorted(joins, key=lambda each: -len(each.args[0])):
         first, *others = pieces = join.args[0]
         if not others or not taken.isdisjoint(pieces) or not all(_can_be_written(each, watched) for each in others):

@@ -27,8 +27,7 @@ class Prologue(NamedTuple):
     activation: str = "none"
     parameters: tuple[float, ...] = ()
 
-    def count(self) -> int:
-        """Of its scales."""
+    def scale_count(self) -> int:
         images, channels = value(self.source).shape[:2]
         apart = any(is_tensor(each) and _outline(each, self.source)[0] > 1 for _, each in self.steps)
         return int(images * channels if apart else channels)
@@ -98,7 +97,7 @@ def _runs_in_the_kernel(convolution: Any, prologue: Prologue) -> bool:
     if not all(isinstance(each, int) for each in lengths):
         return False
     image: Form = arguments[0]
-    numbers = Form((prologue.count(),), (1,), torch.float32, image.device)
+    numbers = Form((prologue.scale_count(),), (1,), torch.float32, image.device)
     arguments[0] = packed(image, image.shape, True)
     arguments[PROLOGUE : CHANNELS_LAST + 1] = numbers, numbers, prologue.activation, prologue.parameters, True
     problem = fused_convolution(*gathered(arguments))
@@ -106,7 +105,7 @@ def _runs_in_the_kernel(convolution: Any, prologue: Prologue) -> bool:
 
 
 def _layer_of(convolution: fx.Node, prologue: Prologue) -> Layer:
-    count, shape = prologue.count(), value(prologue.source).shape
+    count, shape = prologue.scale_count(), value(prologue.source).shape
     affine: tuple[Formula, Formula] = 1.0, 0.0
     for target, operand in prologue.steps:
         if not is_tensor(operand):
