@@ -129,34 +129,43 @@ std::unique_ptr<Product> mapping_product(const Convolution& problem, const Geome
   return whole ? std::make_unique<ConvolutionProduct>(std::move(own), device) : nullptr;
 }
 
-// The one to take comes first. A prologue may be run by the kernel, or be a pass of its own.
-std::vector<std::unique_ptr<Operation>> operations_of(const Convolution& problem, const Device& device,
-                                                      const PlanOptions& options) {
+// The one to take comes first.
+using Operations = std::vector<std::unique_ptr<Operation>>;
+
+template <class... Each>
+Operations in_order(std::unique_ptr<Each>... each) {
+  Operations all;
+  (all.push_back(std::move(each)), ...);
+  return all;
+}
+
+// A prologue may be run by the kernel, or be a pass of its own.
+Operations operations_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
   Geometry geometry = geometry_of(problem);
   check_options(problem, geometry, options);
   check_format(problem.type, device);
-  std::vector<std::unique_ptr<Operation>> all;
-  if (options.direction == Direction::bias_gradient) {
-    all.push_back(std::make_unique<BiasGradient>(problem, geometry, device, options));
-    return all;
-  }
+  if (options.direction == Direction::bias_gradient)
+    return in_order(std::make_unique<BiasGradient>(problem, geometry, device, options));
+  const auto plain_product = [&] {
+    return std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
+  };
   std::unique_ptr<Product> mapping = mapping_product(problem, geometry, device, options);
-  const double fused = mapping ? mapping->cycles() : INFINITY;
-  if (mapping) all.push_back(std::move(mapping));
+  if (!mapping) return in_order(plain_product());
+
   const Shape& lengths = geometry.input.lengths;
   const int64 bytes =
-      all.empty() ? 0
-                  : std::reduce(lengths.begin(), lengths.end(), int64{geometry.input.element_bytes}, std::multiplies{});
-  const bool named = !all.empty() && options.kernel.find("_mapped") != std::string::npos;
-  if (named || (std::isfinite(fused) && std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes)))) return all;
+      std::reduce(lengths.begin(), lengths.end(), int64{geometry.input.element_bytes}, std::multiplies{});
+  const double fused = mapping->cycles();
+  const bool named = options.kernel.find("_mapped") != std::string::npos;
+  const bool has_no_room = std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes));
+  if (named || (std::isfinite(fused) && has_no_room)) return in_order(std::move(mapping));
 
-  auto plain = std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
+  auto plain = plain_product();
   // With an exponential, the pass falls behind the memory.
-  const double pass =
-      plain->machine().cycles_to_copy(real(bytes) * (options.prologue.activation == Activation::silu ? 1.4 : 1));
-  const bool loses = std::isfinite(fused) && fused < plain->cycles() + pass;
-  all.insert(loses ? all.end() : all.begin(), std::move(plain));
-  return all;
+  const double effort = options.prologue.activation == Activation::silu ? 1.4 : 1;
+  if (std::isfinite(fused) && fused < plain->cycles() + plain->machine().cycles_to_copy(effort * real(bytes)))
+    return in_order(std::move(mapping), std::move(plain));
+  return in_order(std::move(plain), std::move(mapping));
 }
 
 }  // namespace
