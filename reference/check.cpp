@@ -63,7 +63,7 @@ Check::Check(const Computation& computation, int64_t budget) {
   }
 
   const Tolerance tolerance(computation);
-  const Number number = output_number(computation.type, computation.result_type);
+  const Number number = computation.result_number();
   const auto stored = [&](double value) { return round_to(number, value * computation.result_scale); };
   std::atomic<int64_t> too_wide = 0;
   expected_.resize(indices_.size());

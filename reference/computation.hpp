@@ -50,6 +50,9 @@ struct Computation {
   double result_scale = 1;               // It follows the activation, and is positive.
   bool adds_taps = false;                // Taps that meet the same element may be added up, and rounded to the type.
   std::optional<Activation> prologue{};  // If the input was mapped in fp32 and rounded: the activation in that.
+  bool fp32_result = false;
+
+  [[nodiscard]] Number result_number() const { return fp32_result ? Number::fp32 : output_number(type, result_type); }
 };
 
 }  // namespace pleat::reference

@@ -34,6 +34,7 @@ Computation define(const Convolution& problem, const PlanOptions& options, const
   if (prologue.exists()) seen.input = input_after(prologue, problem, sources);
   Computation computation = define(problem, options.direction, seen, options.fusion);
   if (prologue.maps()) computation.prologue = prologue.activation;
+  computation.fp32_result = options.fp32_gradient;
   return computation;
 }
 

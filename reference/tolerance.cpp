@@ -14,9 +14,7 @@ bool fits_fp32(double value) { return round_to(Number::fp32, value) == value; }
 }  // namespace
 
 Tolerance::Tolerance(const Computation& computation)
-    : integer_(computation.type == DataType::int8),
-      fusion_(computation.fusion),
-      result_(output_number(computation.type, computation.result_type)) {
+    : integer_(computation.type == DataType::int8), fusion_(computation.fusion), result_(computation.result_number()) {
   const Sources& sources = computation.sources;
   const auto all_follow = [&](Pattern pattern) {
     return std::ranges::all_of(std::array{&sources.input, &sources.filter, &sources.output_gradient},
@@ -40,7 +38,8 @@ Tolerance::Tolerance(const Computation& computation)
     truncating_passes_ = 3;
     product_error_ = 0x3p-20;  // Both low parts are cut, and their product is left out.
   }
-  const double last_place = result_ == Number::fp16 ? 0x1p-10 : result_ == Number::bf16 ? 0x1p-7 : 0x1p-22;
+  const Number usual = output_number(computation.type, computation.result_type);
+  const double last_place = usual == Number::fp16 ? 0x1p-10 : usual == Number::bf16 ? 0x1p-7 : 0x1p-22;
   if (computation.adds_taps) product_error_ += last_place;
   if (!computation.prologue) return;
   // A mapped element may be rounded the other way. Only these activations keep small integers as they are.

@@ -32,6 +32,9 @@ struct Planned {
   std::vector<Step> preparation{};
   OperandRules preparation_rules{};
 
+  // Leaves the pointers that its own routes refuse to another plan of the same problem.
+  void fall_back_on(Planned other);
+
   // `given` has the result, the workspace as its partial sums, and what the epilogue reads.
   void run(std::initializer_list<const void*> inputs, Pointers given, std::size_t given_bytes, void* stream) const;
 };

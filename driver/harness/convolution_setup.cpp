@@ -23,9 +23,11 @@ TrialSetup setup_of(const Convolution& problem, const PlanOptions& options, bool
                                                                                   : bias},
                    .reads_result = residual_in_place && options.fusion.beta != 0,
                    .prepared_filter = options.prepared_filter,
+                   .fp32_result = options.fp32_gradient,
                    .definition = [problem, options](const reference::Sources& sources) {
                      return reference::define(problem, options, sources);
                    }};
+  if (options.fp32_gradient) setup.result.geometry.element_bytes = sizeof(float);
   const auto [input, joined] = input_parts(problem, options.prologue);
   if (forward || direction == Direction::weight_gradient) setup.input = {"input", input};
   if (options.prologue.joined_channels > 0) setup.joined_input = {"joined input", joined};

@@ -64,7 +64,9 @@ class Trial::State {
       : setup_(std::move(setup)),
         device_(device),
         misalignment_(data.misalignment),
-        result_(allocate(setup_.result, reference::output_number(setup_.type, setup_.result_type))),
+        result_(allocate(setup_.result, setup_.fp32_result
+                                            ? reference::Number::fp32
+                                            : reference::output_number(setup_.type, setup_.result_type))),
         own_{reference::generated(data.pattern, setup_.type, setup_.result_type), {}},
         exact_{reference::generated(Pattern::exact, setup_.type, setup_.result_type), {}} {
     // Everything is allocated before anything is filled, so that a problem that does not fit fails at once.

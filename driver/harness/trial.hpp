@@ -44,6 +44,7 @@ struct TrialSetup {
   Tensor result;
   bool reads_result = false;  // It then starts as the residual, and else as NaNs.
   bool prepared_filter = false;
+  bool fp32_result = false;
   std::function<reference::Computation(const reference::Sources&)> definition;
 };
 

@@ -102,11 +102,13 @@ typedef struct pleat_plan_options {
   float prologue_slope;
   int32_t moments; /* PLEAT_PER_ */
   int64_t moment_sets;
+  int32_t fp32_gradient;
+  int32_t reserved_last; /* Zero. */
 } pleat_plan_options;
 /* clang-format off */
 #define PLEAT_PLAN_OPTIONS_INIT \
   {sizeof(pleat_plan_options), \
-   0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0}
+   0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 typedef struct pleat_operands {

@@ -70,6 +70,8 @@ struct PlanOptions {
   std::string db{};
   Prologue prologue{};  // For the forward pass and the weight gradient.
   MomentOptions moments{};
+  // The weight gradient of fp16 or bf16 tensors is written in fp32, so it is not rounded and does not overflow.
+  bool fp32_gradient = false;
 };
 
 // Device pointers, each aligned at least to its element. The result and the workspace overlap no other operand.

@@ -159,7 +159,7 @@ Prepared prepare(const AnyProblem& problem) {
       throw Error(Error::Kind::invalid_argument,
                   "The kernel " + name + " cannot run this problem. " + proposal.outlook.objection);
     const Task task = as_solved(whole, proposal.outlook);
-    const auto helper = [&]<class Launch>(Launch, const Task& own, const auto& schedule) {
+    const auto helper = [&]<Duty Does, class Launch>(Errand<Does, Launch>, const Task& own, const auto& schedule) {
       return built_in<Recipe<Tensors, Launch, NoConfig{}, promise>>({own, schedule, tensors, 0});
     };
     const auto multiplier = built_in<Recipe<Tensors, A, Config, promise>>(

@@ -150,7 +150,7 @@ PlanOptions options_from(const pleat_plan_options* pointer, std::size_t rank) {
   if (pointer == nullptr) return {};
   const auto given =
       read(pointer, PLEAT_PLAN_OPTIONS_INIT, offsetof(pleat_plan_options, db) + sizeof(char*), "options");
-  for (const int reserved : {given.reserved, given.reserved_too}) {
+  for (const int reserved : {given.reserved, given.reserved_too, given.reserved_last}) {
     if (reserved != 0) reject("The reserved field is ", reserved, ", but must be 0.");
   }
   return {.direction = pick(directions, given.direction, "direction"),
@@ -163,7 +163,8 @@ PlanOptions options_from(const pleat_plan_options* pointer, std::size_t rank) {
           .prologue = {given.joined_channels, format_from(given.joined_strides, rank),
                        pick(pers, given.prologue_scale_and_shift, "prologue's scale and shift"),
                        pick(all_activations, given.prologue_activation, "prologue's activation"), given.prologue_slope},
-          .moments = {pick(pers, given.moments, "choice of moments"), given.moment_sets}};
+          .moments = {pick(pers, given.moments, "choice of moments"), given.moment_sets},
+          .fp32_gradient = given.fp32_gradient != 0};
 }
 
 Operands operands_from(const pleat_operands* pointer) {

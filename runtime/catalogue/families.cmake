@@ -118,6 +118,9 @@ void list_${name}(KernelList& list) { add_entries(list, catalogue::${family}<${t
       endif()
       pleat_instances(${back_end}_steps_${element}
                       "#include \"catalogue/shared_steps.hpp\"\n\nPLEAT_${steps}_STEPS(${element})\n")
+      if(steps STREQUAL "ALL") # For gradients in fp32.
+        pleat_instances(${back_end}_steps_float "#include \"catalogue/shared_steps.hpp\"\n\nPLEAT_ALL_STEPS(float)\n")
+      endif()
 
       string(COMPARE EQUAL ${back_end} emulator emulated)
       string(APPEND pleat_declarations "void list_${name}(KernelList&);\n")

@@ -69,14 +69,13 @@ class Listed final : public Kernel {
     const Task task = as_solved(slice, proposal.outlook);
     const LibraryWork<T, Algorithm> work{
         Core<Algorithm>::task(task), proposal.schedule, {fusion, map}, budget.machine.multiprocessors};
-    const auto helper = [&]<class Step>(Step, const Task& own, const auto& schedule) {
+    const auto helper = [&]<Duty Does, class Step>(Errand<Does, Step>, const Task& own, const auto& schedule) {
       using Launch = typename Core<Step>::Type;
-      const LibraryWork<StepElement<T>, Launch> step{Core<Step>::task(own), schedule, {fusion}, 0};
-      if constexpr (is_shared_step<Launch>) {
-        return shared_step<StepElement<T>, P.role, Launch>(step);
-      } else {
-        return built_in<Recipe<LibraryTensors<StepElement<T>>, Launch, NoConfig{}, P>>(step);
+      // That step reads only fp32, so it alone decides the gradient's type.
+      if constexpr (Does == Duty::add_splits && P.role == Role::weight_gradient) {
+        if (options.fp32_gradient) return step<float, Launch>({Core<Step>::task(own), schedule, {fusion}, 0});
       }
+      return step<StepElement<T>, Launch>({Core<Step>::task(own), schedule, {fusion}, 0});
     };
     return steps_of<Algorithm, P.role>(task, proposal, compile ? compile(source_of(work)) : maker_(work), helper);
   }
@@ -102,6 +101,15 @@ class Listed final : public Kernel {
   }
 
  private:
+  template <class Element, class Launch>
+  static OwnedLauncher step(const LibraryWork<Element, Launch>& work) {
+    if constexpr (is_shared_step<Launch>) {
+      return shared_step<Element, P.role, Launch>(work);
+    } else {
+      return built_in<Recipe<LibraryTensors<Element>, Launch, NoConfig{}, P>>(work);
+    }
+  }
+
   [[nodiscard]] Proposal<typename Algorithm::Schedule> proposal_for(const Task& task, Budget budget) const {
     if (task.tallied_images > 0 && !P.tallies) {
       Task untallied = task;

@@ -28,7 +28,7 @@ PLEAT_HOST_DEVICE constexpr LaunchFacts launch_facts() {
 template <class Fixed>
 inline constexpr int threads_of = launch_facts<Fixed>().shape.threads;
 
-// A kernel that takes no maps is not sent their 256 bytes.
+// A kernel that takes no maps is not sent their bytes.
 template <class Fixed, bool = launch_facts<Fixed>().takes_maps>
 struct MapsArgument {};
 template <class Fixed>

@@ -73,7 +73,7 @@ class Loaded final : public Launcher {
     const LaunchShape& shape = facts_.shape;
     if (shape.blocks == 0) return;
     TensorMaps maps{};
-    const std::array data{pointers.source, pointers.filter};
+    const std::array data{pointers.source, pointers.joined_source, pointers.filter};
     for (int i = 0; i < maps.size; ++i) {
       if (facts_.takes_maps && shape.maps[i].rank > 0) maps[i] = encode_tensor_map(shape.maps[i], data[i]);
     }

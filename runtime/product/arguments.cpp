@@ -10,7 +10,9 @@
 namespace pleat::detail {
 namespace {
 
-Placement result_of(const Geometry& geometry, Direction direction) {
+Placement result_of(Geometry geometry, const PlanOptions& options) {
+  const Direction direction = options.direction;
+  if (options.fp32_gradient) geometry.filter.element_bytes = sizeof(float);
   if (direction == Direction::forward) return placement_of("result", geometry.output);
   if (direction == Direction::data_gradient) return placement_of("result", geometry.input);
   if (direction == Direction::weight_gradient) return placement_of("result", geometry.filter);
@@ -52,6 +54,14 @@ void check_moments(const Convolution& problem, const TensorGeometry& output, con
     reject("The moments have ", sets, " sets, but those must divide the ", problem.out_channels, " output channels.");
 }
 
+void check_fp32_gradient(const TensorGeometry& filter, const PlanOptions& options) {
+  if (!options.fp32_gradient) return;
+  if (options.direction != Direction::weight_gradient)
+    reject("A gradient in fp32 is asked for, but the direction is not the weight gradient.");
+  if (filter.span > Task::most_bytes / 4)
+    reject("A gradient in fp32 must be under 2 GiB, but has ", filter.span, " elements.");
+}
+
 }  // namespace
 
 void check_options(const Convolution& problem, const Geometry& geometry, const PlanOptions& options) {
@@ -75,6 +85,7 @@ void check_options(const Convolution& problem, const Geometry& geometry, const P
   }
   check_prologue(problem, options.prologue, direction);
   check_moments(problem, geometry.output, options);
+  check_fp32_gradient(geometry.filter, options);
   if (direction == Direction::forward) check_writable(placement_of("output", geometry.output));
   if (direction == Direction::data_gradient) check_writable(placement_of("input's gradient", geometry.input));
   if (direction == Direction::weight_gradient) check_writable(placement_of("filter's gradient", geometry.filter));
@@ -105,7 +116,7 @@ OperandRules run_rules(const Convolution& problem, const Geometry& geometry, con
     placement.is_written = options.moments.per != Per::none;
     return placement;
   };
-  return {result_of(geometry, direction),
+  return {result_of(geometry, options),
           {read_if(forward || direction == Direction::weight_gradient, placement_of("input", input)),
            read_if(forward || direction == Direction::data_gradient, filter),
            read_if(!forward, placement_of("output's gradient", output)),

@@ -3,16 +3,25 @@
 #include <array>
 #include <pleat/tensor_operation/problem/vectors.hpp>
 
+#include "../refusal.hpp"
 #include "product.hpp"
 
 namespace pleat::detail {
 namespace {
 
-// Outside fp32, the wide portable kernel serves only where no other can.
-std::tuple<bool, bool, double> standing(const Strategy& strategy, const Task& task) {
+// Outside fp32, a portable kernel takes a large problem only where no other can, and a wide one any problem.
+int reluctance(const Kernel& kernel, const Task& task) {
+  constexpr double many_products = 1e8;
+  if (task.bytes == 4 && task.math == Math::fp32) return 0;
+  if (kernel.promise.wide) return 2;
+  const double products = real(task.pixels()) * real(task.groups * task.filters) * real(task.channels) *
+                          real(task.all_taps()) * real(task.slices);
+  return products >= many_products && kernel.name.ends_with("_portable") ? 1 : 0;
+}
+
+std::tuple<bool, int, double> standing(const Strategy& strategy, const Task& task) {
   const bool objects = strategy.outlook.objection != nullptr;
-  const bool is_fp32 = task.bytes == 4 && task.math == Math::fp32;
-  return {objects, !objects && strategy.kernel->promise.wide && !is_fp32, strategy.outlook.cycles};
+  return {objects, objects ? 0 : reluctance(*strategy.kernel, task), strategy.outlook.cycles};
 }
 
 void sort_by_estimate(std::vector<Strategy>& strategies, const Task& task) {
@@ -66,8 +75,10 @@ Product::Product(const Task& whole, const Device& device, std::vector<Key> keys,
       budget_{.machine = {cost_model(device), device.multiprocessors()},
               .workspace_limit = workspace_limit_ - slices_.staged_bytes(),
               .prepared_filter = options.prepared_filter && !sections_.exist(),
+              .adds_last = options.fp32_gradient && whole.bytes < 4,
               .epilogue_effort = effort_of(options),
               .prologue_effort = effort_of(options.prologue, whole)} {
+  if (budget_.adds_last && sections_.exist()) reject("The problem is too large for a gradient in fp32.");
   if (slices_.staging()) choose_staging();
 }
 

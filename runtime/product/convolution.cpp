@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 #include <pleat/tensor_operation/problem/vectors.hpp>
+#include <set>
 
 #include "../catalogue/prologue.hpp"
 #include "../device/on_device.hpp"
@@ -22,12 +23,12 @@ namespace {
 // The places of Operands among a run's inputs.
 enum Input { input, filter, output_gradient };
 
-// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's. If the
-// kernel `maps`, the prologue is left to it.
+// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's. A
+// prologue that is `fused` is left to the kernel.
 struct Simplified {
-  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, bool maps = false)
+  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, bool fused = false)
       : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
-    while (!maps && Resampling::is_needed(plain(), plain_options())) {
+    while (!fused && Resampling::is_needed(plain(), plain_options())) {
       Resampling next(plain(), plain_options());
       resamplings.push_back(std::move(next));
     }
@@ -39,9 +40,12 @@ struct Simplified {
     return resamplings.empty() ? options : resamplings.back().options();
   }
 
+  [[nodiscard]] bool joins() const { return plain_options().prologue.joined_channels > 0; }
+
   [[nodiscard]] Task task() const {
+    if (joins()) return measuring.asking(joined_task_of(problem, options.prologue, options.direction));
     Task task = task_of(plain(), plain_geometry, options.direction);
-    if (plain_options().prologue.exists()) {
+    if (plain_options().prologue.maps()) {
       task = analysed(task);
       task.source.strided = false;
       task.source.parts = 3;
@@ -70,6 +74,12 @@ class ConvolutionProduct final : public Product {
     add_routes(planned, own_.plain_geometry.filter.span * own_.plain_geometry.filter.element_bytes);
     for (auto each = own_.resamplings.rbegin(); each != own_.resamplings.rend(); ++each) each->surround(planned);
     own_.measuring.finish(planned);
+    if (own_.joins()) {
+      PlanOptions built_in = options;
+      built_in.kernel.clear();
+      built_in.specialize = false;
+      planned.fall_back_on(*ConvolutionProduct({own_.problem, own_.geometry, built_in}, device_).plan());
+    }
 
     planned.rules =
         run_rules(own_.problem, own_.geometry, options, planned.prepared_filter_bytes, planned.workspace_bytes);
@@ -118,14 +128,17 @@ class BiasGradient final : public Operation {
 };
 
 // Null unless some kernels might run the prologue themselves. Those take a whole batch that lies outside its pixels.
-std::unique_ptr<Product> mapping_product(const Convolution& problem, const Geometry& geometry, const Device& device,
-                                         const PlanOptions& options) {
-  if (options.direction != Direction::forward || !Resampling::only_maps(problem, options) ||
-      !LibraryMap::has(options.prologue.activation))
-    return nullptr;
+std::unique_ptr<Product> fusing_product(const Convolution& problem, const Geometry& geometry, const Device& device,
+                                        const PlanOptions& options) {
+  const bool forward = options.direction == Direction::forward;
+  const bool maps = forward && Resampling::only_maps(problem, options) && LibraryMap::has(options.prologue.activation);
+  const bool joins =
+      (forward || !problem.transposed) && Resampling::only_joins(problem, options) && problem.groups == 1;
+  if (!maps && !joins) return nullptr;
   Simplified own(problem, geometry, options, true);
   const Task task = own.task();
-  const bool whole = task.narrow() && task.inner == 1 && task.batch * problem.in_channels <= Task::most_index / 4;
+  const bool whole =
+      task.narrow() && task.inner == 1 && (joins || task.batch * problem.in_channels <= Task::most_index / 4);
   return whole ? std::make_unique<ConvolutionProduct>(std::move(own), device) : nullptr;
 }
 
@@ -149,23 +162,23 @@ Operations operations_of(const Convolution& problem, const Device& device, const
   const auto plain_product = [&] {
     return std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
   };
-  std::unique_ptr<Product> mapping = mapping_product(problem, geometry, device, options);
-  if (!mapping) return in_order(plain_product());
+  std::unique_ptr<Product> fusing = fusing_product(problem, geometry, device, options);
+  if (!fusing) return in_order(plain_product());
 
   const Shape& lengths = geometry.input.lengths;
   const int64 bytes =
       std::reduce(lengths.begin(), lengths.end(), int64{geometry.input.element_bytes}, std::multiplies{});
-  const double fused = mapping->cycles();
+  const double fused = fusing->cycles();
   const bool named = options.kernel.find("_mapped") != std::string::npos;
   const bool has_no_room = std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes));
-  if (named || (std::isfinite(fused) && has_no_room)) return in_order(std::move(mapping));
+  if (named || (std::isfinite(fused) && has_no_room)) return in_order(std::move(fusing));
 
   auto plain = plain_product();
   // With an exponential, the pass falls behind the memory.
   const double effort = options.prologue.activation == Activation::silu ? 1.4 : 1;
   if (std::isfinite(fused) && fused < plain->cycles() + plain->machine().cycles_to_copy(effort * real(bytes)))
-    return in_order(std::move(mapping), std::move(plain));
-  return in_order(std::move(plain), std::move(mapping));
+    return in_order(std::move(fusing), std::move(plain));
+  return in_order(std::move(plain), std::move(fusing));
 }
 
 }  // namespace
@@ -217,6 +230,9 @@ std::vector<KernelVerdict> consider_kernels(const Convolution& problem, const De
   for (const auto& operation : detail::operations_of(problem, device, options))
     std::ranges::move(operation->verdicts(), std::back_inserter(all));
   std::ranges::stable_partition(all, [](const KernelVerdict& each) { return each.objection.empty(); });
+  // A kernel that can join two inputs can also read their copy.
+  std::set<std::string> seen;
+  std::erase_if(all, [&](const KernelVerdict& each) { return !seen.insert(each.kernel).second; });
   return all;
 }
 

@@ -69,4 +69,19 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
   return task;
 }
 
+Task joined_task_of(const Convolution& problem, const Prologue& prologue, Direction direction) {
+  const auto lying_as = [&](const TensorGeometry& part) {
+    Geometry geometry = geometry_of(problem);
+    geometry.input.strides = part.strides;
+    return task_of(problem, geometry, direction);
+  };
+  const auto [first, second] = input_parts(problem, prologue);
+  Task task = lying_as(first);
+  const Task other = lying_as(second);
+  task.joined_channels = prologue.joined_channels;
+  task.joined = other.source;
+  task.joined.strided = other.narrow() && other.inner == task.inner;
+  return task;
+}
+
 }  // namespace pleat::detail

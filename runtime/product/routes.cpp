@@ -138,8 +138,15 @@ void Product::add_routes_of_a_section(Planned& planned, int64 filter_bytes) cons
   const Strategy namesake{.kernel = {chosen.kernel, chosen.namesake},
                           .outlook = outlook_of(*chosen.namesake, scalar_stores, of_namesake)};
   if (namesake.outlook.objection == nullptr) add(namesake, scalar_stores, of_namesake, {});
-  if (least.meet(planned.routes.back().needs)) return;
+  // The convolution stands in for joined tensors, with a copy.
+  if (least.meet(planned.routes.back().needs) || task_.joined_channels > 0) return;
   const Task scalars = with_alignments(untallied, least);
+  // Sums that are added last take room even if they are not split, and a stand-in's may take more.
+  if (budget.adds_last) {
+    const int64 unsplit = quickest(scalars, fixing(budget_, 1, 0)).outlook.workspace_bytes(prepared);
+    budget.workspace_limit = std::max(own_bytes, unsplit);
+    planned.workspace_bytes += budget.workspace_limit - own_bytes;
+  }
   const Strategy general = quickest(scalars, budget, chosen.kernel->promise.wide ? chosen.kernel->name : "");
   if (general.outlook.objection != nullptr)
     reject("This build has no kernel for pointers that are not aligned. ", general.outlook.objection);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pleat/runtime/gemm.hpp>
+#include <pleat/runtime/plan.hpp>
 #include <pleat/tensor_operation/problem/task.hpp>
 
 #include "../operand_rules.hpp"
@@ -9,6 +10,8 @@
 namespace pleat::detail {
 
 Task task_of(const Convolution& problem, const Geometry& geometry, Direction direction);
+// Of one group, whose source is the input and the prologue's joined input.
+Task joined_task_of(const Convolution& problem, const Prologue& prologue, Direction direction);
 
 struct ProductTask {
   Task task;

@@ -59,6 +59,10 @@ bool Resampling::only_maps(const Convolution& problem, const PlanOptions& option
   return !resamples(problem) && prologue.joined_channels == 0 && prologue.scale_and_shift != Per::none;
 }
 
+bool Resampling::only_joins(const Convolution& problem, const PlanOptions& options) {
+  return !resamples(problem) && options.prologue.joined_channels > 0 && !options.prologue.maps();
+}
+
 Resampling::Resampling(const Convolution& problem, PlanOptions options)
     : plain_(problem), options_(std::move(options)), work_{.type = problem.type} {
   const Geometry geometry = geometry_of(problem);

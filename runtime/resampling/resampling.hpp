@@ -16,6 +16,8 @@ class Resampling {
   static bool is_needed(const Convolution& problem, const PlanOptions& options);
   // Whether a prologue is all that needs it, and that has one input, with a scale and a shift.
   static bool only_maps(const Convolution& problem, const PlanOptions& options);
+  // Likewise, but the prologue has two inputs, and leaves them as they are.
+  static bool only_joins(const Convolution& problem, const PlanOptions& options);
 
   // Throws invalid_argument if the workspace limit leaves it no room.
   Resampling(const Convolution& problem, PlanOptions options);

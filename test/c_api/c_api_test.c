@@ -77,6 +77,24 @@ static void test_fusion_with_strides_and_a_prepared_filter(void) {
   CHECK(y[0] == 0 && y[1] == -7 && y[2] == 11 && y[3] == -7 && y[4] == 34);
 }
 
+static void test_a_gradient_in_fp32(void) {
+  const uint16_t many[] = {0x5c00, 0x5c00, 0x5c00, 0x5c00}; /* 256 in fp16. */
+  pleat_convolution problem = small_problem();
+  problem.type = PLEAT_TYPE_FP16;
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  options.direction = PLEAT_WEIGHT_GRADIENT;
+  options.fp32_gradient = 1;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+
+  float gradient[2];
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.input = operands.output_gradient = many;
+  operands.result = gradient;
+  run_once(plan, operands);
+  CHECK(gradient[0] == 3 * 65536 && gradient[1] == 3 * 65536);
+}
+
 static void test_a_prologue_and_moments(void) {
   const float joined[] = {9, 1, 9, 2, 9, 3, 9, 4};
   const int64_t every_second[] = {8, 8, 2};
@@ -202,6 +220,7 @@ static void test_refusals(void) {
 int main(void) {
   test_defaults();
   test_fusion_with_strides_and_a_prepared_filter();
+  test_a_gradient_in_fp32();
   test_a_prologue_and_moments();
   test_fp8_with_scales();
   test_structs_of_an_earlier_header();

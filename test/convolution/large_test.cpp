@@ -1,6 +1,7 @@
 // Tensors past 2^31 and 2^32 elements.
 #include <map>
 #include <pleat/runtime/gemm.hpp>
+#include <random>
 
 #include "support.hpp"
 
@@ -60,6 +61,30 @@ TEST_P(LargeProblems, AreNotLeftToThePortableKernel) {
     }
   }
 }
+
+using OddProblems = OnEachDevice;
+
+TEST_P(OddProblems, AreNotLeftToThePortableKernel) {
+  if (may_lack_kernels(device()) || device().architecture() == "portable") GTEST_SKIP() << "It may have no other.";
+  std::mt19937 random(1);
+  const auto one_of = [&](const Shape& choices) { return choices[random() % choices.size()]; };
+  for (int turn = 0; turn < 120; ++turn) {
+    const std::int64_t groups = one_of({1, 3, 8});
+    const Precision& precision = precisions[one_of({1, 3, 4})];
+    const Axis axis{.input = 40, .filter = one_of({2, 3, 5}), .stride = one_of({1, 2, 3})};
+    Convolution problem = square(33, groups * one_of({7, 30, 255}), groups * one_of({7, 24, 100}), 1, 1, precision.type,
+                                 static_cast<Layout>(turn % 3));
+    problem.axes = {{.input = 16, .filter = 3}, axis, axis};
+    problem.groups = groups;
+    problem.math = precision.math;
+    if (problem.in_channels * problem.out_channels / groups < 1000) continue;
+    const PlanOptions options{.direction = gemm_directions[turn / 3 % 3]};
+    EXPECT_THAT(Plan(problem, device(), options).kernel(), testing::Not(testing::HasSubstr("portable")))
+        << describe(problem, options);
+  }
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(OddProblems);
 
 TEST_P(LargeProblems, OfMatricesAreNotLeftToThePortableKernel) {
   for (MatrixProduct product :

@@ -1,6 +1,7 @@
 // The compiled library's prologue: two inputs as one, a scale and a shift, and an activation.
 #include "reference/prologue.hpp"
 
+#include "driver/harness/memory.hpp"
 #include "support.hpp"
 
 namespace pleat::test {
@@ -131,6 +132,78 @@ TEST_P(MappingKernels, AreChosenOnlyWhereAPassCostsMore) {
 }
 
 PLEAT_TEST_ON_EACH_DEVICE(MappingKernels);
+
+class JoiningKernels : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (IsSkipped()) return;
+    if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
+    need_matrix_units();
+  }
+
+  // A plan that copies the inputs leaves its mark on the workspace.
+  [[nodiscard]] bool reads_in_place(const Convolution& problem, const PlanOptions& options, int offset = 0) const {
+    const Plan plan(problem, device(), options);
+    const auto [first, second] = input_parts(problem, options.prologue);
+    const Geometry geometry = geometry_of(problem);
+    const auto memory = [&](std::size_t bytes, int fill) {
+      driver::Memory own(!emulated(), bytes);
+      own.set(fill);
+      return own;
+    };
+    const driver::Memory input = memory(2 * first.span, 0), joined = memory(2 * second.span + 16, 0);
+    const driver::Memory filter = memory(2 * geometry.filter.span, 0), output = memory(2 * geometry.output.span, 0);
+    const driver::Memory workspace = memory(plan.workspace_bytes(), 1);
+    plan.run({.input = input.data(),
+              .filter = filter.data(),
+              .result = output.data(),
+              .workspace = workspace.data(),
+              .workspace_bytes = plan.workspace_bytes(),
+              .joined_input = joined.data() + offset});
+    std::vector<char> after(plan.workspace_bytes());
+    workspace.download(after.data());
+    return std::ranges::count(after, 0) == 0;
+  }
+};
+
+TEST_P(JoiningKernels, AreRightWhereverTheSecondInputLies) {
+  for (int turn = 0; turn < 6; ++turn) {
+    const int64_t joined = turn % 2 == 0 ? 24 : 72;
+    Convolution problem = square(2, 64 * (1 + turn / 4) + joined, 40, 5, turn % 3 == 0 ? 1 : 3,
+                                 turn == 3 ? DataType::bf16 : DataType::fp16);
+    problem.transposed = turn == 4;
+    if (turn >= 4) problem.axes[0].stride = problem.axes[1].stride = 2;
+    const bool forward = turn != 2 && turn != 5;
+    const Format every_second_pixel(Shape{100 * joined, 1, 20 * joined, 2 * joined});
+    const PlanOptions options{
+        .direction = forward ? Direction::forward : Direction::weight_gradient,
+        .prepared_filter = turn == 1,
+        .prologue = {.joined_channels = joined, .joined = turn % 3 == 1 ? Layout::nhwc : every_second_pixel},
+        .moments = {turn == 3 ? Per::batch : Per::none}};
+    driver::Trial trial(problem, device(), options);
+    int tried = 0;
+    for (const Plan& plan : plans_of_each_kernel(problem, options)) {
+      if (!plan.kernel().ends_with("_tma")) continue;
+      EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel() << ": " << describe(problem, options);
+      ++tried;
+    }
+    EXPECT_GT(tried, 0);
+    EXPECT_EQ(driver::Trial(problem, device(), options, {.misalignment = 1}).verify({problem, device(), options}).fault,
+              "")
+        << describe(problem, options);
+  }
+}
+
+TEST_P(JoiningKernels, CopyOnlyWhatTmaCannotRead) {
+  const Convolution problem = square(2, 96, 16, 5, 1);
+  EXPECT_TRUE(reads_in_place(problem, {.prologue = {32, Layout::nhwc}}));
+  EXPECT_FALSE(reads_in_place(problem, {.prologue = {32, Layout::nhwc}}, 2));
+  EXPECT_FALSE(reads_in_place(problem, {.prologue = {32, Layout::nchw}}));
+  EXPECT_FALSE(reads_in_place(problem, {.prologue = {40, Layout::nhwc}}));
+}
+
+PLEAT_TEST_ON_EACH_DEVICE(JoiningKernels);
 
 TEST_P(Prologues, JoinIntegers) {
   const Convolution problem = square(2, 21, 8, 5, 3, DataType::int8);

@@ -59,6 +59,7 @@ struct Budget {
   Costs costs{};
   int64 workspace_limit = Task::most_bytes;
   bool prepared_filter = false;  // The filter is packed beforehand, outside the workspace.
+  bool adds_last = false;        // A weight gradient's sums go through the workspace, even if they are not split.
   // A tuner sets these. Where they are 0, the algorithm chooses.
   int splits = 0;
   int tile_rows = 0;
@@ -198,6 +199,10 @@ namespace detail {
 
 constexpr double real(int64 count) { return static_cast<double>(count); }
 
+// Of an algorithm or a feed. See Task::joined.
+template <class Part>
+inline constexpr bool joins = requires { requires Part::joins; };
+
 template <class A>
 constexpr Proposal<typename A::Schedule> propose_beside_steps(Task task, const typename A::Config& config,
                                                               Promise promise, Budget budget) {
@@ -220,6 +225,7 @@ template <concepts::Algorithm A>
 constexpr Proposal<typename A::Schedule> propose(const Task& task, const typename A::Config& config, Promise promise,
                                                  const Budget& budget) {
   if (!promise.wide && !task.narrow()) return {{"The problem needs 64-bit indices."}};
+  if (task.joined_channels > 0 && !detail::joins<A>) return {{"It reads its source from one tensor."}};
   const auto solve = [&](const Task& own) -> Proposal<typename A::Schedule> {
     if (const Objection objection = A::fit(own, config, promise)) return {{objection}};
     return own.reserved_bytes == 0 ? A::propose(own, config, budget)

@@ -170,7 +170,8 @@ class GemmScheduler {
     const int64 across = ceil_div(shape_.n, tile.n) * task_.parts();
     const bool short_tiles = kernel_.short_tiles && task_.role() == Role::correlation;
 
-    if (sets > 1 && affordable == 0) return "The partial sums of a problem this big would exceed the workspace limit.";
+    const bool must_add = sets > 1 || budget_.adds_last;
+    if (must_add && affordable == 0) return "Its partial sums would exceed the workspace limit.";
     if (ceil_div(shape_.m, full) > Task::most_bytes / across)
       return "The problem has more tiles than a grid has blocks.";
     if (budget_.splits > most) return "The reduction cannot be split so many ways within the workspace limit.";
@@ -195,7 +196,7 @@ class GemmScheduler {
       if (split_rows != schedule.tile_rows) split_pace = pace_(kernel_, task_, budget_, split_rows);
       const auto with_splits = [&](int splits) { return cycles(splits, split_rows, split_pace, true); };
       const int splits = quickest_splits(Array<int, 8>{4, 8, 12, 16, 20, 24, 28, 32}, places, tiles, most, with_splits);
-      if (splits > 1 && with_splits(splits) < cycles(1, schedule.tile_rows, pace, false)) {
+      if (splits > 1 && with_splits(splits) < cycles(1, schedule.tile_rows, pace, budget_.adds_last)) {
         schedule.splits = splits;
         schedule.tile_rows = split_rows;
       }
@@ -203,7 +204,7 @@ class GemmScheduler {
     outlook.splits = schedule.splits;
     outlook.tile_rows = schedule.tile_rows;
     outlook.most_tile_rows = full;
-    schedule.adds = sets * schedule.splits > 1 || (affordable > 0 && cycles_to_add(1) < cycles_to_scatter());
+    schedule.adds = must_add || schedule.splits > 1 || (affordable > 0 && cycles_to_add(1) < cycles_to_scatter());
     outlook.cycles +=
         cycles(schedule.splits, schedule.tile_rows, schedule.splits > 1 ? split_pace : pace, schedule.adds) *
         real(task_.slices);

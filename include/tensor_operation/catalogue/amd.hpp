@@ -164,7 +164,7 @@ constexpr auto dots() {
   constexpr GemmConfig large{.tile = {128, 128, 4 * Atom::k}, .warps = {2, 4}, .split_k = true};
   constexpr GemmConfig small{.tile = {64, 64, 4 * Atom::k}, .warps = {2, 4}};
   return (common_shapes<T, Atom, large, GemmConfig{.tile = {64, 128, 4 * Atom::k}, .warps = {2, 4}}>() +
-          only_if<sizeof(T) == 2>(odd_shapes<T, Atom, large, small>()))
+          only_if<sizeof(T) != 1>(odd_shapes<T, Atom, large, small>()))
       .multiplying_in(2.0 * sizeof(typename Atom::Operand));
 }
 

@@ -152,8 +152,8 @@ constexpr auto wgmma_mapped() {
                                .a_lanes = Along::k,
                                .b_lanes = Along::k,
                                .vector_stores = VectorStores::none};
-  return only_if<bytes_of<T> == 2>(hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .loader_groups = 2}>(55) +
-                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .loader_groups = 2}>(55) +
+  return only_if<bytes_of<T> == 2>(hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .loader_groups = 2}>(154) +
+                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .loader_groups = 2}>(154) +
                                    entry<T, Tiled<MmaSync<T>, Mapped<Portable>>, scalars>(135));
 }
 

@@ -79,10 +79,17 @@ struct TmaFeed : ThreadFeed<Reads, 16> {
 // NHWC, through im2col boxes: strides up to 8, and padding under 126, or 14 with three axes.
 struct ChannelTma : detail::TmaFeed<Reading::channels> {
   static constexpr int rank = 3;
+  static constexpr bool joins = true;
 
   static constexpr Objection fit(const Task& task, detail::Side side, int depth, int64 room = 0) {
-    const Objection objection = detail::objection_to_boxes(task, side, reading, depth);
-    return objection == nullptr && side.is_source() ? detail::objection_of_im2col(task, room) : objection;
+    using namespace detail;
+    if (const Objection objection = objection_to_boxes(task, side, reading, depth)) return objection;
+    if (!side.is_source()) return nullptr;
+    if (task.joined_channels > 0) {
+      if ((task.channels - task.joined_channels) % depth != 0) return "A step would read from both of the tensors.";
+      if (const Objection objection = objection_to_boxes(task, Side::joined(), reading, depth)) return objection;
+    }
+    return objection_of_im2col(task, room);
   }
 
   template <class Atom, GemmConfig Config, bool ForA, class Lowered>
@@ -91,8 +98,16 @@ struct ChannelTma : detail::TmaFeed<Reading::channels> {
     for (detail::Footprint& axis : footprints) {
       if (!ForA) axis = {0, axis.places, 1};
     }
+    const auto seam = [&] {
+      if constexpr (ForA) {
+        return detail::Seam::of(task);
+      } else {
+        return detail::NoSeam{};
+      }
+    }();
     return detail::Im2colLoader<typename Atom::Operand, (ForA ? Config.tile.m : Config.tile.n), Config.tile.k,
-                                contiguous<Lowered>>{{}, footprints, task.rank == 3};
+                                contiguous<Lowered>, detail::Plain<decltype(seam)>>{
+        {}, footprints, task.rank == 3, seam};
   }
 };
 

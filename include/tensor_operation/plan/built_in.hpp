@@ -18,7 +18,8 @@ class BuiltIn final : public Launcher {
     Kernel kernel = kernel_;
     Binder::bind(kernel, pointers);
     if constexpr (TakesMaps) {
-      launch_with_maps(kernel, shape_.maps, {pointers.source, pointers.filter}, shape_.blocks, stream);
+      launch_with_maps(kernel, shape_.maps, {pointers.source, pointers.joined_source, pointers.filter}, shape_.blocks,
+                       stream);
     } else {
       pleat::launch(kernel, shape_.blocks, stream);
     }
@@ -52,7 +53,10 @@ struct Zeros final : Launcher {
   int64 bytes;
 };
 
-// What an algorithm's steps() is given. helper(Launch{}, task, schedule) makes each launcher but the algorithm's own.
+template <Duty Does, class Launch>
+struct Errand {};
+
+// What an algorithm's steps() is given. helper(Errand{}, task, schedule) makes each launcher but the algorithm's own.
 template <Role R, class Helper>
 struct StepList {
   static constexpr Role role = R;
@@ -64,7 +68,7 @@ struct StepList {
   void multiply() { steps.push_back({multiplier}); }
   template <Duty Does, class Launch>
   void add(const Task& task, const typename Launch::Schedule& schedule) {
-    steps.push_back({helper(Launch{}, task, schedule), Does});
+    steps.push_back({helper(Errand<Does, Launch>{}, task, schedule), Does});
   }
 };
 

@@ -158,7 +158,8 @@ template <Gpu G, class Choice, class Tensors>
 std::vector<Step> fixed_steps(const Tensors& tensors) {
   using Entry = typename Choice::Entry;
   const auto problem = tensors.template problem<Entry::promise>(Choice::task);
-  const auto helper = [&]<class Launch>(Launch, const Task& /*task*/, const auto& /*schedule*/) {
+  const auto helper = [&]<Duty Does, class Launch>(Errand<Does, Launch>, const Task& /*task*/,
+                                                   const auto& /*schedule*/) {
     if constexpr (step_of<Choice, Launch>().found) {
       return fixed_launcher<G, Constants<Choice, Tensors, Launch, NoConfig{}>>(problem);
     } else {

@@ -40,7 +40,7 @@ inline constexpr bool takes_maps = requires(Kernel kernel) { kernel.map_shapes()
 struct LaunchShape {
   int blocks = 0;
   int threads = 0;
-  Array<TensorMapShape, 2> maps{};  // Over the source and the filter. One of rank 0 is not used.
+  TensorMapShapes maps{};  // One of rank 0 is not used.
 };
 
 // A kernel whose blocks take tile after tile needs to know the multiprocessors.

@@ -64,6 +64,7 @@ struct Side {
   decltype(&TaskAxis::source) length;
 
   static constexpr Side source() { return {&Task::source, &Task::channels, &TaskAxis::source}; }
+  static constexpr Side joined() { return {&Task::joined, &Task::joined_channels, &TaskAxis::source}; }
   static constexpr Side target() { return {&Task::target, &Task::filters, &TaskAxis::target}; }
   [[nodiscard]] constexpr bool is_source() const { return strides == &Task::source; }
 };

@@ -105,6 +105,9 @@ struct Task {
   ActivationStrides source{};
   ActivationStrides target{};
   FilterStrides filter{};
+  // So many of the source's last channels lie in a tensor of their own. Only an algorithm that `joins` takes that.
+  int64 joined_channels = 0;
+  ActivationStrides joined{};
 
   int64 slices = 1;      // This is one of so many slices of a problem. Those of a weight gradient add up to one result.
   int bundle = 1;        // Each group is so many of the filter's, which meet only on the diagonal.

@@ -65,6 +65,7 @@ constexpr Vectors vectors_of(const Task& task, Side side) {
 constexpr Task analysed(Task task) {
   if (task.form == Form::product) return task;
   if (task.source.strided) task.source.vectors = vectors_of(task, Side::source());
+  if (task.joined_channels > 0 && task.joined.strided) task.joined.vectors = vectors_of(task, Side::joined());
   if (task.target.strided) task.target.vectors = vectors_of(task, Side::target());
   if (task.filter.strided && task.role() == Role::correlation) task.filter.orders = orders_of_filter(task);
   return with_alignments(task, task.alignments);

@@ -194,8 +194,8 @@ class MergeTallies {
       const auto item = items_.base_index({next});
       const auto channel = channels_.base_index({set * members_ + item[2]});
       const int slot = first + item[0] * handful * span_.value;
-      total = total_of<2>({total, tallies_.template total<handful>(channel[1] * phases_ + item[1], channel[2], slot,
-                                                                   last, span_.value)});
+      total =
+          total + tallies_.template total<handful>(channel[1] * phases_ + item[1], channel[2], slot, last, span_.value);
     }
     PLEAT_NO_UNROLL
     for (int left = team_; left > 1; left /= handful) total = gathered(total, shared, left / handful * across);
@@ -249,7 +249,7 @@ class MergeTallies {
 template <class Index, class Means, class Variances>
 std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout) {
   constexpr int span = CondenseTallies<Index>::span;
-  const bool condenses = layout.slots() / layout.images >= 16 * span && layout.bytes() > 2 << 20;
+  const bool condenses = layout.slots() / layout.images >= 16 * span && layout.bytes() > 1 << 20;
   std::vector<Step> steps;
   if (condenses) steps.push_back({launcher_of_kernel(CondenseTallies<Index>(layout))});
   steps.push_back(

@@ -37,7 +37,7 @@ struct WithMaps : Kernel {
 
 // For a kernel that is called as kernel(shared, maps). A shape of rank 0 gets no map.
 template <class Kernel, class Shapes>
-void launch_with_maps(const Kernel& kernel, const Shapes& shapes, Array<const void*, 2> data, int blocks,
+void launch_with_maps(const Kernel& kernel, const Shapes& shapes, Array<const void*, TensorMaps::size> data, int blocks,
                       void* stream) {
   WithMaps<Kernel> whole{kernel, {}};
   for (int i = 0; i < data.size; ++i) {

@@ -27,7 +27,8 @@ struct alignas(128) TensorMap {
   uint64 opaque[16];
 };
 
-// One for each operand of a product.
-using TensorMaps = Array<TensorMap, 2>;
+// Of a product's first operand, of a tensor that is joined to that, and of the second operand.
+using TensorMaps = Array<TensorMap, 3>;
+using TensorMapShapes = Array<TensorMapShape, TensorMaps::size>;
 
 }  // namespace pleat::detail

@@ -98,7 +98,7 @@ class DirectWeightGradient {
                      dim<"row">(rows));
   }
 
-  // The whole warp must call.
+  // The whole warp must call. Unlike warp_reduce(), it takes its count of lanes at run time.
   template <int Apart = 1>
   PLEAT_DEVICE void add_up_workers([[maybe_unused]] Array<Sums, Config.rows>& sums) const {
     if constexpr (Apart < DirectSchedule::most_workers) {

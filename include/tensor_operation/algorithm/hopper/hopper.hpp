@@ -41,7 +41,7 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double gathered_rows = correlation ? share_of_a * tile_rows : rows;
   // A tile that is mapped where it lands is read and written once more, by one warpgroup.
   const bool maps = kernel.tma_source && task.source.mapped_by_channel;
-  const double mapping = maps ? 2.8 * budget.costs.element * budget.prologue_effort * tile.m * tile.k / 1024 : 0;
+  const double mapping = maps ? budget.costs.element * budget.prologue_effort * tile.m * tile.k / 1024 : 0;
   const double loading = maps ? 2 * tile.m : kernel.cycles_to_load(task, budget.costs) * gathered_rows * tile.k / 1024;
   const double rows_read = tile.m / 64.0 * (64 * config.warps.n + tile.n);
   const double used = 1.0 * tile.k * task.bytes / tma_line_bytes;
@@ -70,6 +70,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
   static_assert(!Source::tma || !Wgmma<Operand>::keeps_remainders, "TMA cannot split a number in two for tfloat32x3.");
   static_assert(!Source::any_filter, "Hopper's algorithm reads a filter as rows, so give it Scalars.");
   using Config = HopperConfig;
+  static constexpr bool joins = detail::joins<Source> && !Source::maps;
 
   static constexpr Objection fit(const Task& task, const Config& config, Promise promise) {
     if (promise.wide) return "It has 32-bit indices.";

@@ -55,6 +55,7 @@ class HopperGemm {
   static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
   using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes, Ring::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires !Problem::shifted; };
+  static constexpr bool may_join = requires(LoaderA a) { a.seam.joined; };
   static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
   static constexpr bool pads_channels =
       issuers > 0 && !Atom::diagonal && skips_half_steps(Config) && requires { Problem::shifted; };
@@ -95,10 +96,16 @@ class HopperGemm {
     return tiles_.blocks(multiprocessors);
   }
 
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<TensorMapShape, 2> map_shapes() const {
-    Array<TensorMapShape, 2> shapes{};
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr TensorMapShapes map_shapes() const {
+    TensorMapShapes shapes{};
     if constexpr (LoaderA::delivery == Delivery::tma) shapes[0] = a_.shape(problem.part(0).a.view);
-    if constexpr (LoaderB::delivery == Delivery::tma) shapes[1] = b_.shape(problem.part(0).b.view);
+    if constexpr (may_join) {
+      if (a_.seam.exists()) {
+        shapes[0].lengths[0] = a_.seam.channel;
+        shapes[1] = a_.shape(a_.seam.joined);
+      }
+    }
+    if constexpr (LoaderB::delivery == Delivery::tma) shapes[2] = b_.shape(problem.part(0).b.view);
     return shapes;
   }
 
@@ -110,7 +117,7 @@ class HopperGemm {
     constexpr int fillers = (int{stores} + int{copies}) * loaders * Atom::lanes + int{uses(Delivery::tma)};
     if (thread_index() == 0) {
       if constexpr (LoaderA::delivery == Delivery::tma) prefetch_map(tensor_maps[0]);
-      if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(tensor_maps[1]);
+      if constexpr (LoaderB::delivery == Delivery::tma) prefetch_map(tensor_maps[2]);
       if constexpr (may_keep) mbarrier_init(places.kept_barrier(), 1);
       Turns(places.team_barriers(), 0).initialize(multipliers * 4);
       ring.initialize(fillers, multipliers * 4);
@@ -186,14 +193,14 @@ class HopperGemm {
       const auto start = [&](Delivery by) { return (work.first_step + (by == Delivery::tma ? 0 : waits)) * k; };
       typename LoaderA::template Cursor<decltype(gemm.a)> a(a_, tensor_maps[0], gemm.a, work.m,
                                                             start(LoaderA::delivery), thread);
-      typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, tensor_maps[1], gemm.b, work.n,
+      typename LoaderB::template Cursor<decltype(gemm.b)> b(b_, tensor_maps[2], gemm.b, work.n,
                                                             start(LoaderB::delivery), thread);
       // The first tile's addresses take as long as a small problem's products, so they are found before the wait.
       if (tile == first) {
         await_previous_kernel();
         if constexpr (may_keep) {
           if (kept && thread_index() == (issuers > 1 && !by_tiles ? 32 : 0))
-            load_kept(places, tensor_maps[1], gemm.b, work);
+            load_kept(places, tensor_maps[2], gemm.b, work);
         }
       }
       const auto step = [&](int tma_bytes, bool own, const auto& fill_a) {
