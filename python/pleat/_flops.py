@@ -26,4 +26,4 @@ def _backward(of_weight: bool, *arguments: Any, out_val: torch.Tensor) -> Any:
 
 
 register_flop_formula(ops.input_gradient, get_raw=True)(partial(_backward, False))
-register_flop_formula(ops.weight_gradient, get_raw=True)(partial(_backward, True))
+register_flop_formula([ops.weight_gradient, ops.unrounded_weight_gradient], get_raw=True)(partial(_backward, True))

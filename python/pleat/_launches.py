@@ -21,14 +21,15 @@ def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Se
 
 
 def _fused(describe: Callable[..., _problems.Problem], arguments: Sequence[Any], **more: Any) -> Tensor:
-    input, weight, bias, scale, shift, residual, _, _, _, input_scale, input_shift, *_ = arguments
+    input, weight, bias, scale, shift, residual, _, _, _, joined, input_scale, input_shift, *_ = arguments
     launcher = launcher_for(describe, *[form_of(each) if isinstance(each, Tensor) else each for each in arguments])
     shape, strides, *_ = launcher.problem.result
     if residual is not None and residual.stride() != strides:
         # The library reads it with the result's strides.
         if any(size > 1 and ours != theirs for size, ours, theirs in zip(shape, strides, residual.stride())):
             residual = residual.new_empty_strided(shape, strides).copy_(residual)
-    return launcher.run(input, input, weight, None, bias, residual, scale, shift, input_scale, input_shift, **more)
+    prologue = joined, input_scale, input_shift
+    return launcher.run(input, input, weight, None, bias, residual, scale, shift, *prologue, **more)
 
 
 def fused_convolution(*arguments: Any) -> Tensor:
@@ -60,6 +61,11 @@ def weight_gradient(
     grad: Tensor, input: Tensor, size: tuple[int, ...], channels_last: bool, settings: Settings
 ) -> Tensor:
     launcher = launcher_for(_problems.weight_gradient, form_of(grad), form_of(input), size, channels_last, settings)
+    return launcher.run(grad, input, None, grad)
+
+
+def unrounded_weight_gradient(grad: Tensor, input: Tensor, *others: Any) -> Tensor:
+    launcher = launcher_for(_problems.unrounded_weight_gradient, form_of(grad), form_of(input), *others)
     return launcher.run(grad, input, None, grad)
 
 

@@ -80,11 +80,12 @@ class PlanOptions(_Sized):
         *_fields(c_float, "prologue_slope"),
         *_fields(c_int32, "moments"),
         *_fields(c_int64, "moment_sets"),
+        *_fields(c_int32, "fp32_gradient reserved_last"),
     ]
 
 
 # pleat_operands. Every call fills one, and packing bytes is quicker than making a Structure.
-_OPERANDS = struct.Struct("N 7P N 5P 8x 4P")  # It skips the joined input.
+_OPERANDS = struct.Struct("N 7P N 10P")
 
 
 def _load() -> ctypes.CDLL:

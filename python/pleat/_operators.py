@@ -51,7 +51,7 @@ def define(
 
 _OPERANDS = "Tensor input, Tensor weight, Tensor? bias"
 _EPILOGUE = "Tensor? scale, Tensor? shift, Tensor? residual, str activation, float[] parameters"
-_PROLOGUE = "Tensor? input_scale, Tensor? input_shift, str input_activation, float[] input_parameters"
+_PROLOGUE = "Tensor? joined, Tensor? input_scale, Tensor? input_shift, str input_activation, float[] input_parameters"
 _RESULT = f"bool channels_last, {SETTINGS_SCHEMA}"
 # Inductor then lays out each operand as the graph has it, which is how the back end chooses layouts.
 _ORDERED = torch.Tag.needs_fixed_stride_order
@@ -79,12 +79,9 @@ define(
     f"Tensor grad, Tensor weight, SymInt[] size, {_RESULT}",
     _ORDERED,
 )
-define(
-    _problems.weight_gradient,
-    _launches.weight_gradient,
-    f"Tensor grad, Tensor input, SymInt[] size, {_RESULT}",
-    _ORDERED,
-)
+_WEIGHT_GRADIENT = f"Tensor grad, Tensor input, SymInt[] size, {_RESULT}"
+define(_problems.weight_gradient, _launches.weight_gradient, _WEIGHT_GRADIENT, _ORDERED)
+define(_problems.unrounded_weight_gradient, _launches.unrounded_weight_gradient, _WEIGHT_GRADIENT, _ORDERED)
 define(_problems.bias_gradient, _launches.bias_gradient, "Tensor grad", _ORDERED)
 
 

@@ -35,25 +35,30 @@ def _spelling(device: torch.device) -> str:
     return f"cuda:{device.index}"
 
 
+def _strides_of(form: Form) -> Any:
+    return (c_int64 * len(form.strides))(*form.strides)
+
+
 def _new_plan(problem: Problem, tf32: bool) -> Plan:
     settings, fusion, device = problem.settings, problem.fusion, problem.result.device
-    input, weight, output = forms = problem.input, problem.weight, problem.output
+    input, weight, output = problem.input, problem.weight, problem.output
     axes = [Axis(*numbers) for numbers in zip(input.shape[2:], weight.shape[2:], *settings[:5], strict=True)]
-    input_strides, filter_strides, output_strides = ((c_int64 * len(each.strides))(*each.strides) for each in forms)
+    joined = problem.prologue.joined
+    joined_channels = 0 if joined is None else joined.shape[1]
     convolution = Convolution(
         batch=input.shape[0],
-        in_channels=input.shape[1],
+        in_channels=input.shape[1] + joined_channels,
         out_channels=output.shape[1],
         groups=settings.groups,
         type=_TYPE_NUMBERS[input.dtype],
         result_type=_TYPE_NUMBERS[output.dtype] if input.dtype in FP8_TYPES else 0,
-        math=tf32,
+        math=tf32 and not problem.unrounded,
         transposed=settings.transposed,
         rank=len(axes),
         axes=(Axis * len(axes))(*axes),
-        input_strides=input_strides,
-        filter_strides=filter_strides,
-        output_strides=output_strides,
+        input_strides=_strides_of(input),
+        filter_strides=_strides_of(weight),
+        output_strides=_strides_of(output),
         upsample=(c_int64 * len(axes))(*problem.upsample) if problem.upsample else None,
     )
     options = PlanOptions(
@@ -68,10 +73,13 @@ def _new_plan(problem: Problem, tf32: bool) -> Plan:
         result_scale=fusion.scales[2],
         specialize=settings.specialize and device.type != "cpu",
         workspace_limit=NO_LIMIT,
+        joined_channels=joined_channels,
+        joined_strides=None if joined is None else _strides_of(joined),
         prologue_scale_and_shift=problem.prologue.scale_and_shift,
         prologue_activation=ACTIVATIONS.index(problem.prologue.activation),
         prologue_slope=problem.prologue.slope,
         moments=fusion.moments,
+        fp32_gradient=problem.unrounded,
         **dict(zip(PARAMETERS.get(fusion.activation, ()), fusion.parameters)),
     )
     plan = Plan(convolution, _spelling(device), options)
@@ -106,6 +114,7 @@ class Launcher:
         residual: Tensor | None = None,
         scale: Tensor | None = None,
         shift: Tensor | None = None,
+        joined: Tensor | None = None,
         input_scale: Tensor | None = None,
         input_shift: Tensor | None = None,
         scales: tuple[int, ...] = (0, 0, 0),
@@ -132,6 +141,7 @@ class Launcher:
             0 if scale is None else (scale := scale.contiguous()).data_ptr(),
             0 if shift is None else (shift := shift.contiguous()).data_ptr(),
             *scales,
+            0 if joined is None else joined.data_ptr(),
             0 if input_scale is None else (input_scale := input_scale.contiguous()).data_ptr(),
             0 if input_shift is None else (input_shift := input_shift.contiguous()).data_ptr(),
             *moments,

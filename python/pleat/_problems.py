@@ -24,6 +24,7 @@ class Prologue(NamedTuple):
     scale_and_shift: Per = Per.NONE
     activation: str = "none"
     slope: float = 0
+    joined: Form | None = None  # Its channels follow the input's.
 
 
 class Problem(NamedTuple):
@@ -38,6 +39,7 @@ class Problem(NamedTuple):
     fusion: Fusion = Fusion()
     upsample: Sequence[int] = ()  # For each axis, if the input is upsampled.
     prologue: Prologue = Prologue()
+    unrounded: bool = False  # A weight gradient in float32, with no TF32.
 
 
 def _check_activation(activation: str, parameters: Sequence[float]) -> None:
@@ -66,6 +68,12 @@ def _prologue(
     return Prologue(per, activation, *parameters[:1])
 
 
+def _concatenation(input: Form, joined: Form) -> Form:
+    images, channels, *pixels = input.shape
+    check_shape(joined, (images, *joined.shape[1:2], *pixels), "joined input")
+    return packed(input, (images, channels + joined.shape[1], *pixels), False)
+
+
 def fused_convolution(
     input: Form,
     weight: Form,
@@ -76,6 +84,7 @@ def fused_convolution(
     activation: str,
     parameters: Sequence[float],
     upsample: Sequence[int],
+    joined: Form | None,
     input_scale: Form | None,
     input_shift: Form | None,
     input_activation: str,
@@ -83,17 +92,18 @@ def fused_convolution(
     channels_last: bool,
     settings: Settings,
 ) -> Problem:
-    check_alike(input, weight, bias, residual)
+    check_alike(input, weight, bias, residual, joined)
+    whole = input if joined is None else _concatenation(input, joined)
     _check_activation(activation, parameters)
     if upsample and len(upsample) != len(input.shape) - 2:
         raise RuntimeError(f"The upsampling is {list(upsample)}, but must be empty or have a factor for each axis.")
-    large = [*input.shape[:2], *map(operator.mul, input.shape[2:], upsample)] if upsample else input.shape
+    large = [*whole.shape[:2], *map(operator.mul, whole.shape[2:], upsample)] if upsample else whole.shape
     output = packed(input, output_shape(large, weight.shape, settings), channels_last)
     _check_scale_and_shift(input, scale, shift, output.shape[1])
     check_shape(bias, output.shape[1:2], "bias")
     check_shape(residual, output.shape, "residual")
     fusion = Fusion(bias is not None, scale is not None, residual is not None, activation, parameters=parameters)
-    prologue = _prologue(input, input_scale, input_shift, input_activation, input_parameters)
+    prologue = _prologue(whole, input_scale, input_shift, input_activation, input_parameters)._replace(joined=joined)
     return Problem(Direction.FORWARD, input, weight, output, output, settings, fusion, upsample, prologue)
 
 
@@ -117,7 +127,7 @@ def convolution_into(*arguments: Any) -> Problem:
 
 def convolution(input: Form, weight: Form, bias: Form | None, settings: Settings) -> Problem:
     channels_last = is_channels_last(input) or is_channels_last(weight)
-    nothing = None, None, None, "none", (), (), None, None, "none", ()
+    nothing = None, None, None, "none", (), (), None, None, None, "none", ()
     return fused_convolution(input, weight, bias, *nothing, channels_last, settings)
 
 
@@ -133,6 +143,12 @@ def weight_gradient(grad: Form, input: Form, size: Sequence[int], channels_last:
     check_shape(grad, output_shape(input.shape, size, settings), "output's gradient")
     result = packed(grad, size, channels_last)
     return Problem(Direction.WEIGHT_GRADIENT, input, result, grad, result, settings)
+
+
+def unrounded_weight_gradient(*arguments: Any) -> Problem:
+    """The arguments are weight_gradient's."""
+    problem = weight_gradient(*arguments)
+    return problem._replace(result=problem.result._replace(dtype=torch.float32), unrounded=True)
 
 
 def bias_gradient(grad: Form) -> Problem:

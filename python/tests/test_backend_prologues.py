@@ -90,14 +90,33 @@ def test_anything_else_stays_with_inductor(device, function, taps):
     assert check_inference(*in_half(Mapping(function, taps), device)).problems[-1].prologue.scale_and_shift == Per.NONE
 
 
-def test_what_the_backward_pass_reads_stays_with_inductor(device):
-    model, x = in_half(Mapping(excited), device)
-    exact = copy.deepcopy(model).double()
-    with Run() as run:
-        compiled(model)(x)[0].sum().backward()
-    exact(x.double())[0].sum().backward()
-    assert not any(each.prologue.scale_and_shift for each in run.problems)
-    assert_rounded(model.b.weight.grad, exact.b.weight.grad, roundings=8)
+@pytest.mark.parametrize(
+    "function, moments",
+    [
+        (excited, Per.NONE),
+        pytest.param(lambda m, y: F.silu(m.norm(y)), Per.BATCH, marks=pytest.mark.kernels),
+        (lambda m, y: (m.norm(y) + 9).relu(), Per.BATCH),
+        (lambda m, y: m.groups(y), Per.IMAGE),
+    ],
+)
+def test_in_training_only_the_backward_pass_stores_what_a_prologue_makes(device, function, moments):
+    model, x = in_half(Mapping(function), device)
+    exact, fast, kept = copy.deepcopy(model.train()).double(), compiled(model), []
+    fast(x)
+    with (
+        Run() as run,
+        torch.autograd.graph.saved_tensors_hooks(lambda each: kept.append(each) or each, lambda each: each),
+    ):
+        y = fast(x)[0]
+    y.square().sum().backward()
+    for _ in range(2):
+        expected = exact(x.double())[0]
+    expected.square().sum().backward()
+    assert run.problems[0].fusion.moments == moments and run.problems[-1].prologue.scale_and_shift
+    assert [each.shape for each in kept if each.is_floating_point()].count((2, 16, 8, 8)) == 1
+    assert_rounded(model.norm.running_var, exact.norm.running_var, roundings=4)
+    for name in ("a", "b"):
+        assert_rounded(getattr(model, name).weight.grad, getattr(exact, name).weight.grad, roundings=8)
 
 
 @pytest.mark.kernels

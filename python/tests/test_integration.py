@@ -20,13 +20,13 @@ def network(device):
     return nn.Sequential(*layers).to(device).eval()
 
 
-FUSED = ["fused_convolution", "measured_convolution", "convolution_into"]
+COMPILERS = ["fused_convolution", "measured_convolution", "convolution_into", "unrounded_weight_gradient"]
 
 
-@pytest.mark.parametrize("name", ["convolution", "input_gradient", "weight_gradient", "bias_gradient", *FUSED])
+@pytest.mark.parametrize("name", ["convolution", "input_gradient", "weight_gradient", "bias_gradient", *COMPILERS])
 def test_opcheck(device, name):
     shapes = [(2, 3, 5, 4), (4, 3, 3, 2), (4,), (2, 4, 3, 3)]
-    x, w, b, y = (torch.randn(shape, device=device, requires_grad=name not in FUSED) for shape in shapes)
+    x, w, b, y = (torch.randn(shape, device=device, requires_grad=name not in COMPILERS) for shape in shapes)
     fused = (
         x,
         w,
@@ -37,6 +37,7 @@ def test_opcheck(device, name):
         "clamp",
         [-1.0, 2.0],
         [],
+        None,
         torch.rand(6, device=device),
         torch.rand(6, device=device),
         "leaky_relu",
@@ -46,6 +47,7 @@ def test_opcheck(device, name):
         "convolution": (x, w, b, *SETTINGS),
         "input_gradient": (y, w, list(x.shape), True, *SETTINGS),
         "weight_gradient": (y, x, list(w.shape), False, *SETTINGS),
+        "unrounded_weight_gradient": (y.half(), x.half(), list(w.shape), False, *SETTINGS),
         "bias_gradient": (y,),
         "fused_convolution": (*fused, True, *SETTINGS),
         "measured_convolution": (*fused, True, False, *SETTINGS),

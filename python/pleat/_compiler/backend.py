@@ -25,12 +25,14 @@ from .gradient_sums import fuse_gradient_sums
 from .layouts import choose_layouts
 from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms
 from .padding import fuse_padding
+from .pairs import merge_pairs
 from .pools import simplify_pool_gradients, unroll_small_means
 from .prologues import fuse_prologues
 from .report import name_of, report_of
 from .small_work import join_updates, leave_small_products
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
+from .widening import fold_widening_norms
 
 
 @functools.cache
@@ -55,8 +57,10 @@ class Rewrite(CustomGraphPass):
             small = [name_of(each) for each in leave_small_products(graph)]
             fuse_padding(graph)
             fuse_upsampling(graph)
+            fold_widening_norms(graph)
             outcomes = fuse_epilogues(graph)
             mapped = fuse_prologues(graph, find_joins(graph))
+            outcomes = merge_pairs(outcomes)
             measured = find_statistics(graph)
             self.listener(report_of(graph, outcomes, mapped, measured, left, small))
             fuse_gradient_sums(graph)

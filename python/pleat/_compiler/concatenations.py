@@ -13,7 +13,7 @@ from torch._higher_order_ops.auto_functionalize import auto_functionalized_v2
 
 from .._operators import ops
 from .convolutions import CHANNELS_LAST, FUSED, RESIDUAL
-from .graphs import aten, insert, is_backward, is_view, stored, value
+from .graphs import aten, insert, is_backward, is_static, is_view, stored, value
 from .layouts import VECTOR_BYTES, is_packed, watching
 
 _INTO = ops.convolution_into.default
@@ -37,9 +37,8 @@ def _can_be_written(piece: Any, watched: Container[fx.Node]) -> bool:
 def _joins_channels(join: Any) -> bool:
     pieces, axis = (*join.args, join.kwargs.get("dim", 0))[:2]
     whole = value(join)
-    static = all(isinstance(size, int) and size > 0 for size in whole.shape)
     alike = len(set(pieces)) == len(pieces) and all(value(each).dtype == whole.dtype for each in pieces)
-    return axis % whole.dim() == 1 and static and alike and all(map(_keeps_vectors, pieces))
+    return axis % whole.dim() == 1 and is_static(join) and alike and all(map(_keeps_vectors, pieces))
 
 
 def _find_families(graph: fx.Graph) -> dict[fx.Node, list[fx.Node]]:

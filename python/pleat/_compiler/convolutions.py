@@ -12,9 +12,9 @@ from .graphs import aten, insert, replace, sizes_of, value
 
 FUSED = ops.fused_convolution.default
 # The places of some of its arguments.
-SCALE, RESIDUAL, UPSAMPLE, PROLOGUE, CHANNELS_LAST, SETTINGS = 3, 5, 8, 9, 13, 14
+SCALE, RESIDUAL, ACTIVATION, UPSAMPLE, JOINED, PROLOGUE, CHANNELS_LAST, SETTINGS = 3, 5, 6, 8, 9, 10, 14, 15
 _NO_EPILOGUE = None, None, None, "none", ()
-NO_PROLOGUE = None, None, "none", ()
+NO_PROLOGUE = None, None, None, "none", ()
 
 
 def settings_of(convolution: Any) -> Settings:

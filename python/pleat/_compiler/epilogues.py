@@ -20,6 +20,7 @@ from .graphs import (
     is_backward,
     is_part_of_batch_norm,
     is_tensor,
+    put_off,
     replace,
     surely_equal,
     value,
@@ -156,18 +157,10 @@ def _with_epilogue(start: fx.Node, epilogue: Epilogue) -> fx.Node:
     return fused
 
 
-def _put_off(node: fx.Node) -> None:
-    """Moves a forward node that only the backward pass uses into that pass."""
-    for user in sorted(node.users, reverse=True):
-        if not is_backward(user):
-            _put_off(user)
-    min(node.users).prepend(node)
-    node.meta["partitioner_tag"] = "must_be_in_backward"
-
-
 def fuse_epilogues(graph: fx.Graph) -> list[Outcome]:
     taken: set[fx.Node] = set()
-    found = {each: _longest_epilogue(each, taken) for each in graph.find_nodes(op="call_function", target=FUSED)}
+    bare = [each for each in graph.find_nodes(op="call_function", target=FUSED) if each.args[SCALE] is None]
+    found = {each: _longest_epilogue(each, taken) for each in bare}
     fused = {start: _with_epilogue(start, epilogue) for start, (epilogue, _) in found.items() if epilogue.parts()}
     # One layer's formula may read another's result, so formulas become nodes before any result is replaced.
     layers = [
@@ -181,5 +174,5 @@ def fuse_epilogues(graph: fx.Graph) -> list[Outcome]:
     graph.eliminate_dead_code()
     for start in fused:
         if start.users:
-            _put_off(start)
+            put_off(start)
     return [Outcome(fused.get(start, start), epilogue.parts(), reason) for start, (epilogue, reason) in found.items()]

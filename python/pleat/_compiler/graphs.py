@@ -1,12 +1,13 @@
 """Reading and adding nodes. Each node has a fake tensor as its value, which is kept true to what will run."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, fx
 from torch._inductor import inductor_prims
+from torch._inductor.pattern_matcher import fwd_only
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 
 aten, prims = torch.ops.aten, torch.ops.prims
@@ -26,6 +27,10 @@ def is_tensor(argument: object) -> bool:
 
 def surely_equal(first: Sequence[int], second: Sequence[int]) -> bool:
     return len(first) == len(second) and statically_known_true(sym_eq(tuple(first), tuple(second)))
+
+
+def is_static(*nodes: Any) -> bool:
+    return all(isinstance(size, int) and size > 0 for node in nodes for size in value(node).shape)
 
 
 def has_tag(node: fx.Node, tag: torch.Tag) -> bool:
@@ -72,11 +77,37 @@ def insert(before: fx.Node, target: Any, *args: Any, **kwargs: Any) -> fx.Node:
     return node
 
 
+def inlined(before: fx.Node, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Adds the nodes of a function of tensors, and returns those of its results. The lengths must be static."""
+    given = [each for each in arguments if isinstance(each, fx.Node)]
+
+    def traced(*tensors: Tensor) -> Any:
+        left = iter(tensors)
+        return function(*(next(left) if isinstance(each, fx.Node) else each for each in arguments))
+
+    # A tracer could not tell apart two arguments that are one tensor.
+    *steps, output = fwd_only(traced, [value(each).detach() for each in given]).graph.nodes
+    known = dict(zip(steps, given))
+    for step in steps[len(given) :]:
+        args, kwargs = fx.node.map_arg((step.args, step.kwargs), known.__getitem__)
+        known[step] = insert(before, step.target, *args, **kwargs)
+    return fx.node.map_arg(output.args[0], known.__getitem__)
+
+
 def replace(old: fx.Node, new: fx.Node) -> None:
     """The new node takes the old one's strides too, until layouts are chosen."""
     set_value(new, value(old))
     old.replace_all_uses_with(new)
     old.graph.erase_node(old)
+
+
+def put_off(node: fx.Node) -> None:
+    """Moves a forward node that only the backward pass uses into that pass."""
+    for user in sorted(node.users, reverse=True):
+        if not is_backward(user):
+            put_off(user)
+    min(node.users).prepend(node)
+    node.meta["partitioner_tag"] = "must_be_in_backward"
 
 
 def stored(tensor: fx.Node, before: fx.Node) -> fx.Node:

@@ -11,12 +11,17 @@ from torch import Tensor, fx
 
 from .._operators import ops
 from .._shapes import Settings, form_of, packed
-from .convolutions import FUSED, RESIDUAL
+from .convolutions import FUSED, JOINED, RESIDUAL
 from .graphs import CONVERT, aten, evaluate, has_tag, inherit, insert, is_backward, is_view, stored, surely_equal, value
 
 VECTOR_BYTES = 16
 # The places of the operands that are images.
-_IMAGES = {FUSED: (0, RESIDUAL), ops.input_gradient.default: (0,), ops.weight_gradient.default: (0, 1)}
+_IMAGES = {
+    FUSED: (0, RESIDUAL, JOINED),
+    ops.input_gradient.default: (0,),
+    ops.weight_gradient.default: (0, 1),
+    ops.unrounded_weight_gradient.default: (0, 1),
+}
 _CHANNELS_LAST = -len(Settings._fields) - 1
 _VIEWS = "view alias permute expand slice select squeeze unsqueeze split split_with_sizes"
 _OTHERS = """sum mean amax amin var var_mean cat flip copy constant_pad_nd slice_scatter select_scatter mm addmm bmm
@@ -59,14 +64,12 @@ def is_packed(tensor: Tensor, channels_last: bool) -> bool:
     return _has_strides(tensor, packed(form_of(tensor), tensor.shape, channels_last).strides)
 
 
-def _is_some_channels(image: Any) -> bool:
-    """Of a channels-last image, in whole vectors, as a concatenation's gradient has them."""
-    if image.target is not aten.slice.Tensor or not is_packed(value(image.args[0]), True):
-        return False
+def _is_a_view_in_vectors(image: fx.Node) -> bool:
+    """Of channels, as a concatenation's gradient has them, or a stride's pixels."""
     own = value(image)
-    numbers = own.shape[1], own.storage_offset(), value(image.args[0]).shape[1]
+    numbers = own.shape[1], own.storage_offset(), own.stride(0), *own.stride()[2:]
     in_vectors = all(isinstance(each, int) and each * own.itemsize % VECTOR_BYTES == 0 for each in numbers)
-    return in_vectors and surely_equal(own.stride(), value(image.args[0]).stride())
+    return is_view(image) and in_vectors and surely_equal([own.stride(1)], [1])
 
 
 def _copied(tensor: fx.Node, order: list[int], place: fx.Node) -> fx.Node:
@@ -118,7 +121,7 @@ class _Layouts:
         if node.target is FUSED and node.args[1].op == "call_function" and not is_view(node.args[1]):
             images[1] = node.args[1]
         for place, image in images.items():
-            if not is_packed(value(image), True) and (place == RESIDUAL or not _is_some_channels(image)):
+            if not is_packed(value(image), True) and (place == RESIDUAL or not _is_a_view_in_vectors(image)):
                 node.update_arg(place, self.copy(image, [0, *range(2, value(image).dim()), 1], node))
 
     def visit(self, node: Any) -> None:

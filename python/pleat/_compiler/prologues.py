@@ -17,7 +17,19 @@ from .._shapes import Form, form_of, packed
 from .activations import activation_of
 from .convolutions import CHANNELS_LAST, FUSED, PROLOGUE, UPSAMPLE
 from .formulas import ARITHMETIC, Formula, Layer, composed, formula_of, is_affine_step, supply_scales_and_shifts
-from .graphs import CONVERT, COPIES, aten, has_tag, insert, is_backward, is_tensor, surely_equal, value
+from .graphs import (
+    CONVERT,
+    COPIES,
+    aten,
+    has_tag,
+    insert,
+    is_backward,
+    is_static,
+    is_tensor,
+    put_off,
+    surely_equal,
+    value,
+)
 from .layouts import is_packed
 
 
@@ -55,6 +67,10 @@ def _ancestors(image: fx.Node) -> Iterator[fx.Node]:
             yield node
 
 
+def _is_only_for_backward(node: fx.Node) -> bool:
+    return is_backward(node) or (node.target is aten.alias.default and all(map(_is_only_for_backward, node.users)))
+
+
 def _between(path: list[fx.Node], convolution: fx.Node) -> Prologue | None:
     """The path leads from a stored tensor to the convolution's input."""
     prologue, last, inside = Prologue(path[0], []), path[0], []
@@ -74,7 +90,8 @@ def _between(path: list[fx.Node], convolution: fx.Node) -> Prologue | None:
         # A norm also takes its statistics from the copies of its input.
         inside += parts if prologue.steps else []
         last = parts[-1]
-    alone = all(user in inside or user is convolution for each in inside for user in each.users)
+    users = [user for each in inside for user in each.users if not _is_only_for_backward(user)]
+    alone = all(user in inside or user is convolution for user in users)
     small = all(_is_small(each, last) for _, each in prologue.steps)
     fits = prologue.steps and prologue.activation != "clamp" and convolution.args.count(last) == 1
     return prologue if alone and small and fits else None
@@ -92,10 +109,9 @@ def _prologue_of(convolution: Any, joined: Container[fx.Node]) -> Prologue | Non
 
 
 def _runs_in_the_kernel(convolution: Any, prologue: Prologue) -> bool:
-    arguments = [form_of(each) if isinstance(each, torch.Tensor) else each for each in value(convolution.args)]
-    lengths = [*arguments[0].shape, *arguments[1].shape, *value(convolution).shape]
-    if not all(isinstance(each, int) for each in lengths):
+    if not is_static(*convolution.args[:2], convolution):
         return False
+    arguments = [form_of(each) if isinstance(each, torch.Tensor) else each for each in value(convolution.args)]
     image: Form = arguments[0]
     numbers = Form((prologue.scale_count(),), (1,), torch.float32, image.device)
     arguments[0] = packed(image, image.shape, True)
@@ -120,12 +136,18 @@ def _layer_of(convolution: fx.Node, prologue: Prologue) -> Layer:
 def fuse_prologues(graph: fx.Graph, joined: Container[fx.Node]) -> set[fx.Node]:
     """`joined` are the concatenations that nothing will copy. Returns the convolutions that now have a prologue."""
     layers = []
+    inputs: list[Any] = []
     for convolution in graph.find_nodes(op="call_function", target=FUSED):
         if (prologue := _prologue_of(convolution, joined)) and _runs_in_the_kernel(convolution, prologue):
             layers.append(_layer_of(convolution, prologue))
+            inputs.append(convolution.args[0])
             convolution.update_arg(0, prologue.source)
             convolution.update_arg(PROLOGUE + 2, prologue.activation)
             convolution.update_arg(PROLOGUE + 3, prologue.parameters)
     supply_scales_and_shifts(layers)
     graph.eliminate_dead_code()
+    # The weight's gradient needs the mapped image, so the backward pass makes it.
+    for each in inputs:
+        if each.users:
+            put_off(each)
     return {each.node for each in layers}

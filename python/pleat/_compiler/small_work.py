@@ -8,7 +8,7 @@ import torch
 from torch import fx
 
 from .convolutions import FUSED, settings_of
-from .graphs import CONVERT, aten, insert, is_backward, replace, value
+from .graphs import CONVERT, aten, insert, is_backward, is_static, replace, value
 
 MOST_PRODUCTS = 1 << 23
 MOST_UPDATED_ELEMENTS = 1 << 13
@@ -16,8 +16,7 @@ MOST_UPDATED_ELEMENTS = 1 << 13
 
 def _is_small_product(convolution: Any) -> bool:
     image, weight, result = value([*convolution.args[:2], convolution])
-    lengths = [*image.shape, *weight.shape, *result.shape]
-    if not all(isinstance(each, int) and each > 0 for each in lengths):
+    if not is_static(*convolution.args[:2], convolution):
         return False
     settings = settings_of(convolution)
     pixels = {*image.shape[2:], *weight.shape[2:], *result.shape[2:]}

@@ -1,5 +1,6 @@
-"""Takes a norm's statistics from the convolution that makes its input, which saves reading that input once."""
+"""Takes a norm's statistics, or a pool's means, from the convolution that makes its input, which saves reading that."""
 
+import math
 import operator
 from typing import Any, NamedTuple
 
@@ -9,7 +10,13 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .._operators import ops
 from .convolutions import CHANNELS_LAST, FUSED
-from .graphs import CONVERT, aten, insert, is_backward, replace, value
+from .graphs import CONVERT, aten, insert, is_backward, is_static, replace, value
+
+
+# For less, tallies and their merging take longer than a pool's own pass.
+LEAST_POOLED_BYTES, FEWEST_POOLED_PIXELS = 48 << 20, 512
+# In a group. The kernels for fewer take no tallies, and Inductor reads a result again more quickly than the library.
+FEWEST_CHANNELS = 32
 
 
 class Statistics(NamedTuple):
@@ -17,16 +24,26 @@ class Statistics(NamedTuple):
     reductions: list[fx.Node]
 
 
+def _is_worth_taking(reduction: Any, convolution: Any) -> bool:
+    image = value(reduction.args[0])
+    if reduction.target is aten.var_mean.correction:
+        return bool(image.dtype == torch.float32 and reduction.kwargs.get("correction") == 0)
+    if reduction.kwargs or not is_static(convolution, convolution.args[1]):
+        return False
+    large = image.nbytes >= LEAST_POOLED_BYTES and math.prod(image.shape[2:]) >= FEWEST_POOLED_PIXELS
+    return bool(large and image.itemsize == 2 and value(convolution.args[1]).shape[1] >= FEWEST_CHANNELS)
+
+
 def _source_of(reduction: Any) -> tuple[fx.Node, bool] | None:
-    """The convolution of whose result this is each channel's variance and mean, in float32, and if each image's."""
+    """The convolution of whose result this takes each channel's moments, and whether it takes each image's."""
     source, axes = (*reduction.args, reduction.kwargs.get("dim"))[:2]
-    if value(source).dtype != torch.float32 or reduction.kwargs.get("correction") != 0 or axes is None:
-        return None
-    if source.target is CONVERT:
+    if source.target is CONVERT and value(source).dtype == torch.float32:
         source = source.args[0]
     while source.target is aten.clone.default:
         source = source.args[0]
     if source.target is not FUSED or is_backward(source) != is_backward(reduction):
+        return None
+    if not axes or not _is_worth_taking(reduction, source):
         return None
     rank = value(source).dim()
     kept = set(range(rank)) - {axis % rank for axis in axes}
@@ -36,7 +53,8 @@ def _source_of(reduction: Any) -> tuple[fx.Node, bool] | None:
 def find_statistics(graph: fx.Graph) -> dict[fx.Node, Statistics]:
     """For each convolution that can give them, the reductions that it would replace. It gives only one kind."""
     found: dict[fx.Node, Statistics] = {}
-    for reduction in graph.find_nodes(op="call_function", target=aten.var_mean.correction):
+    kinds = aten.var_mean.correction, aten.mean.dim
+    for reduction in (each for kind in kinds for each in graph.find_nodes(op="call_function", target=kind)):
         if (match := _source_of(reduction)) is not None:
             source, per_image = match
             if found.setdefault(source, Statistics(per_image, [])).per_image == per_image:
@@ -52,6 +70,12 @@ def _shaped_like(picked: fx.Node, rows: fx.Node) -> fx.Node:
     return rows
 
 
+def _take_row(picked: fx.Node, moments: fx.Node, row: Any) -> None:
+    rows = _shaped_like(picked, insert(picked, aten.select.int, moments, 0, row))
+    # A statistic that leaves the graph must share no memory with the other.
+    replace(picked, insert(picked, aten.clone.default, insert(picked, CONVERT, rows, value(picked).dtype)))
+
+
 def fuse_statistics(found: dict[fx.Node, Statistics]) -> None:
     """It comes after the choice of layouts, which knows only operators with one result."""
     for convolution, (per_image, reductions) in found.items():
@@ -60,9 +84,9 @@ def fuse_statistics(found: dict[fx.Node, Statistics]) -> None:
         result, moments = (insert(convolution, operator.getitem, both, place) for place in range(2))
         replace(convolution, result)
         for reduction in reductions:
-            picked: Any
+            if reduction.target is aten.mean.dim:
+                _take_row(reduction, moments, 1)
+                continue
             for picked in list(reduction.users):
-                rows = _shaped_like(picked, insert(picked, aten.select.int, moments, 0, picked.args[1]))
-                # A statistic that leaves the graph must share no memory with the other.
-                replace(picked, insert(picked, aten.clone.default, rows))
+                _take_row(picked, moments, picked.args[1])
             reduction.graph.erase_node(reduction)

@@ -1,0 +1,61 @@
+"""Convolutions with a 1x1 filter as products of matrices. What takes tensors here is for graphs.inlined()."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._operators import ops
+from .._shapes import Settings
+from .convolutions import FUSED, NO_PROLOGUE, UPSAMPLE, settings_of
+from .graphs import is_static, value
+
+# Hopper's kernels read two images in place if the first one's pixels have whole lines.
+LINE_BYTES = 128
+
+
+def is_matrix_product(convolution: Any) -> bool:
+    """In a 16-bit type, with static lengths and any stride."""
+    if convolution.target is not FUSED or not is_static(*convolution.args[:2], convolution):
+        return False
+    settings, weight = settings_of(convolution), value(convolution.args[1])
+    plain = settings.groups == 1 and not settings.transposed and not convolution.args[UPSAMPLE]
+    unpadded = not any([*settings.pad_left, *settings.pad_right])
+    static = all(isinstance(each, int) for each in settings.stride)
+    return bool(plain and unpadded and static and set(weight.shape[2:]) == {1} and weight.itemsize == 2)
+
+
+def _plain(image: Tensor, specialize: bool) -> Settings:
+    ones, zeros = [1] * (image.dim() - 2), [0] * (image.dim() - 2)
+    return Settings(ones, ones, zeros, zeros, zeros, 1, False, specialize)
+
+
+def sum_of_outer_products(first: Tensor, second: Tensor) -> Tensor:
+    """Of each pixel's channels in two images, in float32."""
+    size = [first.shape[1], second.shape[1], *[1] * (first.dim() - 2)]
+    sums: Tensor = ops.unrounded_weight_gradient(first, second, size, False, *_plain(first, False))
+    return sums.flatten(1)
+
+
+def product(first: Tensor, second: Tensor) -> Tensor:
+    """Of two matrices in float32. PyTorch's own might round them to TF32."""
+    return sum_of_outer_products(first.unsqueeze(0), second.t().unsqueeze(0))
+
+
+def scale_for(largest: Tensor) -> Tensor:
+    """Numbers that are divided by it fill float16's range, so the small ones keep their bits."""
+    return largest.clamp_min(2.0**-100) * 2.0**-14
+
+
+def rounded(numbers: Tensor, dtype: torch.dtype) -> Tensor:
+    """To that type's precision, but still in float32. Inductor would drop a conversion there and back."""
+    last_place = round(torch.finfo(dtype).eps * 2**23)
+    return ((numbers.view(torch.int32) + last_place // 2) & -last_place).view(torch.float32)
+
+
+def joined_product(
+    first: Tensor, second: Tensor, weight: Tensor, scale: Tensor, shift: Tensor, specialize: bool
+) -> Any:
+    """Convolves two images as one, with no stride or padding."""
+    epilogue, prologue = (scale, shift, None, "none", ()), (second, *NO_PROLOGUE[1:])
+    return FUSED(first, weight, None, *epilogue, (), *prologue, False, *_plain(first, specialize))
