@@ -19,6 +19,11 @@ PLEAT_HOST_DEVICE constexpr int team_threads(const GemmConfig& config) {
   return config.loaders_take_turns ? 128 : config.loader_groups * 128;
 }
 
+// Two groups that each gather whole tiles, beside the most sums. What spilled would have to come from the L2 cache.
+PLEAT_HOST_DEVICE constexpr bool is_short_of_registers(const GemmConfig& config) {
+  return config.loaders_take_turns && config.tile.m * config.tile.n >= 128 * 256 && !config.split_k;
+}
+
 // The loaders' threads copy, so any view will do.
 template <class Atom, GemmConfig Config, class Source, int Rows, Along Hint>
 struct ThreadLoader {
@@ -57,6 +62,7 @@ struct ThreadLoader {
 
     PLEAT_DEVICE void fill(typename Atom::Operand* stage, uint64* /*full*/) {
       if constexpr (Loader::async) loader_.fetch(stage, teams);
+      if constexpr (is_short_of_registers(Config)) loader_.forget_places();
       loader_.deliver(stage);
     }
 

@@ -163,6 +163,9 @@ class OperandLoader {
     advance(tiles);
   }
 
+  // The next deliver() finds its places in the stage anew, so they take no registers meanwhile.
+  PLEAT_DEVICE void forget_places() { thread_ = known_from_here(thread_) & (Threads - 1); }
+
   // Ends what request() began, but for the wait of an asynchronous copy.
   PLEAT_DEVICE void deliver([[maybe_unused]] T* stage) const {
     if constexpr (!async) {

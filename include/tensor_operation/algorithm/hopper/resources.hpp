@@ -67,7 +67,8 @@ class RegisterShares {
 
   static constexpr int even = 512 / Config.min_blocks / (loaders + multipliers) / 8 * 8;
   static constexpr int all = even * (loaders + multipliers);
-  static constexpr int loader = lesser(wanted, (all - multipliers * (sums + 40)) / loaders) / 8 * 8;
+  static constexpr int spare = is_short_of_registers(Config) ? 48 : 40;  // Of a multiplier, beside its sums.
+  static constexpr int loader = lesser(wanted, (all - multipliers * (sums + spare)) / loaders) / 8 * 8;
   static constexpr int multiplier = lesser((all - loaders * loader) / multipliers / 8 * 8, 240);
 
   template <int Count>
