@@ -96,8 +96,8 @@ TEST_P(DefaultKernels, UseTheirAtomWithoutBankConflicts) {
       if (target.type == DataType::int8 && direction != Direction::forward) continue;
       for (const auto& [batch, side, filters] : {std::tuple{64, 28, 256}, {64, 28, 128}, {64, 28, 64}, {16, 4, 64}}) {
         const Plan plan(layer(target.type, layout, batch, filters, side, filters), device, {.direction = direction});
-        // With no matrix instruction, the portable kernels' tiles are the small ones.
-        const char* start = side == 4 && target.instruction == nullptr ? "fma_" : target.kernel;
+        // With no matrix instruction, only a tile's size tells the kernels apart, and 64 filters may take a small one.
+        const char* start = filters == 64 && target.instruction == nullptr ? "fma_" : target.kernel;
         EXPECT_TRUE(plan.kernel().starts_with(start)) << plan.kernel();
         EXPECT_TRUE(side == 4 || !plan.kernel().ends_with("_portable")) << plan.kernel();
         // Over a copy, it is the kernel for NHWC.
