@@ -65,7 +65,7 @@ def _prologue(
     images, channels = input.shape[:2]
     per = Per.NONE if scale is None else Per.BATCH if tuple(scale.shape) == (channels,) else Per.IMAGE
     _check_scale_and_shift(input, scale, shift, images * channels if per == Per.IMAGE else channels, "input_")
-    return Prologue(per, activation, *parameters[:1])
+    return Prologue(per, activation, parameters[0] if parameters else 0)
 
 
 def _concatenation(input: Form, joined: Form) -> Form:

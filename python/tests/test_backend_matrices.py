@@ -184,10 +184,28 @@ def test_a_pair_keeps_the_side_with_the_far_smaller_scale(device):
     assert len(check_inference(model, x * 200).problems) == 2
 
 
-@pytest.mark.parametrize("keeps", [False, True])
-def test_a_large_pool_takes_its_means_from_the_convolution(device, keeps):
-    def excited(m, y, _):
-        return y * y.mean((2, 3), keeps).view(3, 72, 1, 1).sigmoid()
+def excited(y, keeps=True):
+    return y * y.mean((2, 3), keeps).view(3, 72, 1, 1).sigmoid()
 
-    model, x = in_half(Pair(excited), device)
-    assert check_inference(model, x).epilogues == ["", "moments"]
+
+@pytest.mark.parametrize(
+    "function, epilogues, pooled_channels",
+    [
+        (lambda m, y, z: excited(y), ["", "moments"], []),
+        (lambda m, y, z: excited(y.relu(), False), ["", "relu moments"], []),
+        (lambda m, y, z: excited(z, False), [""], [8]),
+        (lambda m, y, z: excited(m.norm(z)), ["scale"], [8]),
+        (lambda m, y, z: excited(z.relu()), ["relu"], [72]),
+    ],
+)
+def test_a_large_pool_does_not_read_the_convolutions_result(device, function, epilogues, pooled_channels):
+    model, x = in_half(Pair(function), device)
+    pooled = []
+
+    def note_pools(graph):
+        pools = graph.find_nodes(op="call_function", target=torch.ops.aten.mean.dim)
+        pooled.extend(each.args[0].meta["val"].shape[1] for each in pools)
+
+    with torch._inductor.config.patch(post_grad_custom_pre_pass=note_pools):
+        assert check_inference(model, x).epilogues == epilogues
+    assert pooled == pooled_channels

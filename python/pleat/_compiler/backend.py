@@ -26,7 +26,7 @@ from .layouts import choose_layouts
 from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms
 from .padding import fuse_padding
 from .pairs import merge_pairs
-from .pools import simplify_pool_gradients, unroll_small_means
+from .pools import pool_before_widening, simplify_pool_gradients, unroll_small_means
 from .prologues import fuse_prologues
 from .report import name_of, report_of
 from .small_work import join_updates, leave_small_products
@@ -61,6 +61,7 @@ class Rewrite(CustomGraphPass):
             outcomes = fuse_epilogues(graph)
             mapped = fuse_prologues(graph, find_joins(graph))
             outcomes = merge_pairs(outcomes)
+            pool_before_widening(graph)
             measured = find_statistics(graph)
             self.listener(report_of(graph, outcomes, mapped, measured, left, small))
             fuse_gradient_sums(graph)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .._operators import ops
 from .._shapes import Settings
-from .convolutions import FUSED, NO_PROLOGUE, UPSAMPLE, settings_of
+from .convolutions import ACTIVATION, FUSED, JOINED, NO_PROLOGUE, PROLOGUE, RESIDUAL, UPSAMPLE, settings_of
 from .graphs import is_static, value
 
 # Hopper's kernels read two images in place if the first one's pixels have whole lines.
@@ -15,14 +15,30 @@ LINE_BYTES = 128
 
 
 def is_matrix_product(convolution: Any) -> bool:
-    """In a 16-bit type, with static lengths and any stride."""
+    """Of one image as it is, in a 16-bit type, with static lengths and any stride."""
     if convolution.target is not FUSED or not is_static(*convolution.args[:2], convolution):
+        return False
+    if any(each is not None for each in convolution.args[JOINED : PROLOGUE + 1]):
         return False
     settings, weight = settings_of(convolution), value(convolution.args[1])
     plain = settings.groups == 1 and not settings.transposed and not convolution.args[UPSAMPLE]
     unpadded = not any([*settings.pad_left, *settings.pad_right])
     static = all(isinstance(each, int) for each in settings.stride)
     return bool(plain and unpadded and static and set(weight.shape[2:]) == {1} and weight.itemsize == 2)
+
+
+def is_linear(convolution: Any) -> bool:
+    return convolution.args[RESIDUAL] is None and convolution.args[ACTIVATION] == "none"
+
+
+def affine_map(
+    weight: Tensor, bias: Tensor | None, scale: Tensor | None, shift: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """The matrix and the addend of a linear one with its epilogue, in float32."""
+    rows = weight.flatten(1).float()
+    if scale is not None and shift is not None:
+        return rows * scale.unsqueeze(1), shift
+    return rows, rows.new_zeros(len(rows)) if bias is None else bias.float()
 
 
 def _plain(image: Tensor, specialize: bool) -> Settings:

@@ -9,19 +9,14 @@ from typing import Any
 import torch
 from torch import Tensor, fx
 
-from .convolutions import ACTIVATION, JOINED, NO_PROLOGUE, PROLOGUE, RESIDUAL, SETTINGS, settings_of
+from .convolutions import ACTIVATION, JOINED, PROLOGUE, RESIDUAL, SETTINGS, settings_of
 from .epilogues import Outcome
 from .graphs import aten, inlined, insert, is_backward, value
-from .matrices import LINE_BYTES, is_matrix_product, scale_for
+from .matrices import LINE_BYTES, affine_map, is_linear, is_matrix_product, scale_for
 from .report import name_of
 
 # Of the result. Less would not pay for the kernel that joins the filters.
 LEAST_BYTES = 16 << 20
-
-
-def _is_bare(convolution: Any) -> bool:
-    prologue = convolution.args[JOINED : PROLOGUE + 2]
-    return is_matrix_product(convolution) and prologue == NO_PROLOGUE[: len(prologue)]
 
 
 def _pays(main: Any, side: Any) -> bool:
@@ -35,23 +30,20 @@ def _pays(main: Any, side: Any) -> bool:
 
 def _side_of(main: Any) -> Any:
     side = main.args[RESIDUAL]
-    if side is None or not _is_bare(main) or not _is_bare(side) or is_backward(side) != is_backward(main):
+    if (
+        side is None
+        or not is_matrix_product(main)
+        or not is_matrix_product(side)
+        or is_backward(side) != is_backward(main)
+    ):
         return None
     alone = len(side.users) == 1 and main.args.count(side) == 1
-    linear = side.args[RESIDUAL] is None and side.args[ACTIVATION] == "none"
-    return side if alone and linear and _pays(main, side) else None
-
-
-def _folded(weight: Tensor, bias: Tensor | None, scale: Tensor | None, shift: Tensor | None) -> tuple[Tensor, Tensor]:
-    rows = weight.flatten(1).float()
-    if scale is not None and shift is not None:
-        return rows * scale.unsqueeze(1), shift
-    return rows, rows.new_zeros(len(rows)) if bias is None else bias.float()
+    return side if alone and is_linear(side) and _pays(main, side) else None
 
 
 def _side_by_side(weight: Tensor, *others: Any) -> tuple[Tensor, Tensor, Tensor]:
     """From two convolutions' weights, biases, scales and shifts, to one's weight, scale and shift."""
-    (first, first_shift), (second, second_shift) = _folded(weight, *others[:3]), _folded(*others[3:])
+    (first, first_shift), (second, second_shift) = affine_map(weight, *others[:3]), affine_map(*others[3:])
     rows = torch.cat([first, second], 1)
     scale = scale_for(rows.abs().amax(1))
     joined = (rows / scale.unsqueeze(1)).to(weight.dtype)

@@ -1,4 +1,4 @@
-"""Pools in forms that Inductor makes quicker kernels of, where images are channels-last."""
+"""Pools in forms that read fewer bytes, or that Inductor makes quicker kernels of where images are channels-last."""
 
 import itertools
 from collections.abc import Sequence
@@ -6,10 +6,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
-from torch import fx
+from torch import Tensor, fx
 from torch._inductor import config, inductor_prims
 
-from .graphs import CONVERT, aten, insert, prims, replace, stored, value
+from .convolutions import RESIDUAL, settings_of
+from .graphs import CONVERT, aten, inlined, insert, prims, replace, stored, value
+from .matrices import affine_map, is_linear, is_matrix_product
+from .small_work import MOST_PRODUCTS
+from .statistics import is_large_pool
 
 
 class _Axis(NamedTuple):
@@ -72,6 +76,27 @@ def simplify_pool_gradients(graph: fx.Graph) -> None:
         if value(node).stride(1) == 1 and set(dilations) == {1} and all(isinstance(each, int) for each in numbers):
             axes = [_Axis(*each) for each in zip(lengths, taps, strides, paddings, value(grad).shape[2:], strict=True)]
             replace(node, _gradient(grad, winners, axes, node))
+
+
+def _mean_of_product(image: Tensor, *others: Any) -> Tensor:
+    rows, shift = affine_map(*others)
+    means = image.float().mean(list(range(2, image.dim())))
+    return ((means.unsqueeze(1) * rows).sum(2) + shift).to(image.dtype)
+
+
+def pool_before_widening(graph: fx.Graph) -> None:
+    """Each image's mean after a linear 1x1 layer is that layer of the input's mean, which is less to read."""
+    node: Any
+    for node in graph.find_nodes(op="call_function", target=aten.mean.dim):
+        layer, axes = node.args[:2]
+        if not is_matrix_product(layer) or not is_linear(layer) or not is_large_pool(node):
+            continue
+        image, weight = value(layer.args[:2])
+        of_pixels = sorted(axis % image.dim() for axis in axes or ()) == list(range(2, image.dim()))
+        widens = len(weight) >= 2 * image.shape[1] and set(settings_of(layer).stride) == {1}
+        if of_pixels and widens and len(image) * weight.numel() <= MOST_PRODUCTS:
+            means = inlined(node, _mean_of_product, *layer.args[:RESIDUAL])
+            replace(node, insert(node, aten.view.default, means, list(value(node).shape)))
 
 
 def unroll_small_means(graph: fx.Graph) -> None:

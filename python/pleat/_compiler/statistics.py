@@ -24,14 +24,17 @@ class Statistics(NamedTuple):
     reductions: list[fx.Node]
 
 
-def _is_worth_taking(reduction: Any, convolution: Any) -> bool:
-    image = value(reduction.args[0])
-    if reduction.target is aten.var_mean.correction:
-        return bool(image.dtype == torch.float32 and reduction.kwargs.get("correction") == 0)
-    if reduction.kwargs or not is_static(convolution, convolution.args[1]):
+def is_large_pool(mean: Any) -> bool:
+    image = value(mean.args[0])
+    if mean.kwargs or not is_static(mean.args[0]) or image.itemsize != 2:
         return False
-    large = image.nbytes >= LEAST_POOLED_BYTES and math.prod(image.shape[2:]) >= FEWEST_POOLED_PIXELS
-    return bool(large and image.itemsize == 2 and value(convolution.args[1]).shape[1] >= FEWEST_CHANNELS)
+    return bool(image.nbytes >= LEAST_POOLED_BYTES and math.prod(image.shape[2:]) >= FEWEST_POOLED_PIXELS)
+
+
+def _is_worth_taking(reduction: Any, convolution: Any) -> bool:
+    if reduction.target is aten.var_mean.correction:
+        return bool(value(reduction.args[0]).dtype == torch.float32 and reduction.kwargs.get("correction") == 0)
+    return is_large_pool(reduction) and statically_known_true(value(convolution.args[1]).shape[1] >= FEWEST_CHANNELS)
 
 
 def _source_of(reduction: Any) -> tuple[fx.Node, bool] | None:

@@ -73,7 +73,7 @@ def _input_gradient(
     slope: Tensor,
     grad_mean: Tensor,
     scale: Tensor,
-    *more: Any,
+    specialize: bool,
 ) -> Any:
     """It is linear in the distances of g and h from their means.
 
@@ -93,14 +93,13 @@ def _input_gradient(
     halves = grad.flatten(2).unflatten(1, (2, -1)).transpose(1, 2)
     twice = image.flatten(2).unsqueeze(2).expand(-1, -1, 2, -1)
     taps = taps.unflatten(1, (2, -1)).transpose(1, 2).unsqueeze(3)
-    return joined_product(halves, twice, taps, factors, shift, *more).view(image.shape)
+    return joined_product(halves, twice, taps, factors, shift, specialize).view(image.shape)
 
 
 def _follows_a_norm(image: Any, depth: int = 8) -> bool:
     """Then its mean is not large beside its deviation, so its covariance keeps its bits."""
-    passes = (
-        image.target is CONVERT or has_tag(image, torch.Tag.pointwise) or "pool" in str(image.meta.get("original_aten"))
-    )
+    is_pool = "pool" in str(image.meta.get("original_aten"))
+    passes = is_pool or image.target is CONVERT or has_tag(image, torch.Tag.pointwise)
     earlier = (_follows_a_norm(each, depth - 1) for each in image.all_input_nodes[:1])
     return is_part_of_batch_norm(image) or (passes and depth > 0 and any(earlier))
 
@@ -110,9 +109,8 @@ def _suits(convolution: Any) -> bool:
         return False
     narrow, wide = value([convolution.args[0], convolution])
     pays = wide.nbytes - 2 * narrow.nbytes >= LEAST_SAVED_BYTES and 4 * _pixels_in(narrow) >= narrow.shape[1] ** 2
-    fits = (
-        wide.nbytes <= MOST_BYTES and wide.shape[1] * wide.itemsize % (2 * LINE_BYTES) == 0 and narrow.shape[1] % 8 == 0
-    )
+    halves_have_lines = wide.shape[1] * wide.itemsize % (2 * LINE_BYTES) == 0
+    fits = wide.nbytes <= MOST_BYTES and halves_have_lines and narrow.shape[1] % 8 == 0
     return pays and fits and "recompute" not in convolution.meta and _follows_a_norm(convolution.args[0])
 
 
@@ -123,9 +121,11 @@ def _sole_user(node: Any, target: Any) -> Any:
 
 
 def _reads_a_gradient_of(user: Any, convolution: Any) -> bool:
-    image, weight = convolution.args[:2]
+    image, weight, bias = convolution.args[:3]
+    if user.target is aten.sum.dim_IntList:
+        return bias is not None and user.args[1:] == ([0, *range(2, value(image).dim())],)
     others = {ops.input_gradient.default: weight, ops.weight_gradient.default: image}
-    return user.args[1] is others.get(user.target) or (user.target is aten.sum.dim_IntList and value(user).dim() == 1)
+    return user.target in others and user.args[1] is others[user.target]
 
 
 def _backward_of(convolution: fx.Node) -> _Backward | None:
@@ -166,8 +166,8 @@ def _fold_backward(convolution: Any, narrow: _Narrow, norm: _Backward) -> None:
     replace(norm.dot, dot)
     for user in list(norm.result.users):
         if user.target is ops.input_gradient.default:
-            factors = norm.slope, norm.grad_mean, norm.scale, settings_of(convolution).specialize
-            replace(user, inlined(user, _input_gradient, grad, image, narrow.mean, weight, *factors))
+            others = norm.slope, norm.grad_mean, norm.scale, settings_of(convolution).specialize
+            replace(user, inlined(user, _input_gradient, grad, image, narrow.mean, weight, *others))
         elif user.target is ops.weight_gradient.default:
             factors = norm.slope, norm.scale, _pixels_in(value(image)), weight
             replace(user, inlined(user, _weight_gradient, sums, narrow.covariance, *factors))
