@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ._library import ACTIVATIONS, PARAMETERS, Direction, Per, Scale
-from ._shapes import Form, Settings, check_alike, check_shape, is_channels_last, output_shape, packed
+from ._shapes import Form, Settings, check_alike, check_shape, is_channels_last, output_shape, packed, plain_settings
 
 
 class Fusion(NamedTuple):
@@ -157,7 +157,7 @@ def bias_gradient(grad: Form) -> Problem:
     if not 1 <= rank <= 3:
         raise RuntimeError(f"The output's gradient has {rank + 2} dimensions, but must have 3 to 5.")
     # Any convolution with this output will do, and the simplest scales each channel.
-    channels, ones, zeros = grad.shape[1], (1,) * rank, (0,) * rank
-    settings = Settings(ones, ones, zeros, zeros, zeros, channels, transposed=False, specialize=False)
-    weight, result = packed(grad, (channels, 1, *ones), False), packed(grad, (channels,), False)
+    channels = grad.shape[1]
+    settings = plain_settings(rank, groups=channels)
+    weight, result = packed(grad, (channels, 1, *[1] * rank), False), packed(grad, (channels,), False)
     return Problem(Direction.BIAS_GRADIENT, grad, weight, grad, result, settings)

@@ -40,6 +40,12 @@ class Settings(NamedTuple):
     specialize: bool
 
 
+def plain_settings(rank: int, groups: int = 1, specialize: bool = False) -> Settings:
+    """With no stride, dilation or padding."""
+    ones, zeros = (1,) * rank, (0,) * rank
+    return Settings(ones, ones, zeros, zeros, zeros, groups, False, specialize)
+
+
 SETTINGS_SCHEMA = (
     "SymInt[] stride, SymInt[] dilation, SymInt[] pad_left, SymInt[] pad_right, SymInt[] output_padding, "
     "SymInt groups, bool transposed, bool specialize"

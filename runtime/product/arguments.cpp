@@ -10,9 +10,13 @@
 namespace pleat::detail {
 namespace {
 
-Placement result_of(Geometry geometry, const PlanOptions& options) {
+Placement result_of(const Geometry& geometry, const PlanOptions& options) {
   const Direction direction = options.direction;
-  if (options.fp32_gradient) geometry.filter.element_bytes = sizeof(float);
+  if (options.fp32_gradient) {
+    TensorGeometry gradient = geometry.filter;
+    gradient.element_bytes = sizeof(float);
+    return placement_of("result", gradient);
+  }
   if (direction == Direction::forward) return placement_of("result", geometry.output);
   if (direction == Direction::data_gradient) return placement_of("result", geometry.input);
   if (direction == Direction::weight_gradient) return placement_of("result", geometry.filter);

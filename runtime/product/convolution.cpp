@@ -43,7 +43,7 @@ struct Simplified {
   [[nodiscard]] bool joins() const { return plain_options().prologue.joined_channels > 0; }
 
   [[nodiscard]] Task task() const {
-    if (joins()) return measuring.asking(joined_task_of(problem, options.prologue, options.direction));
+    if (joins()) return measuring.asking(joined_task_of(problem, geometry, options.prologue, options.direction));
     Task task = task_of(plain(), plain_geometry, options.direction);
     if (plain_options().prologue.maps()) {
       task = analysed(task);

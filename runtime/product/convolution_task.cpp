@@ -69,9 +69,8 @@ Task task_of(const Convolution& problem, const Geometry& geometry, Direction dir
   return task;
 }
 
-Task joined_task_of(const Convolution& problem, const Prologue& prologue, Direction direction) {
+Task joined_task_of(const Convolution& problem, Geometry geometry, const Prologue& prologue, Direction direction) {
   const auto lying_as = [&](const TensorGeometry& part) {
-    Geometry geometry = geometry_of(problem);
     geometry.input.strides = part.strides;
     return task_of(problem, geometry, direction);
   };

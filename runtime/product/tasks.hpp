@@ -11,7 +11,7 @@ namespace pleat::detail {
 
 Task task_of(const Convolution& problem, const Geometry& geometry, Direction direction);
 // Of one group, whose source is the input and the prologue's joined input.
-Task joined_task_of(const Convolution& problem, const Prologue& prologue, Direction direction);
+Task joined_task_of(const Convolution& problem, Geometry geometry, const Prologue& prologue, Direction direction);
 
 struct ProductTask {
   Task task;

@@ -56,12 +56,19 @@ TEST_P(Prologues, AreRightWithEachOtherPart) {
   }
 }
 
-class MappingKernels : public OnEachDevice {
+class OnHopper : public OnEachDevice {
  protected:
   void SetUp() override {
     OnEachDevice::SetUp();
+    if (!IsSkipped() && device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
+  }
+};
+
+class MappingKernels : public OnHopper {
+ protected:
+  void SetUp() override {
+    OnHopper::SetUp();
     if (IsSkipped()) return;
-    if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
     if (may_lack_kernels(device()) && plans_that_map(square(1, 8, 8, 2, 1), {.prologue = norm}).empty())
       GTEST_SKIP() << "PLEAT_KERNEL_FILTER left these kernels out.";
   }
@@ -133,13 +140,11 @@ TEST_P(MappingKernels, AreChosenOnlyWhereAPassCostsMore) {
 
 PLEAT_TEST_ON_EACH_DEVICE(MappingKernels);
 
-class JoiningKernels : public OnEachDevice {
+class JoiningKernels : public OnHopper {
  protected:
   void SetUp() override {
-    OnEachDevice::SetUp();
-    if (IsSkipped()) return;
-    if (device().architecture() != "sm_90a") GTEST_SKIP() << "It is not Hopper.";
-    need_matrix_units();
+    OnHopper::SetUp();
+    if (!IsSkipped()) need_matrix_units();
   }
 
   // A plan that copies the inputs leaves its mark on the workspace.

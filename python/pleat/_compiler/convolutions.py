@@ -21,6 +21,11 @@ def settings_of(convolution: Any) -> Settings:
     return Settings._make(convolution.args[SETTINGS:])
 
 
+def is_dense_and_unpadded(convolution: Any) -> bool:
+    settings = settings_of(convolution)
+    return settings.groups == 1 and not settings.transposed and not any([*settings.pad_left, *settings.pad_right])
+
+
 def _settings(rank: int, arguments: Sequence[Any], specialize: bool) -> Settings:
     stride, padding, dilation, transposed, extra, groups = arguments[:6]
     lists = stride, dilation, padding, padding, extra if transposed else [0]

@@ -6,8 +6,18 @@ import torch
 from torch import Tensor
 
 from .._operators import ops
-from .._shapes import Settings
-from .convolutions import ACTIVATION, FUSED, JOINED, NO_PROLOGUE, PROLOGUE, RESIDUAL, UPSAMPLE, settings_of
+from .._shapes import plain_settings
+from .convolutions import (
+    ACTIVATION,
+    FUSED,
+    JOINED,
+    NO_PROLOGUE,
+    PROLOGUE,
+    RESIDUAL,
+    UPSAMPLE,
+    is_dense_and_unpadded,
+    settings_of,
+)
 from .graphs import is_static, value
 
 # Hopper's kernels read two images in place if the first one's pixels have whole lines.
@@ -20,11 +30,10 @@ def is_matrix_product(convolution: Any) -> bool:
         return False
     if any(each is not None for each in convolution.args[JOINED : PROLOGUE + 1]):
         return False
-    settings, weight = settings_of(convolution), value(convolution.args[1])
-    plain = settings.groups == 1 and not settings.transposed and not convolution.args[UPSAMPLE]
-    unpadded = not any([*settings.pad_left, *settings.pad_right])
-    static = all(isinstance(each, int) for each in settings.stride)
-    return bool(plain and unpadded and static and set(weight.shape[2:]) == {1} and weight.itemsize == 2)
+    weight = value(convolution.args[1])
+    plain = is_dense_and_unpadded(convolution) and not convolution.args[UPSAMPLE]
+    static = all(isinstance(each, int) for each in settings_of(convolution).stride)
+    return bool(plain and static and set(weight.shape[2:]) == {1} and weight.itemsize == 2)
 
 
 def is_linear(convolution: Any) -> bool:
@@ -41,15 +50,10 @@ def affine_map(
     return rows, rows.new_zeros(len(rows)) if bias is None else bias.float()
 
 
-def _plain(image: Tensor, specialize: bool) -> Settings:
-    ones, zeros = [1] * (image.dim() - 2), [0] * (image.dim() - 2)
-    return Settings(ones, ones, zeros, zeros, zeros, 1, False, specialize)
-
-
 def sum_of_outer_products(first: Tensor, second: Tensor) -> Tensor:
     """Of each pixel's channels in two images, in float32."""
     size = [first.shape[1], second.shape[1], *[1] * (first.dim() - 2)]
-    sums: Tensor = ops.unrounded_weight_gradient(first, second, size, False, *_plain(first, False))
+    sums: Tensor = ops.unrounded_weight_gradient(first, second, size, False, *plain_settings(first.dim() - 2))
     return sums.flatten(1)
 
 
@@ -74,4 +78,5 @@ def joined_product(
 ) -> Any:
     """Convolves two images as one, with no stride or padding."""
     epilogue, prologue = (scale, shift, None, "none", ()), (second, *NO_PROLOGUE[1:])
-    return FUSED(first, weight, None, *epilogue, (), *prologue, False, *_plain(first, specialize))
+    settings = plain_settings(first.dim() - 2, specialize=specialize)
+    return FUSED(first, weight, None, *epilogue, (), *prologue, False, *settings)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import fx
 
-from .convolutions import FUSED, settings_of
+from .convolutions import FUSED, is_dense_and_unpadded
 from .graphs import CONVERT, aten, insert, is_backward, is_static, replace, value
 
 MOST_PRODUCTS = 1 << 23
@@ -18,10 +18,8 @@ def _is_small_product(convolution: Any) -> bool:
     image, weight, result = value([*convolution.args[:2], convolution])
     if not is_static(*convolution.args[:2], convolution):
         return False
-    settings = settings_of(convolution)
     pixels = {*image.shape[2:], *weight.shape[2:], *result.shape[2:]}
-    plain = settings.groups == 1 and not settings.transposed and not any([*settings.pad_left, *settings.pad_right])
-    return bool(pixels == {1} and plain and len(image) * weight.numel() <= MOST_PRODUCTS)
+    return bool(pixels == {1} and is_dense_and_unpadded(convolution) and len(image) * weight.numel() <= MOST_PRODUCTS)
 
 
 def _as_sums(convolution: Any) -> fx.Node:
