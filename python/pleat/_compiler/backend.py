@@ -114,6 +114,8 @@ class _Backend:
         earlier = patches.get("joint_custom_post_pass", config.joint_custom_post_pass)
         patches["joint_custom_post_pass"] = Rewrite(earlier, specialize, _warn_of_convolutions_left)
         patches["use_joint_graph_passes"] = True
+        # It would put a shortcut off until its result is added, and keep its larger input until then.
+        patches.setdefault("reorder_for_locality", False)
         compile_pass = functools.partial(_compile_pass, own=patches)
         compiled: Any = compile_fx(module, inputs, compile_pass, patches, decompositions())
 

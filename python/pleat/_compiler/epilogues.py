@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import fx
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .activations import activation_of
 from .convolutions import FUSED, SCALE, UPSAMPLE
@@ -157,10 +158,16 @@ def _with_epilogue(start: fx.Node, epilogue: Epilogue) -> fx.Node:
     return fused
 
 
+def _shrinks(convolution: fx.Node) -> bool:
+    return statically_known_true(value(convolution.args[0]).numel() > value(convolution).numel())
+
+
 def fuse_epilogues(graph: fx.Graph) -> list[Outcome]:
     taken: set[fx.Node] = set()
     bare = [each for each in graph.find_nodes(op="call_function", target=FUSED) if each.args[SCALE] is None]
-    found = {each: _longest_epilogue(each, taken) for each in bare}
+    # Of two layers that are added, the one that takes the sum runs last, and keeps its input until then.
+    chosen = {each: _longest_epilogue(each, taken) for each in sorted(bare, key=_shrinks)}
+    found = {each: chosen[each] for each in bare}
     fused = {start: _with_epilogue(start, epilogue) for start, (epilogue, _) in found.items() if epilogue.parts()}
     # One layer's formula may read another's result, so formulas become nodes before any result is replaced.
     layers = [
