@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../utility/error.hpp"
+#include "../utility/padding_mode.hpp"
 #include "types.hpp"
 
 namespace pleat {
@@ -26,9 +27,6 @@ struct Format {
   Layout layout = Layout::nchw;
   Shape strides;  // If there are any, `layout` is ignored.
 };
-
-// What the padding holds: zeros, the input mirrored about its ends, those ends repeated, or the input's other end.
-enum class PaddingMode { zeros, reflect, replicate, circular };
 
 struct Axis {
   std::int64_t input = 1;

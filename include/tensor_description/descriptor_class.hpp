@@ -135,7 +135,7 @@ class Descriptor : public detail::HasGraph<AnyGraph> {
     if constexpr (detail::is_fault<Wrong>) {
       return detail::reported<Mistake>(Wrong{});
     } else {
-      return bordered<+N, detail::Border::reflect>(left, right, length<+N>() - 1_c);
+      return bordered<+N, PaddingMode::reflect>(left, right, length<+N>() - 1_c);
     }
   }
   template <Name N, detail::Number Left, detail::Number Right>
@@ -144,7 +144,7 @@ class Descriptor : public detail::HasGraph<AnyGraph> {
     if constexpr (detail::is_fault<Wrong>) {
       return detail::reported<Mistake>(Wrong{});
     } else {
-      return bordered<+N, detail::Border::replicate>(left, right, detail::larger(left, right));
+      return bordered<+N, PaddingMode::replicate>(left, right, detail::larger(left, right));
     }
   }
   template <Name N, detail::Number Left, detail::Number Right>
@@ -153,7 +153,7 @@ class Descriptor : public detail::HasGraph<AnyGraph> {
     if constexpr (detail::is_fault<Wrong>) {
       return detail::reported<Mistake>(Wrong{});
     } else {
-      return bordered<+N, detail::Border::circular>(left, right, length<+N>());
+      return bordered<+N, PaddingMode::circular>(left, right, length<+N>());
     }
   }
 
@@ -368,7 +368,7 @@ class Descriptor : public detail::HasGraph<AnyGraph> {
                               rest...);
   }
 
-  template <Name N, detail::Border Mode, class Left, class Right, class Most>
+  template <Name N, PaddingMode Mode, class Left, class Right, class Most>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr auto bordered(Left left, Right right, [[maybe_unused]] Most most) const {
     require_elements<+N>();
     PLEAT_REQUIRE(detail::at_most(0_c, detail::smaller(left, right)), "Padding must not be negative", text<N>(),

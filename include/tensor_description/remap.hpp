@@ -1,6 +1,7 @@
 // The transforms that send one index to another by a rule that is not affine.
 #pragma once
 
+#include "../utility/padding_mode.hpp"
 #include "transform.hpp"
 
 namespace pleat::detail {
@@ -14,30 +15,53 @@ PLEAT_HOST_DEVICE constexpr Profiles<1> moved_in_runs(const Profile& lower, int6
   return {{upper}, lower.alignment(run)};
 }
 
-enum class Border { reflect, replicate, circular };
+// Sends each place of a dimension's padding to the element that it repeats. With reflect and circular, the padding is
+// no longer than the dimension. With zeros, each place stays where it is.
+template <class Index>
+struct BorderOf {
+  Index last;
+  Index slope;
+  Index before;
+  Index after;
 
-// Padding that repeats elements. With reflect and circular, it is no longer than what it repeats.
-template <Border Mode, class Left, class Length>
+  PLEAT_HOST_DEVICE static constexpr BorderOf of(PaddingMode mode, Index length) {
+    const Index last = length - 1;
+    if (mode == PaddingMode::reflect) return {last, -1, 0, multiply_add<Index>(last, last, 1)};
+    if (mode == PaddingMode::replicate) return {last, 0, 0, last};
+    return mode == PaddingMode::circular ? BorderOf{last, 1, length, -length} : BorderOf{last, 1, 0, 0};
+  }
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Index origin_of(Index place) const {
+    return place >= 0 && place <= last ? place : multiply_add<Index>(place < 0 ? before : after, place, slope);
+  }
+};
+using Border = BorderOf<int>;
+
+template <PaddingMode Mode, class Left, class Length>
 struct Bordered {
-  static constexpr const char* name = Mode == Border::reflect     ? "reflect"
-                                      : Mode == Border::replicate ? "replicate"
-                                                                  : "circular";
+  static constexpr const char* name = Mode == PaddingMode::reflect     ? "reflect"
+                                      : Mode == PaddingMode::replicate ? "replicate"
+                                                                       : "circular";
   using Width = IndexFor<Left, Length>;
 
   PLEAT_NO_STORAGE Tuple<Left, Length> numbers;
 
   template <class Index>
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
-    const Index at = multiply_add<Index>(upper[0], value_of(get<0>(numbers)), -1);
-    const Index last = value_of(get<1>(numbers)) - 1;
-    if (at >= 0 && at <= last) return {at};
-    if constexpr (Mode == Border::replicate) {
-      return {at < 0 ? 0 : last};
-    } else if constexpr (Mode == Border::reflect) {
-      return {multiply_add<Index>(at < 0 ? 0 : last, at < 0 ? at : at - last, -1)};
-    } else {
-      return {at < 0 ? at + last + 1 : at - last - 1};
-    }
+    const auto border = BorderOf<Index>::of(Mode, value_of(get<1>(numbers)));
+    return {border.origin_of(multiply_add<Index>(upper[0], value_of(get<0>(numbers)), -1))};
+  }
+};
+
+// The same, with a mode that is chosen at run time.
+struct AnyBordered {
+  static constexpr const char* name = "border";
+
+  int left;
+  Border border;
+
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr Array<int, 1> lower(const Array<int, 1>& upper) const {
+    return {border.origin_of(multiply_add(upper[0], left, -1))};
   }
 };
 

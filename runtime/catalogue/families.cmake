@@ -36,6 +36,9 @@ function(pleat_instances name content)
     pleat_gpu_sources(${source} ${ARGN})
     # Their host code only plans.
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
+    if(NOT name MATCHES "stencil") # One of those would run a fifth slower.
+      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS PLEAT_LEAVE_INLINING)
+    endif()
   else()
     # More optimisation would cost the build more than it saves the tests.
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-O1;-g0")

@@ -106,7 +106,7 @@ class Listed final : public Kernel {
     if constexpr (is_shared_step<Launch>) {
       return shared_step<Element, P.role, Launch>(work);
     } else {
-      return built_in<Recipe<LibraryTensors<Element>, Launch, NoConfig{}, P>>(work);
+      return built_in<Recipe<LibraryTensors<Element>, Launch, NoConfig{}, Promise{P.role, P.rank, P.wide}>>(work);
     }
   }
 

@@ -107,7 +107,8 @@ Task Product::task_for(const Kernel& kernel, const Task& slice) const {
 bool Product::serves(const Kernel& kernel) const {
   const bool precise_enough = kernel.element.math == task_.math || kernel.element.math == Math::fp32;
   return kernel.promise.role == task_.role() && kernel.element.type == task_.type && precise_enough &&
-         kernel.promise.maps == task_.source.mapped_by_channel;
+         kernel.promise.maps == task_.source.mapped_by_channel &&
+         kernel.promise.borders == (task_.padding_mode != PaddingMode::zeros);
 }
 
 Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const {
@@ -156,6 +157,11 @@ Strategy Product::quickest(const Task& slice, const Budget& budget, const std::s
 double Product::cycles() const {
   const Outlook best = quickest(task_, budget_, options_.kernel).outlook;
   return best.objection == nullptr ? best.cycles : std::numeric_limits<double>::infinity();
+}
+
+bool Product::takes_any_pointers() const {
+  const Task unaligned = with_alignments(task_, {task_.bytes, task_.bytes, task_.result_bytes});
+  return quickest(unaligned, budget_).outlook.objection == nullptr;
 }
 
 std::vector<KernelVerdict> Product::verdicts() const {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <pleat/tensor_operation/problem/vectors.hpp>
@@ -24,7 +25,7 @@ namespace {
 enum Input { input, filter, output_gradient };
 
 // The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's. A
-// prologue that is `fused` is left to the kernel.
+// prologue or a padding mode that is `fused` is left to the kernel.
 struct Simplified {
   Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, bool fused = false)
       : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
@@ -51,6 +52,7 @@ struct Simplified {
       task.source.parts = 3;
       task.source.mapped_by_channel = true;
     }
+    if (Resampling::only_pads(plain(), plain_options())) task.padding_mode = plain().padding_mode;
     return measuring.asking(task);
   }
 
@@ -127,19 +129,23 @@ class BiasGradient final : public Operation {
   OperandRules rules_;
 };
 
-// Null unless some kernels might run the prologue themselves. Those take a whole batch that lies outside its pixels.
+// Null unless some kernels might run the prologue or the padding mode themselves. Those take a whole batch that lies
+// outside its pixels.
 std::unique_ptr<Product> fusing_product(const Convolution& problem, const Geometry& geometry, const Device& device,
                                         const PlanOptions& options) {
   const bool forward = options.direction == Direction::forward;
   const bool maps = forward && Resampling::only_maps(problem, options) && LibraryMap::has(options.prologue.activation);
+  const bool borders = forward && !problem.transposed && Resampling::only_pads(problem, options);
   const bool joins =
       (forward || !problem.transposed) && Resampling::only_joins(problem, options) && problem.groups == 1;
-  if (!maps && !joins) return nullptr;
+  if (!maps && !borders && !joins) return nullptr;
   Simplified own(problem, geometry, options, true);
   const Task task = own.task();
   const bool whole =
-      task.narrow() && task.inner == 1 && (joins || task.batch * problem.in_channels <= Task::most_index / 4);
-  return whole ? std::make_unique<ConvolutionProduct>(std::move(own), device) : nullptr;
+      task.narrow() && task.inner == 1 && (!maps || task.batch * problem.in_channels <= Task::most_index / 4);
+  if (!whole) return nullptr;
+  auto product = std::make_unique<ConvolutionProduct>(std::move(own), device);
+  return joins || product->takes_any_pointers() ? std::move(product) : nullptr;
 }
 
 // The one to take comes first.
@@ -152,7 +158,7 @@ Operations in_order(std::unique_ptr<Each>... each) {
   return all;
 }
 
-// A prologue may be run by the kernel, or be a pass of its own.
+// A prologue or a padding mode may be run by the kernel, or be a pass of its own.
 Operations operations_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
   Geometry geometry = geometry_of(problem);
   check_options(problem, geometry, options);
@@ -169,7 +175,9 @@ Operations operations_of(const Convolution& problem, const Device& device, const
   const int64 bytes =
       std::reduce(lengths.begin(), lengths.end(), int64{geometry.input.element_bytes}, std::multiplies{});
   const double fused = fusing->cycles();
-  const bool named = options.kernel.find("_mapped") != std::string::npos;
+  const bool named = std::ranges::any_of(std::array{"_mapped", "_bordered"}, [&](const char* word) {
+    return options.kernel.find(word) != std::string::npos;
+  });
   const bool has_no_room = std::cmp_less(options.workspace_limit, Room::most_taken_by(bytes));
   if (named || (std::isfinite(fused) && has_no_room)) return in_order(std::move(fusing));
 

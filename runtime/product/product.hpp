@@ -25,6 +25,7 @@ class Product : public Operation {
 
   // The estimate for the named kernel, or else the quickest. It is infinite if that cannot run.
   [[nodiscard]] double cycles() const;
+  [[nodiscard]] bool takes_any_pointers() const;
   [[nodiscard]] const Machine& machine() const { return budget_.machine; }
   // One for each kernel of the task's type and role: the fastest first, and those with an objection last.
   [[nodiscard]] std::vector<Strategy> ranked() const { return ranked(kernels_.all); }

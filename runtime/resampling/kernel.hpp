@@ -15,7 +15,7 @@ namespace pleat::detail::resampling {
 // serves. As a link of the source's view, it would be evaluated anew for each of a vector's scalars.
 struct Terms {
   Purpose purpose;
-  PaddingMode mode;
+  Border border;
   AxisWork axis;
   Divisor<int> factor;
 
@@ -36,13 +36,7 @@ struct Terms {
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int origin_of(int place) const {
-    if (within(place - axis.left, axis.length * axis.factor)) return divide(place - axis.left, factor);
-    const auto numbers = tuple(axis.left, axis.length * axis.factor);
-    const Array<int, 1> at{place};
-    return divide((mode == PaddingMode::reflect    ? Bordered<Border::reflect, int, int>{numbers}.lower(at)
-                   : mode == PaddingMode::circular ? Bordered<Border::circular, int, int>{numbers}.lower(at)
-                                                   : Bordered<Border::replicate, int, int>{numbers}.lower(at))[0],
-                  factor);
+    return divide(border.origin_of(place - axis.left), factor);
   }
 };
 
@@ -64,7 +58,8 @@ class Resample {
                    term<"h">(lengths[1], stride(4)), term<"w">(lengths[2], stride(5)));
   }
   static constexpr Terms terms_of(const Work& work, int a) {
-    return {work.purpose, work.mode, work.axes[a], divisor(work.axes[a].factor)};
+    const AxisWork& axis = work.axes[a];
+    return {work.purpose, Border::of(work.mode, multiply_add(0, axis.length, axis.factor)), axis, divisor(axis.factor)};
   }
   static constexpr auto source_of(const Work& work) {
     return view_of(work, work.from,

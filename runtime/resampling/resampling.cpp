@@ -63,6 +63,11 @@ bool Resampling::only_joins(const Convolution& problem, const PlanOptions& optio
   return !resamples(problem) && options.prologue.joined_channels > 0 && !options.prologue.maps();
 }
 
+bool Resampling::only_pads(const Convolution& problem, const PlanOptions& options) {
+  const bool upsamples = std::ranges::any_of(problem.axes, [](const Axis& axis) { return axis.upsample > 1; });
+  return resamples(problem) && !upsamples && !options.prologue.exists();
+}
+
 Resampling::Resampling(const Convolution& problem, PlanOptions options)
     : plain_(problem), options_(std::move(options)), work_{.type = problem.type} {
   const Geometry geometry = geometry_of(problem);

@@ -18,6 +18,8 @@ class Resampling {
   static bool only_maps(const Convolution& problem, const PlanOptions& options);
   // Likewise, but the prologue has two inputs, and leaves them as they are.
   static bool only_joins(const Convolution& problem, const PlanOptions& options);
+  // Whether a padding mode is all that needs it.
+  static bool only_pads(const Convolution& problem, const PlanOptions& options);
 
   // Throws invalid_argument if the workspace limit leaves it no room.
   Resampling(const Convolution& problem, PlanOptions options);

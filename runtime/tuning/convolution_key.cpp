@@ -44,6 +44,11 @@ std::string layout_name(const Convolution& problem) {
   return input == filter && input == output ? input : input + " " + filter + " " + output;
 }
 
+bool is_bordered(const Convolution& problem) {
+  return problem.padding_mode != PaddingMode::zeros &&
+         std::ranges::any_of(problem.axes, [](const Axis& axis) { return axis.pad_left + axis.pad_right > 0; });
+}
+
 // Such as "n8 c64 k64 in28x28 f3x3 p1x1".
 std::string problem_name(const Convolution& problem) {
   std::string name = "n" + std::to_string(problem.batch) + " c" + std::to_string(problem.in_channels) + " k" +
@@ -64,6 +69,7 @@ std::string problem_name(const Convolution& problem) {
   add(" right", &Axis::pad_right, [](const Axis& axis) { return axis.pad_left; });
   add(" out_pad", &Axis::output_pad, zero);
   if (problem.groups != 1) name += " g" + std::to_string(problem.groups);
+  if (is_bordered(problem)) name += " bordered";
   if (problem.transposed) name += " transposed";
   return name + result_in_key(problem.type, problem.result_type);
 }

@@ -104,7 +104,8 @@ TEST_P(Resampling, RefusesWhatItCannotDo) {
   problem.axes = {{.input = 3, .filter = 3, .pad_left = 3}};
   EXPECT_THAT(refusal(problem), HasSubstr("reflect must be less than the input, 3"));
   problem.padding_mode = PaddingMode::circular;
-  EXPECT_THAT(refusal(problem, {.workspace_limit = 0}), HasSubstr("the padding mode or the upsampling needs"));
+  EXPECT_THAT(refusal(problem, {.direction = Direction::data_gradient, .workspace_limit = 0}),
+              HasSubstr("the padding mode or the upsampling needs"));
   problem.transposed = true;
   EXPECT_THAT(refusal(problem), HasSubstr("transposed"));
   problem = {.axes = {{.upsample = 0}}};

@@ -39,6 +39,7 @@ class CompilerTest(DriverCase):
             "convfp16 -n 2 -c 16 -k 16 -H 16 -W 16 -F 2 --kernel mma_256x16x16_stencil",
             "convfp16 -n 2 -c 16 -k 16 -H 16 -W 16 -F 4 --kernel mma_576x16x16_stencil",
             "convfp16 -n 2 -c 16 -k 3 -H 16 -W 16 -F 1 --kernel wgmma_128x96x64_runs_col2im",
+            f"{TENSOR_CORES} --padding_mode reflect --kernel wgmma_128x64x64_channels_bordered_tma",
             f"{TENSOR_CORES} --moments image --kernel wgmma_256x64x64_channels_shifts_tma",
             f"conv {image} --math tf32x3 -F 1",
             f"convfp8 {image} --layout NHWC --out_dtype fp8 --scales channel --kernel wgmma_128x256x128_channels_tma",

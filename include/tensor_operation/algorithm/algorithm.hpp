@@ -226,6 +226,7 @@ constexpr Proposal<typename A::Schedule> propose(const Task& task, const typenam
                                                  const Budget& budget) {
   if (!promise.wide && !task.narrow()) return {{"The problem needs 64-bit indices."}};
   if (task.joined_channels > 0 && !detail::joins<A>) return {{"It reads its source from one tensor."}};
+  if (promise.borders != (task.padding_mode != PaddingMode::zeros)) return {{"It is for another padding mode."}};
   const auto solve = [&](const Task& own) -> Proposal<typename A::Schedule> {
     if (const Objection objection = A::fit(own, config, promise)) return {{objection}};
     return own.reserved_bytes == 0 ? A::propose(own, config, budget)

@@ -136,7 +136,8 @@ class GemmScheduler {
                              shape_.n,
                              task_.tallied_images,
                              schedule.tile_rows,
-                             static_cast<int>(gcd(kernel_.config.tile.m, TallyLayout::longest_run))};
+                             static_cast<int>(gcd(kernel_.config.tile.m, TallyLayout::longest_run)),
+                             task_.phases() > 1 || shape_.m != task_.pixels()};
     if (outlook.workspace_bytes(budget_.prepared_filter) + layout.bytes() <= budget_.workspace_limit)
       outlook.tallies = schedule.tallies = layout;
   }

@@ -5,6 +5,7 @@
 #include "../algorithm/hopper/hopper.hpp"
 #include "../algorithm/stencil/gradient.hpp"
 #include "../algorithm/stencil/stencil.hpp"
+#include "../rewrite/bordering.hpp"
 #include "../rewrite/bundle.hpp"
 #include "../rewrite/fold.hpp"
 #include "../rewrite/pair.hpp"
@@ -143,18 +144,49 @@ constexpr auto wgmma_turns() {
                                    hopper<T, Shifts, ping_pong(256, 32, 180, 64)>());
 }
 
-// For a source that a norm maps. The last is for pointers that are not aligned.
+// For the kernels that stand in where a pointer is not aligned.
+inline constexpr GemmConfig stand_in{.tile = {64, 64, 16},
+                                     .warps = {2, 4},
+                                     .a_lanes = Along::k,
+                                     .b_lanes = Along::k,
+                                     .vector_stores = VectorStores::none};
+
+// For a source that a norm maps.
 template <class T>
 constexpr auto wgmma_mapped() {
   using Channels = Hopper<T, Mapped<ChannelTma>>;
-  constexpr GemmConfig scalars{.tile = {64, 64, 16},
-                               .warps = {2, 4},
-                               .a_lanes = Along::k,
-                               .b_lanes = Along::k,
-                               .vector_stores = VectorStores::none};
   return only_if<bytes_of<T> == 2>(hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .loader_groups = 2}>(154) +
                                    hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .loader_groups = 2}>(154) +
-                                   entry<T, Tiled<MmaSync<T>, Mapped<Portable>>, scalars>(135));
+                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 256, .loader_groups = 2}>(154) +
+                                   entry<T, Tiled<MmaSync<T>, Mapped<Portable>>, stand_in>(135));
+}
+
+// For the compiled library's padding modes, with 16-bit elements. A template has those in its descriptors.
+template <class T>
+constexpr auto wgmma_bordered() {
+  constexpr Promise borders{.borders = true};
+  using Channels = Hopper<T, ChannelTma>;
+  using Vectors = ChannelVectors<>;
+  using Shifts = Hopper<T, Shifted<Vectors>>;
+  using Depthwise = DirectEntries<T, Role::correlation, ChannelVectors<8>, 4, 0, false>;
+  using Single = DirectEntries<T, Role::correlation, Scalars, 1, 1, false>;
+  const auto mended = hopper<T, Channels, HopperConfig{.m = 128, .n = 256}, borders>() +
+                      hopper<T, Channels, HopperConfig{.m = 128, .n = 192}, borders>() +
+                      hopper<T, Channels, HopperConfig{.m = 128, .n = 160}, borders>() +
+                      hopper<T, Channels, HopperConfig{.m = 192, .n = 128, .split_k = true}, borders>() +
+
+                      hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}, borders>();
+  return mended + behind<Repack>(mended) +
+         behind<Bordering<Vectors>>(
+             hopper<T, Hopper<T, Vectors>, gathering(256, 64, 198), borders>(26) +
+             hopper<T, Shifts, gathering(256, 64, 180), borders>(30) +
+             hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 180), Promise{.rank = 2, .borders = true}>(
+                 14)) +
+         behind<Bordering<Scalars>>(entry<T, Stencil<T>, StencilConfig{16, 4}, borders>() +
+                                    entry<T, Stencil<T>, StencilConfig{64, 2, 8}, borders>() +
+                                    entry<T, Tiled<MmaSync<T>, Portable>, stand_in, borders>(200)) +
+         Depthwise::template bordered<14, 3, 4>() + Depthwise::template bordered<7, 7, 4>() +
+         Single::template bordered<7, 7, 8>() + Single::template bordered<28, 7, 4>();
 }
 
 // For NCHW and CHWN, by way of a copy.

@@ -86,10 +86,10 @@ constexpr auto fma() {
 // The bounds on blocks are NVIDIA's. Under them, AMD's compiler would spill on gfx906 and gfx908.
 template <class T, Role R, class Feed, int Columns, int Depth, bool Amd, int Rank = 2>
 struct DirectEntries {
-  template <int Strip, int Taps, int MinBlocks, int Rows = 1>
+  template <int Strip, int Taps, int MinBlocks, int Rows = 1, bool Borders = false>
   static constexpr auto with() {
     // Only large filters gain. On AMD it would take a hundred more registers.
-    constexpr bool skips = R == Role::correlation && Taps > 3 && !Amd;
+    constexpr bool skips = R == Role::correlation && Taps > 3 && !Amd && !Borders;
     return entry<T, Direct<Feed, Rank>,
                  DirectConfig{.strip = Strip,
                               .taps = Taps,
@@ -98,7 +98,12 @@ struct DirectEntries {
                               .rows = Rows,
                               .min_blocks = Amd ? MinBlocks / 2 : MinBlocks,
                               .skips_padding = skips},
-                 Promise{.role = R, .rank = Rank}>();
+                 Promise{.role = R, .rank = Rank, .borders = Borders}>();
+  }
+
+  template <int Strip, int Taps, int MinBlocks>
+  static constexpr auto bordered() {
+    return with<Strip, Taps, MinBlocks, 1, true>();
   }
 };
 

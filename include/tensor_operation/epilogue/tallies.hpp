@@ -66,7 +66,8 @@ class Tallies {
         tile_rows_(divisor(static_cast<Index>(layout.tile_rows))),
         run_rows_(divisor(layout.run_rows)),
         tile_runs_(layout.tile_runs()),
-        columns_(static_cast<int>(layout.columns)) {}
+        columns_(static_cast<int>(layout.columns)),
+        padded_(layout.padded) {}
 
   [[nodiscard]] PLEAT_DEVICE bool wanted() const { return data != nullptr; }
 
@@ -221,6 +222,7 @@ class Tallies {
   Divisor<int> run_rows_{};
   int tile_runs_ = 0;
   int columns_ = 0;
+  bool padded_ = true;
 };
 
 }  // namespace pleat::detail

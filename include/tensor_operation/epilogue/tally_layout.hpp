@@ -19,6 +19,7 @@ struct TallyLayout {
   int64 images = 1;  // Each has an equal share of the rows.
   int tile_rows = longest_run;
   int run_rows = longest_run;
+  bool padded = true;  // Some rows before the last may be padding.
 
   // Of a step that reads a whole result again.
   static constexpr TallyLayout of_result(int64 pixels, int64 channels, int64 images) {

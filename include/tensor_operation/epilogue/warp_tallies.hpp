@@ -18,12 +18,16 @@ class WarpTallies {
   PLEAT_DEVICE WarpTallies(const typename Tallies<Index>::OfPart& tally, const View& matrix, Index first, int lane)
       : all_(tally.all), part_(tally.part), lane_(lane) {
     if (!all_.wanted()) return;
-    const uint32 real = tally.template real_rows<rows>(matrix, first, lane);
-    real_ = lanes_where((real & 1) != 0) | uint64{lanes_where((real & 2) != 0)} << 32;
+    end_ = lesser<Index>(matrix.lengths()[0] - first, rows);
+    if (all_.padded_) {
+      real_ = lanes_where(matrix.valid({first + lane, 0})) | uint64{lanes_where(matrix.valid({first + 32 + lane, 0}))}
+                                                                 << 32;
+    } else if (end_ > 0) {
+      real_ = ~uint64{0} >> (rows - end_);
+    }
     const Index image = divide(first, all_.image_rows_);
     slot_ = all_.run_of(first) + static_cast<int>(image);
     image_end_ = (image + 1) * all_.image_rows_.value - first;
-    end_ = lesser<Index>(matrix.lengths()[0] - first, rows);
   }
 
   // Of the stage's 16 columns from `column` on, which are the matrix's from `first` on. If there are rows, it calls

@@ -36,8 +36,8 @@ class WarpgroupStore {
 
   // Calls multiply(), and meanwhile fetches what the epilogue will read. `same_columns` are those of the last call.
   template <VectorStores Vectors, class AnyGemm, class Index, class Multiply>
-  PLEAT_DEVICE void fetch_during(const AnyGemm& gemm, Array<Index, 2> origin, bool same_columns,
-                                 const Multiply& multiply) const {
+  PLEAT_INLINED PLEAT_DEVICE void fetch_during(const AnyGemm& gemm, Array<Index, 2> origin, bool same_columns,
+                                               const Multiply& multiply) const {
     if constexpr (requires { gemm.epilogue.residual; }) {
       constexpr int along = Vectors == VectorStores::along_n || Vectors == VectorStores::any ? 1 : 0;
       if (gemm.epilogue.residual != nullptr) warm_cache<along>(gemm.c, gemm.epilogue.residual, origin);

@@ -120,6 +120,7 @@ inline std::string kernel_name(const Naming& words, const GemmTile& tile, Promis
   if (promise.rank != 3) add("_", promise.rank, "d");
   name += words.taps;
   for (const char* rewrite : words.rewrites) name += rewrite == nullptr ? "" : rewrite;
+  if (promise.borders) name += "_bordered";
   return name.append(words.loaders).append(words.engine).append(words.result).append(promise.wide ? "_wide" : "");
 }
 

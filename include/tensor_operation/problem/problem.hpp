@@ -15,9 +15,15 @@ struct Promise {
   bool bundled = false;  // The task is a bundle.
   bool tallies = false;  // The task may ask for tallies.
   bool maps = false;     // The compiled library's source goes through its prologue.
+  bool borders = false;  // The task has a padding mode.
 
-  [[nodiscard]] constexpr Promise made_fixed() const { return {role, rank, wide, true, bundled, tallies, maps}; }
-  [[nodiscard]] constexpr Promise with_tallies() const { return {role, rank, wide, fixed, bundled, !wide, maps}; }
+  [[nodiscard]] constexpr Promise with(bool Promise::* flag, bool value = true) const {
+    Promise other = *this;
+    other.*flag = value;
+    return other;
+  }
+  [[nodiscard]] constexpr Promise made_fixed() const { return with(&Promise::fixed); }
+  [[nodiscard]] constexpr Promise with_tallies() const { return with(&Promise::tallies, !wide); }
 };
 
 // Stands for a tensor that the task's strides describe, so that an algorithm can give it the type that it likes.

@@ -4,6 +4,7 @@
 
 #include "../../utility/array.hpp"
 #include "../../utility/element_table.hpp"
+#include "../../utility/padding_mode.hpp"
 
 namespace pleat {
 
@@ -101,6 +102,7 @@ struct Task {
   int64 filters = 1;   // The target's channels, in one group.
   int rank = 0;        // The axes before the last `rank` have length 1.
   Array<TaskAxis, 3> axes{};
+  PaddingMode padding_mode = PaddingMode::zeros;  // Going forward. Any other needs a Promise that `borders`.
 
   ActivationStrides source{};
   ActivationStrides target{};

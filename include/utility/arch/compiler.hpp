@@ -24,7 +24,11 @@
 #endif
 
 // Forced inlining keeps descriptors in registers. On the host it would only cost compile time.
-#if defined(PLEAT_CUDA)
+// The compiled library leaves it to nvcc 13, which inlines all of its kernels anyway, and takes less time so.
+#if defined(PLEAT_CUDA) && defined(PLEAT_LEAVE_INLINING) && __CUDACC_VER_MAJOR__ == 13
+#define PLEAT_DEVICE __device__ inline
+#define PLEAT_HOST_DEVICE __host__ __device__ inline
+#elif defined(PLEAT_CUDA)
 #define PLEAT_DEVICE __device__ __forceinline__
 #if defined(PLEAT_DEVICE_PASS)
 #define PLEAT_HOST_DEVICE __host__ __device__ __forceinline__
@@ -46,7 +50,7 @@
 #define PLEAT_CALLS_ITS_CALLER
 #endif
 
-// For a lambda that the compiler might leave as a call, with what it captures in memory.
+// For a lambda or a long function that the compiler might leave as a call, with what it captures in memory.
 #if defined(PLEAT_HIP) || defined(PLEAT_DEVICE_PASS)
 #define PLEAT_INLINED __attribute__((always_inline))
 #else

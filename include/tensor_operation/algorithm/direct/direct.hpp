@@ -131,9 +131,10 @@ struct Direct {
     const Task task = in_strips(whole.task);
     const auto with = [&](const auto& filter) {
       using Target = Choose<gradient, const T, typename AnyProblem::Target::Element>;
-      return direct_problem(activations<const T, width>(task, Side::source()), in_layers(filter, task),
-                            activations<Target, width>(task, Side::target()), direct_axis(task, 1),
-                            direct_axis(task, 2), direct_axis(task, 0));
+      return direct_problem(
+          source<AnyProblem::promise.borders>(activations<const T, width>(task, Side::source()), task),
+          in_layers(filter, task), activations<Target, width>(task, Side::target()), direct_axis(task, 1),
+          direct_axis(task, 2), direct_axis(task, 0));
     };
     const auto own = direct_filter<const T, Rank>(task);
     if constexpr (gradient) {
@@ -203,6 +204,17 @@ struct Direct {
 
  private:
   static constexpr int width_in(const Task& task) { return vectors ? Source::vector_bytes / task.bytes : 1; }
+
+  template <bool Borders, class Activations>
+  static constexpr auto source(const Activations& own, [[maybe_unused]] const Task& task) {
+    if constexpr (Borders) {
+      static_assert(Rank == 2, "A direct kernel takes a padding mode along at most two axes.");
+      const auto border = [&](int a) { return detail::Border::of(task.padding_mode, own.view.lengths()[1 + a]); };
+      return detail::WithBorders<Activations>{own, border(1), border(2)};
+    } else {
+      return own;
+    }
+  }
 
   template <class Filter>
   static constexpr auto in_layers(const Filter& filter, [[maybe_unused]] const Task& task) {

@@ -81,11 +81,31 @@ class Columns {
   Divisor<int> filters_;
 };
 
+// Activations whose padding repeats their elements.
+template <class AnyTensor>
+struct WithBorders : AnyTensor {
+  Border rows;
+  Border strips;
+};
+
 // The source's strip in one row, which may be padding.
 template <class Tile, class Source>
 PLEAT_DEVICE auto load_inputs(const Source& source, int image, int channel, int row, Places<Tile::places> places) {
-  const bool inside = within(row, source.view.lengths()[2]);
-  return strip_window<typename Tile::SourcePatch>(source, {image, channel, row, 0}, places.only_if(inside)).load();
+  const auto load = [&](int own_row, auto own_places) PLEAT_INLINED {
+    return strip_window<typename Tile::SourcePatch>(source, {image, channel, own_row, 0}, own_places).load();
+  };
+  if constexpr (requires { source.strips; }) {
+    // The places are no longer evenly spaced.
+    decltype(load(row, places)) inputs;
+    PLEAT_UNROLL
+    for (int place = 0; place < Tile::places; ++place) {
+      const int own = source.strips.origin_of(places.first + place * places.step);
+      inputs[place] = load(source.rows.origin_of(row), Places<1>{own, 0, within(own, source.view.lengths()[3])})[0];
+    }
+    return inputs;
+  } else {
+    return load(row, places.only_if(within(row, source.view.lengths()[2])));
+  }
 }
 
 template <class Shape, class AnyTensor>

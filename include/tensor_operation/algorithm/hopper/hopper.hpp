@@ -29,6 +29,12 @@ constexpr int64 uses_of_kept_filter(const GemmKernel& kernel, const Task& task, 
   return tiles > multiprocessors && blocks > 0 ? ceil_div(tiles, blocks) : 0;
 }
 
+// Of each step. A warp finds its rows anew for each tap, and stores only if one of them is padding.
+constexpr double cycles_to_mend(const Task& task, const GemmTile& tile) {
+  const double stores = lesser(16 * real(greater<int64>(task.axes[2].pad, 1)) / real(task.axes[2].target), 1.0);
+  return 60 + 150 * stores + 400 / real(ceil_div(task.channels, tile.k));
+}
+
 // Shared memory moves one row of a tile in each cycle, for the loaders and the products together.
 constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, const Budget& budget, int tile_rows) {
   const GemmConfig& config = kernel.config;
@@ -56,7 +62,8 @@ constexpr double pace_of_hopper(const GemmKernel& kernel, const Task& task, cons
   const double line_cycles = tma_line_bytes / budget.machine.cache_bytes_per_cycle;
   // A block's first product waits for the whole of a kept filter, for whose lines all blocks then queue.
   const double waiting = uses > 0 ? 2 * tile.n * line_cycles / static_cast<double>(uses) : 0;
-  return greater(greater(multiplying, sharing), greater(mapping, lines * line_cycles)) + waiting;
+  const double plain = greater(greater(multiplying, sharing), greater(mapping, lines * line_cycles)) + waiting;
+  return task.padding_mode == PaddingMode::zeros ? plain : plain + cycles_to_mend(task, tile);
 }
 
 }  // namespace detail
@@ -81,6 +88,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
     const bool diagonal = task.role() == Role::correlation && bytes == 2 && config.n == 64 &&
                           depth(task, config) == 64 && Source::reading != Reading::scalars;
     if (task.bundle > 1 && !diagonal) return "It bundles only a correlation of 16-bit elements, 64 wide and 64 deep.";
+    if (task.padding_mode != PaddingMode::zeros && (!Source::tma || task.channels % detail::run_length != 0))
+      return "It mends only TMA's tiles, and only in whole vectors.";
     return detail::objection_of_feeds<Source, Partner>(task, promise, depth(task, config));
   }
 
@@ -128,7 +137,7 @@ struct Hopper : detail::ImplicitGemm<Source> {
 
   template <class Offer>
   static constexpr void variations(const Task& task, const Config& own, const Offer& offer) {
-    if (relays) return;
+    if (relays || task.padding_mode != PaddingMode::zeros) return;
     const int kibibytes =
         detail::ceil_div(own.for_elements_of(bytes).stages * own.min_blocks * own.stage_bytes(), 1024);
     const auto consider = [&](Config config, int room, int min_blocks) {
@@ -188,6 +197,11 @@ struct Hopper : detail::ImplicitGemm<Source> {
         with_stores_for(gemm_config(Chosen, promise.role, is_strided<typename AnyProblem::Source>, promise.fixed),
                         promise.role, Source::reading);
 
+    constexpr bool mends = Source::tma && promise.borders;
+    static_assert(!mends || (same<Source, ChannelTma> && config.tile.m == Atom::m * config.warps.m),
+                  "Only ChannelTma's tiles are mended, by warpgroups that each have 64 rows.");
+    using Mender = Choose<mends, BorderMender<Atom, config.tile.m, config.tile.k>, NoMender>;
+
     const auto with = [&](const auto& problem, const auto& b) {
       const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
       const Task& task = whole.task;
@@ -197,8 +211,9 @@ struct Hopper : detail::ImplicitGemm<Source> {
                               schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
                               task.channels >= task.filters, greater(static_cast<int>(task.channels), 1)};
       return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
-                        typename Hopper::template TalliesOf<AnyProblem>, Mapper>(
-          problem, a, b, task.alignments.result, tiles, splitting.partials, schedule.tallies, mapper);
+                        typename Hopper::template TalliesOf<AnyProblem>, Mapper, Mender>(
+          problem, a, b, task.alignments.result, tiles, splitting.partials, schedule.tallies, mapper,
+          Mender(task, schedule.order));
     };
     const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);
     if constexpr (promise.role != Role::correlation) {

@@ -8,13 +8,14 @@
 #include "../../feed/tma_loaders.hpp"
 #include "../../pipeline/team_turns.hpp"
 #include "../../pipeline/tile_mapper.hpp"
+#include "border_mender.hpp"
 #include "resources.hpp"
 #include "tiles.hpp"
 
 namespace pleat::detail {
 
 template <class Atom, GemmConfig Config, class Problem, class LoaderA, class LoaderB, class AnyTallies = NoTallies,
-          class Mapper = NoMapper>
+          class Mapper = NoMapper, class Mender = NoMender>
 class HopperGemm {
   using Index = GemmIndex<PartOf<Problem>>;
   using T = typename Atom::Operand;
@@ -81,11 +82,13 @@ class HopperGemm {
   // `alignment` is the result's, in bytes.
   PLEAT_HOST_DEVICE constexpr HopperGemm(const Problem& whole, const LoaderA& a, const LoaderB& b, int alignment,
                                          const TileOptions& options = {.rows = m}, const PartialSums<float>& sums = {},
-                                         const TallyLayout& tallied = {}, const Mapper& map = {})
+                                         const TallyLayout& tallied = {}, const Mapper& map = {},
+                                         const Mender& mender = {})
       : problem(whole),
         partials(sums),
         tallies(tallied),
         mapper(map),
+        mender_(mender),
         // Shifts read the zeros past A's last row, and a recheck would find NaNs past B's.
         a_(shifted ? a.fitted_to(m, m) : a.fitted_to(whole.part(0).m(), options.rows)),
         b_(b.fitted_to(rechecks ? n : whole.part(0).n(), n)),
@@ -270,7 +273,16 @@ class HopperGemm {
     }
   }
 
-  PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
+  [[nodiscard]] PLEAT_DEVICE auto mender_at([[maybe_unused]] const Work& work, [[maybe_unused]] int row,
+                                            [[maybe_unused]] int thread) const {
+    if constexpr (same<Mender, NoMender>) {
+      return mender_;
+    } else {
+      return mender_.cursor(problem.source, problem.part(work.part).a.view, {work.m, work.first_step * k}, row, thread);
+    }
+  }
+
+  PLEAT_INLINED PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
     const int thread = thread_index() & (Atom::lanes - 1);
     const auto place = numbering(dim<"team">(Constant<teams>{}), dim<"m">(Constant<Config.warps.m>{}),
                                  dim<"n">(Constant<Config.warps.n>{}))
@@ -295,6 +307,7 @@ class HopperGemm {
       int kept_place = kept ? static_cast<int>(work.first_step) : -1;
       HalfSteps half_steps = tiles_.half_steps(work);
       bool half = false;
+      auto mender = mender_at(work, row, thread);
       const auto run = [&]<Along A, Along B>() {
         PLEAT_NO_UNROLL
         for (Index step = 0; step < steps; ++step) {
@@ -305,6 +318,7 @@ class HopperGemm {
           const bool keeps = may_keep && kept_place >= 0;
           const bool loaded = !keeps || walk.gathers_now();
           if (loaded) ring.await_full();
+          mender.mend(places.a(place_of_a), 1 + group);
           if constexpr (stores || copies || maps) fence_async_proxy();
           T* const b = places.b(keeps ? kept_place : ring.stage());
           const auto product = [&]<int Depth>() PLEAT_INLINED {
@@ -350,6 +364,7 @@ class HopperGemm {
     }
   }
 
+  Mender mender_;
   LoaderA a_;
   LoaderB b_;
   Tiles tiles_;
