@@ -36,7 +36,7 @@ function(pleat_instances name content)
     pleat_gpu_sources(${source} ${ARGN})
     # Their host code only plans.
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
-    if(NOT name MATCHES "stencil") # One of those would run a fifth slower.
+    if(NOT name MATCHES "stencil|fma|gradient_rows") # Some of those would run 3% to 25% slower.
       set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS PLEAT_LEAVE_INLINING)
     endif()
   else()

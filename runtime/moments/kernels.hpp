@@ -27,9 +27,9 @@ inline OwnedLauncher reading_of(const Reading& reading) {
   return reading.type == DataType::fp32 ? of(float{}) : reading.type == DataType::fp16 ? of(float16{}) : of(bfloat16{});
 }
 
-inline std::vector<Step> merging_of(const TallyLayout& layout, int64 sets) {
+inline std::vector<Step> merging_of(const TallyLayout& layout, int64 sets, int folds) {
   const auto each = unbound<float>(packed(dim<"n">(static_cast<int>(layout.images)), dim<"c">(static_cast<int>(sets))));
-  return merging_steps<int64>(each, each, layout);
+  return merging_steps<int64>(each, each, layout, folds);
 }
 
 }  // namespace PLEAT_BACK_END

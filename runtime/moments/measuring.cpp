@@ -42,7 +42,18 @@ Measuring::Measuring(const Convolution& problem, const TensorGeometry& result, c
   reading_.type = is_fp8(problem.type) ? problem.result_type.value_or(DataType::fp16) : problem.type;
   reading_.wide = result.span > Task::most_bytes / result.element_bytes;
   reading_.channel_stride = result.lengths[1] > 1 ? result.strides[1] : 0;
-  reading_.layout = TallyLayout::of_result(pixels, result.lengths[1], images_of(result, options));
+  const int64 channels = result.lengths[1];
+  // A few channels would leave most of a block idle, so neighbouring pixels become one row.
+  if ((channels == 1 || reading_.channel_stride == 1) && reading_.strides[3] == channels) {
+    int& folds = reading_.folds;
+    while (2 * folds * channels <= TallyLayout::longest_run && reading_.lengths[3] % (2 * int64{folds}) == 0)
+      folds *= 2;
+    reading_.channel_stride = 1;
+    reading_.lengths[3] /= folds;
+    reading_.strides[3] *= folds;
+  }
+  reading_.layout =
+      TallyLayout::of_result(pixels / reading_.folds, channels * reading_.folds, images_of(result, options));
 }
 
 Task Measuring::asking(const Task& task) const { return sets_ == 0 ? task : with_tallies(task, reading_.layout); }
@@ -54,7 +65,9 @@ void Measuring::finish(Planned& planned) const {
   for (Route& route : planned.routes) {
     const TallyLayout& layout = route.tallies.exists() ? route.tallies : reading_.layout;
     if (!route.tallies.exists()) route.steps.push_back({PLEAT_ON_BACK_END(device, moments::reading, reading_)});
-    for (const Step& step : PLEAT_ON_BACK_END(device, moments::merging, layout, sets_)) route.steps.push_back(step);
+    const int folds = route.tallies.exists() ? 1 : reading_.folds;
+    for (const Step& step : PLEAT_ON_BACK_END(device, moments::merging, layout, sets_, folds))
+      route.steps.push_back(step);
     Room room = before;
     const int64 place = room.take(layout.bytes());
     for (Step& step : route.steps) step.tallies = place;

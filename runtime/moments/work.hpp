@@ -13,12 +13,13 @@ struct Reading {
   Array<int64, 4> strides{};
   int64 channel_stride = 0;
   TallyLayout layout{};
+  int folds = 1;  // A row has so many pixels.
 };
 
 // A build has the emulator's, a GPU's, or both.
 OwnedLauncher reading_on_emulator(const Reading& reading);
 OwnedLauncher reading_on_gpu(const Reading& reading);
-std::vector<Step> merging_on_emulator(const TallyLayout& layout, int64 sets);
-std::vector<Step> merging_on_gpu(const TallyLayout& layout, int64 sets);
+std::vector<Step> merging_on_emulator(const TallyLayout& layout, int64 sets, int folds);
+std::vector<Step> merging_on_gpu(const TallyLayout& layout, int64 sets, int folds);
 
 }  // namespace pleat::detail::moments

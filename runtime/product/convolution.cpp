@@ -24,13 +24,15 @@ namespace {
 // The places of Operands among a run's inputs.
 enum Input { input, filter, output_gradient };
 
-// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's. A
-// prologue or a padding mode that is `fused` is left to the kernel.
+// A prologue or a padding mode that is `fused` is left to the kernel. With `copied`, an upsampled input is written out.
+enum class Way { usual, fused, copied };
+
+// The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's.
 struct Simplified {
-  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, bool fused = false)
+  Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, Way way = Way::usual)
       : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
-    while (!fused && Resampling::is_needed(plain(), plain_options())) {
-      Resampling next(plain(), plain_options());
+    while (way != Way::fused && Resampling::is_needed(plain(), plain_options())) {
+      Resampling next(plain(), plain_options(), way == Way::copied);
       resamplings.push_back(std::move(next));
     }
     plain_geometry = resamplings.empty() ? geometry : geometry_of(plain());
@@ -69,6 +71,12 @@ class ConvolutionProduct final : public Product {
   ConvolutionProduct(Simplified own, const Device& device)
       : Product(own.task(), device, convolution_keys(own.plain(), own.plain_options()), own.plain_options()),
         own_(std::move(own)) {}
+
+  [[nodiscard]] double cycles_with_resamplings() const {
+    double all = cycles();
+    for (const Resampling& each : own_.resamplings) all += each.cycles(machine());
+    return all;
+  }
 
  private:
   void lay_out(Planned& planned) const override {
@@ -139,7 +147,7 @@ std::unique_ptr<Product> fusing_product(const Convolution& problem, const Geomet
   const bool joins =
       (forward || !problem.transposed) && Resampling::only_joins(problem, options) && problem.groups == 1;
   if (!maps && !borders && !joins) return nullptr;
-  Simplified own(problem, geometry, options, true);
+  Simplified own(problem, geometry, options, Way::fused);
   const Task task = own.task();
   const bool whole =
       task.narrow() && task.inner == 1 && (!maps || task.batch * problem.in_channels <= Task::most_index / 4);
@@ -160,14 +168,22 @@ Operations in_order(std::unique_ptr<Each>... each) {
 
 // A prologue or a padding mode may be run by the kernel, or be a pass of its own.
 Operations operations_of(const Convolution& problem, const Device& device, const PlanOptions& options) {
-  Geometry geometry = geometry_of(problem);
+  const Geometry geometry = geometry_of(problem);
   check_options(problem, geometry, options);
   check_format(problem.type, device);
   if (options.direction == Direction::bias_gradient)
     return in_order(std::make_unique<BiasGradient>(problem, geometry, device, options));
-  const auto plain_product = [&] {
-    return std::make_unique<ConvolutionProduct>(Simplified(problem, std::move(geometry), options), device);
+  const auto plain_product = [&](Way way = Way::usual) {
+    return std::make_unique<ConvolutionProduct>(Simplified(problem, geometry, options, way), device);
   };
+  if (Resampling::may_choose(problem, options)) {
+    // Adding up the taps of a large filter can take longer than all the products of a small image.
+    auto small = plain_product();
+    auto large = plain_product(Way::copied);
+    const double saved = small->cycles_with_resamplings() - large->cycles_with_resamplings();
+    return saved > 2 * small->machine().launch_cycles ? in_order(std::move(large), std::move(small))
+                                                      : in_order(std::move(small), std::move(large));
+  }
   std::unique_ptr<Product> fusing = fusing_product(problem, geometry, device, options);
   if (!fusing) return in_order(plain_product());
 

@@ -22,12 +22,16 @@ struct Terms {
   [[nodiscard]] constexpr int large() const { return axis.left + axis.length * axis.factor + axis.right; }
   [[nodiscard]] constexpr int sources() const { return purpose == Purpose::shrink ? large() : axis.length; }
   [[nodiscard]] constexpr int places() const {
+    if (purpose == Purpose::merge_taps) return ceil_div(axis.left + axis.length, axis.factor);
     return purpose == Purpose::enlarge ? large() : axis.length + (purpose == Purpose::add_taps ? axis.factor - 1 : 0);
   }
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int count() const { return axis.factor + axis.left + axis.right; }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int count() const {
+    return axis.factor + (purpose == Purpose::shrink ? axis.left + axis.right : 0);
+  }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int source_of(int own, int term) const {
     if (purpose == Purpose::add_taps) return axis.length - 1 - own + term;
+    if (purpose == Purpose::merge_taps) return own * axis.factor + term - axis.left;
     // After an element's own repeats come the places of the padding, which count if they repeat it.
     const int pad = term - axis.factor;
     if (pad < 0) return axis.left + own * axis.factor + term;

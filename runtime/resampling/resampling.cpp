@@ -31,15 +31,21 @@ Array<int64, 6> walk_strides(const TensorGeometry& tensor, int64 n) {
   return strides;
 }
 
+bool has_phases(const Axis& axis) {
+  return axis.stride == 1 && std::max(axis.pad_left, axis.pad_right) <= (axis.filter - 1) * axis.dilation;
+}
+
+bool skips_whole_elements(const Axis& axis) { return axis.stride % axis.upsample == 0; }
+
 // The weight gradient would round each sum twice, and a type of one byte cannot hold the sum of some taps.
-bool has_phases(const Convolution& problem, const Geometry& geometry, Direction direction) {
+bool can_stay_small(const Convolution& problem, Direction direction) {
   const auto suits = [&](const Axis& axis) {
-    const int64 pad = std::max(axis.pad_left, axis.pad_right);
-    return axis.stride == 1 && (axis.upsample == 1 || axis.dilation == 1 || axis.filter == 1) &&
-           pad <= (problem.padding_mode == PaddingMode::zeros ? (axis.filter - 1) * axis.dilation : 0);
+    return (axis.upsample == 1 || axis.dilation == 1 || axis.filter == 1) &&
+           (problem.padding_mode == PaddingMode::zeros || axis.pad_left + axis.pad_right == 0);
   };
-  return direction != Direction::weight_gradient && geometry.input.element_bytes > 1 && !problem.transposed &&
-         std::ranges::all_of(problem.axes, suits);
+  return direction != Direction::weight_gradient && facts_of(problem.type).bytes > 1 && !problem.transposed &&
+         std::ranges::all_of(problem.axes, suits) &&
+         (std::ranges::all_of(problem.axes, has_phases) || std::ranges::all_of(problem.axes, skips_whole_elements));
 }
 
 bool resamples(const Convolution& problem) {
@@ -68,15 +74,23 @@ bool Resampling::only_pads(const Convolution& problem, const PlanOptions& option
   return resamples(problem) && !upsamples && !options.prologue.exists();
 }
 
-Resampling::Resampling(const Convolution& problem, PlanOptions options)
+bool Resampling::may_choose(const Convolution& problem, const PlanOptions& options) {
+  if (!resamples(problem) || !can_stay_small(problem, options.direction)) return false;
+  double bytes = real(problem.batch) * real(problem.in_channels) * facts_of(problem.type).bytes;
+  for (const Axis& axis : problem.axes) bytes *= real(axis.input) * real(axis.upsample);
+  return bytes < Task::most_index &&
+         std::cmp_less(Room::most_taken_by(static_cast<int64>(bytes)), options.workspace_limit / 2);
+}
+
+Resampling::Resampling(const Convolution& problem, PlanOptions options, bool copies)
     : plain_(problem), options_(std::move(options)), work_{.type = problem.type} {
-  const Geometry geometry = geometry_of(problem);
-  const bool phases = has_phases(problem, geometry, options_.direction);
-  if (phases && !options_.prologue.exists()) {
-    add_taps(geometry);
-    if (options_.prepared_filter) return;
+  const bool stays_small = !copies && can_stay_small(problem, options_.direction);
+  if (stays_small && !options_.prologue.exists()) {
+    const Geometry geometry = geometry_of(problem);
+    std::ranges::all_of(problem.axes, has_phases) ? add_taps(geometry) : merge_taps(geometry);
+    if (options_.prepared_filter || launches_.empty()) return;
   } else {
-    enlarge(!phases);
+    enlarge(!stays_small);
   }
   const std::size_t taken = Room::most_taken_by(bytes_);
   if (options_.workspace_limit < taken)
@@ -106,18 +120,45 @@ void Resampling::add_taps(const Geometry& geometry) {
     strides[1] *= axis.filter;
   }
   plain_.filter = Format(strides);
+  sum_filter(geometry.filter);
+}
 
+void Resampling::merge_taps(const Geometry& geometry) {
+  work_.purpose = Purpose::merge_taps;
+  plain_.padding_mode = PaddingMode::zeros;
+  int a = 3 - static_cast<int>(plain_.axes.size());
+  bool merges = false;
+  for (Axis& axis : plain_.axes) {
+    const int64 factor = axis.upsample;
+    const int64 left = ceil_div(axis.pad_left, factor);
+    const int64 before = left * factor - axis.pad_left;
+    const int64 taps = ceil_div(before + axis.filter, factor);
+    const int64 last = (geometry.output.lengths[a - 1 + plain_.axes.size()] - 1) * axis.stride / factor;
+    const int64 right = std::max<int64>(last + (taps - 1) * axis.dilation + 1 - left - axis.input, 0);
+    work_.axes[a++] = {narrowed(axis.filter), narrowed(factor), narrowed(before)};
+    merges |= taps < axis.filter;
+    axis = {axis.input, taps, axis.stride / factor, axis.dilation, left, right};
+  }
+  if (!merges) return;
+  plain_.filter = Layout::nhwc;
+  sum_filter(geometry.filter);
+}
+
+void Resampling::sum_filter(const TensorGeometry& own) {
   const TensorGeometry summed = geometry_of(plain_).filter;
   const int64 filters = plain_.out_channels / plain_.groups;
   const int64 channels = plain_.in_channels / plain_.groups;
+  const auto in_groups = [&](const TensorGeometry& filter) {
+    Array<int64, 6> strides = walk_strides(filter, filter.strides[0]);
+    strides[0] = plain_.groups > 1 ? filter.lengths[0] / plain_.groups * strides[1] : 0;
+    return strides;
+  };
   bytes_ = bytes_of(summed);
   work_.outer = {narrowed(plain_.groups), narrowed(filters), narrowed(channels)};
-  work_.from = walk_strides(geometry.filter, geometry.filter.strides[0]);
-  work_.from[0] = plain_.groups > 1 ? filters * work_.from[1] : 0;
-  work_.to = walk_strides(summed, 1);
-  work_.to[0] = work_.outer[2];
-  std::swap(work_.to[1], work_.to[2]);
-  work_.wide = std::max(bytes_, bytes_of(geometry.filter)) > Task::most_bytes;
+  work_.from = in_groups(own);
+  work_.to = in_groups(summed);
+  if (plain_.transposed) std::swap(work_.to[1], work_.to[2]);
+  work_.wide = std::max(bytes_, bytes_of(own)) > Task::most_bytes;
   launches_ = {{work_}};
 }
 
@@ -182,7 +223,14 @@ std::vector<Step> Resampling::steps(const Device& device, Place from, Place to) 
   return all;
 }
 
+// Adding up taps takes about three times as long as copying their sums.
+double Resampling::cycles(const Machine& machine) const {
+  if (!sums_filter()) return machine.cycles_to_copy(real(bytes_));
+  return options_.prepared_filter || launches_.empty() ? 0 : machine.cycles_to_copy(3 * real(bytes_));
+}
+
 void Resampling::surround(Planned& planned) const {
+  if (sums_filter() && launches_.empty()) return;
   const auto after = [&](std::size_t& taken, Place::Buffer buffer) {
     const Place place{buffer, Room{static_cast<int64>(taken)}.take(bytes_)};
     taken = place.offset + bytes_;
@@ -194,7 +242,7 @@ void Resampling::surround(Planned& planned) const {
     const std::vector<Step> more = last ? steps(planned.device, own, {buffer}) : steps(planned.device, {buffer}, own);
     plain.insert(last ? plain.end() : plain.begin(), more.begin(), more.end());
   };
-  const bool filter = work_.purpose == Purpose::add_taps;
+  const bool filter = sums_filter();
   if (filter && options_.prepared_filter)
     return add(planned.preparation, Place::second, after(planned.prepared_filter_bytes, Place::result));
 

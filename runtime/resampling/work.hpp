@@ -7,15 +7,16 @@
 namespace pleat::detail::resampling {
 
 enum class Purpose {
-  enlarge,   // Maps each element, repeats it, and pads.
-  shrink,    // The adjoint of that: adds up all that an element became.
-  add_taps,  // Turns a filter round, and adds the taps that meet one repeated element.
+  enlarge,     // Maps each element, repeats it, and pads.
+  shrink,      // The adjoint of that: adds up all that an element became.
+  add_taps,    // Turns a filter round, and adds the taps that meet one repeated element.
+  merge_taps,  // Adds those where the stride skips whole elements, so that they are the same for each output.
 };
 
 struct AxisWork {
   int length = 1;  // Before it is enlarged.
   int factor = 1;
-  int left = 0;
+  int left = 0;  // Its padding, or the repeats before a merged filter's first tap.
   int right = 0;
 };
 

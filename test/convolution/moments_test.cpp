@@ -67,6 +67,15 @@ TEST_P(ResultMoments, AreRightInEachTypeLayoutAndAlignment) {
   }
 }
 
+// With few channels, the pass that reads a result takes several pixels as one row.
+TEST_P(ResultMoments, AreRightWithFewChannels) {
+  for (const int64_t filters : {1, 3, 16}) {
+    const Convolution problem = square(3, 4, filters, 12, 3, DataType::fp32);
+    expect_right(problem, {.moments = {Per::batch}});
+    expect_right(problem, {.moments = {Per::image, filters == 16 ? 2 : 1}});
+  }
+}
+
 // So many tallies for each mean take a warp, and then a block.
 TEST_P(ResultMoments, AreRightOverManyRuns) {
   for (const int64_t sets : {0, 1}) expect_right(square(2, 8, 16, 28, 1), {.moments = {Per::batch, sets}});

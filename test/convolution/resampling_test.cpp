@@ -96,6 +96,33 @@ TEST_P(Resampling, KeepsAnUpsampledInputSmall) {
   }
 }
 
+TEST_P(Resampling, KeepsItSmallUnderAStrideThatSkipsWholeElements) {
+  for (int turn = 0; turn < 24; ++turn) {
+    Convolution problem = square(2, 6, 4, 9, 1, turn % 2 == 0 ? DataType::fp16 : DataType::fp32);
+    problem.groups = 1 + turn / 2 % 2;
+    for (Axis& axis : problem.axes) {
+      axis.upsample = between(&axis == problem.axes.data() ? 1 : 2, 3);
+      axis.stride = axis.upsample * between(1, 2);
+      axis.filter = between(1, 5);
+      axis.dilation = axis.upsample == 1 || axis.filter == 1 ? between(1, 2) : 1;
+      axis.pad_left = between(0, 4);
+      axis.pad_right = between(0, 4);
+    }
+    // A large input would not fit.
+    const PlanOptions options{.direction = gemm_directions[turn / 4 % 2],
+                              .workspace_limit = static_cast<std::size_t>(4 * geometry_of(problem).input.span - 1),
+                              .prepared_filter = turn % 5 == 0};
+    EXPECT_EQ(driver::Trial(problem, device(), options).verify(Plan(problem, device(), options)).fault, "")
+        << describe(problem, options);
+  }
+}
+
+TEST_P(Resampling, CopiesASmallImageRatherThanSumALargeFilter) {
+  Convolution problem = square(1, 2560, 1280, 2, 3);
+  problem.axes[0].upsample = problem.axes[1].upsample = 2;
+  EXPECT_LT(Plan(problem, device()).workspace_bytes(), static_cast<std::size_t>(geometry_of(problem).filter.span));
+}
+
 TEST_P(Resampling, RefusesWhatItCannotDo) {
   const auto refusal = [&](const Convolution& problem, const PlanOptions& options = {}) {
     return refusal_of([&] { Plan(problem, device(), options); });

@@ -157,7 +157,6 @@ constexpr auto wgmma_mapped() {
   using Channels = Hopper<T, Mapped<ChannelTma>>;
   return only_if<bytes_of<T> == 2>(hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .loader_groups = 2}>(154) +
                                    hopper<T, Channels, HopperConfig{.m = 128, .n = 128, .loader_groups = 2}>(154) +
-                                   hopper<T, Channels, HopperConfig{.m = 128, .n = 256, .loader_groups = 2}>(154) +
                                    entry<T, Tiled<MmaSync<T>, Mapped<Portable>>, stand_in>(135));
 }
 

@@ -155,13 +155,14 @@ class MergeTallies {
   static constexpr int shared_bytes = threads * sizeof(Vector<float, 4>);
   static constexpr bool starts_early = true;
 
-  // It reads one slot in each `span`.
-  MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout, int span)
+  // It reads one slot in each `span`. A row of the tallies may have several pixels, `folds` of them, but then no parts.
+  MergeTallies(const Means& means, const Variances& variances, const TallyLayout& layout, int span, int folds)
       : means_(means), variances_(variances), tallies_(layout), span_(divisor(span)) {
     const auto narrow = [](int64 length) { return static_cast<int>(length); };
     const int sets = narrow(means.view.lengths()[1]);
-    phases_ = narrow(layout.phases);
-    members_ = narrow(layout.groups * layout.columns / sets);
+    phases_ = narrow(layout.phases * folds);
+    members_ = narrow(layout.groups * layout.columns / folds / sets);
+    fold_columns_ = folds > 1 ? narrow(layout.columns / folds) : 0;
     const int64 handfuls = ceil_div(layout.slots(), layout.images * span * handful) * phases_ * members_;
     const bool few_sets = layout.images * sets <= 512;
     team_ = handfuls <= 1 ? 1 : handfuls > 2 * handful && few_sets ? threads : handful;
@@ -194,8 +195,9 @@ class MergeTallies {
       const auto item = items_.base_index({next});
       const auto channel = channels_.base_index({set * members_ + item[2]});
       const int slot = first + item[0] * handful * span_.value;
+      const int part = fold_columns_ > 0 ? 0 : channel[1] * phases_ + item[1];
       total =
-          total + tallies_.template total<handful>(channel[1] * phases_ + item[1], channel[2], slot, last, span_.value);
+          total + tallies_.template total<handful>(part, channel[2] + item[1] * fold_columns_, slot, last, span_.value);
     }
     PLEAT_NO_UNROLL
     for (int left = team_; left > 1; left /= handful) total = gathered(total, shared, left / handful * across);
@@ -239,21 +241,23 @@ class MergeTallies {
   Divisor<int> span_;
   int phases_ = 0;
   int members_ = 0;
+  int fold_columns_ = 0;
   int team_ = 0;
   decltype(three(1, 1, 1)) threads_{};   // (block, rank in the team, element of the block)
   decltype(three(1, 1, 1)) elements_{};  // (0 unless past the last, image, set)
-  decltype(three(1, 1, 1)) items_{};     // (handful of slots, phase, member of the set)
+  decltype(three(1, 1, 1)) items_{};     // (handful of slots, phase or fold, member of the set)
   decltype(three(1, 1, 1)) channels_{};  // (0, group, column)
 };
 
 template <class Index, class Means, class Variances>
-std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout) {
+std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout,
+                                int folds = 1) {
   constexpr int span = CondenseTallies<Index>::span;
   const bool condenses = layout.slots() / layout.images >= 16 * span && layout.bytes() > 1 << 20;
   std::vector<Step> steps;
   if (condenses) steps.push_back({launcher_of_kernel(CondenseTallies<Index>(layout))});
-  steps.push_back(
-      {launcher_of_kernel(MergeTallies<Index, Means, Variances>(means, variances, layout, condenses ? span : 1))});
+  steps.push_back({launcher_of_kernel(
+      MergeTallies<Index, Means, Variances>(means, variances, layout, condenses ? span : 1, folds))});
   return steps;
 }
 
