@@ -111,6 +111,8 @@ Explanation explain(const Convolution& problem, const Device& device, const Plan
   if (problem.batch > 0) explanation.gemm = detail::outline_gemm(*product, chosen);
   if (explanation.gemm)
     detail::name_matrices(*explanation.gemm, options.direction, problem.transposed, chosen.outlook.copies);
+  if (explanation.gemm && chosen.kernel->promise.borders)
+    explanation.gemm->a.title += ", whose padding repeats its elements";
   for (const auto& [kernel, namesake, outlook, relaxed] : product->ranked()) {
     if (kernel == chosen.kernel) continue;
     explanation.alternatives.push_back({kernel->name, outlook.objection != nullptr ? outlook.objection : "",

@@ -1,4 +1,6 @@
 // The kernels that run a prologue or a padding mode themselves, and so need no pass before them.
+#include <pleat/runtime/explain.hpp>
+
 #include "driver/harness/memory.hpp"
 #include "support.hpp"
 
@@ -160,9 +162,12 @@ TEST_P(BorderingKernels, HaveAStandInForUnalignedPointers) {
 }
 
 TEST_P(BorderingKernels, SpareALargeLayerItsCopy) {
-  const Plan plan(padded(square(128, 64, 64, 56, 3)), device());
+  const Convolution problem = padded(square(128, 64, 64, 56, 3));
+  const Plan plan(problem, device());
   EXPECT_TRUE(has(plan, "_bordered")) << plan.kernel();
   EXPECT_EQ(plan.workspace_bytes(), 0U);
+  EXPECT_EQ(explain(problem, device()).gemm.value_or(GemmOutline{}).a.title,
+            "the input, whose padding repeats its elements");
 }
 
 PLEAT_TEST_ON_EACH_DEVICE(BorderingKernels);

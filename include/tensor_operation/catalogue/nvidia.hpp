@@ -164,6 +164,7 @@ constexpr auto wgmma_mapped() {
 template <class T>
 constexpr auto wgmma_bordered() {
   constexpr Promise borders{.borders = true};
+  constexpr Promise flat{.rank = 2, .borders = true};
   using Channels = Hopper<T, ChannelTma>;
   using Vectors = ChannelVectors<>;
   using Shifts = Hopper<T, Shifted<Vectors>>;
@@ -173,14 +174,11 @@ constexpr auto wgmma_bordered() {
                       hopper<T, Channels, HopperConfig{.m = 128, .n = 192}, borders>() +
                       hopper<T, Channels, HopperConfig{.m = 128, .n = 160}, borders>() +
                       hopper<T, Channels, HopperConfig{.m = 192, .n = 128, .split_k = true}, borders>() +
-
                       hopper<T, Channels, HopperConfig{.m = 128, .n = 64, .split_k = true}, borders>();
   return mended + behind<Repack>(mended) +
-         behind<Bordering<Vectors>>(
-             hopper<T, Hopper<T, Vectors>, gathering(256, 64, 198), borders>(26) +
-             hopper<T, Shifts, gathering(256, 64, 180), borders>(30) +
-             hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 180), Promise{.rank = 2, .borders = true}>(
-                 14)) +
+         behind<Bordering<Vectors>>(hopper<T, Hopper<T, Vectors>, gathering(256, 64, 198), borders>(26) +
+                                    hopper<T, Shifts, gathering(256, 64, 180), borders>(30) +
+                                    hopper<T, With<Fold, Shifts>, gathering(256, Fold::columns, 180), flat>(14)) +
          behind<Bordering<Scalars>>(entry<T, Stencil<T>, StencilConfig{16, 4}, borders>() +
                                     entry<T, Stencil<T>, StencilConfig{64, 2, 8}, borders>() +
                                     entry<T, Tiled<MmaSync<T>, Portable>, stand_in, borders>(200)) +

@@ -20,8 +20,8 @@ class WarpTallies {
     if (!all_.wanted()) return;
     end_ = lesser<Index>(matrix.lengths()[0] - first, rows);
     if (all_.padded_) {
-      real_ = lanes_where(matrix.valid({first + lane, 0})) | uint64{lanes_where(matrix.valid({first + 32 + lane, 0}))}
-                                                                 << 32;
+      const auto real_from = [&](Index row) { return uint64{lanes_where(matrix.valid({row + lane, 0}))}; };
+      real_ = real_from(first) | real_from(first + 32) << 32;
     } else if (end_ > 0) {
       real_ = ~uint64{0} >> (rows - end_);
     }

@@ -26,7 +26,7 @@ struct Bordering {
     }
     task.padding_mode = PaddingMode::zeros;
     task.source.strided = false;
-    task.source.vectors = {.channels = task.source.vectors.channels};
+    task.source.vectors = Vectors{.channels = task.source.vectors.channels};
     return task;
   }
 

@@ -96,7 +96,6 @@ class BorderMender {
     int tap_end_ = 0;
     int offset_ = 0;
     int channels_ = 0;  // From the offset on, if the row is padding.
-
     Array<Vector<T, width>, vectors> values_;
   };
 
