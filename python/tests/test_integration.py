@@ -1,6 +1,7 @@
 """With the rest of PyTorch: opcheck, torch.compile, DistributedDataParallel, streams and CUDA graphs."""
 
 import copy
+import ctypes
 from concurrent.futures import ThreadPoolExecutor
 
 import pleat
@@ -185,6 +186,23 @@ def test_a_cuda_graph_outlives_the_caches(switch, warm):
         each[1].running_mean.data.add_(1)
     graph.replay()
     assert_rounded(y, exact(x.double()), roundings=4)
+
+
+@NEEDS_GPU
+@torch.no_grad()
+def test_in_a_cuda_graph_a_kernel_starts_early_only_after_pleats_own():
+    if torch.cuda.get_device_capability() != (9, 0):
+        pytest.skip("Hopper is the GPU on which these layers are known to start early.")
+    layer = pleat.convert(nn.Conv2d(64, 64, 1, bias=False).to("cuda", torch.float16))
+    x = torch.randn(8, 64, 28, 28).to("cuda", torch.float16, memory_format=torch.channels_last)
+    layer(x)
+    graph = torch.cuda.CUDAGraph(keep_graph=True)
+    with torch.cuda.graph(graph):
+        layer(layer(layer(x).relu()).relu()).relu(), layer(layer(x))
+    starts, ends, kinds = ((ctypes.c_uint64 * 16)() for _ in range(3))
+    count, handle = ctypes.c_size_t(16), ctypes.c_void_p(graph.raw_cuda_graph())
+    assert ctypes.CDLL("libcuda.so.1").cuGraphGetEdges_v2(handle, starts, ends, kinds, ctypes.byref(count)) == 0
+    assert (count.value, sum(map(bool, kinds))) == (7, 1)
 
 
 @NEEDS_GPU

@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include <array>
-#include <pleat/utility/arch/nvidia/tensor_map_encoder.hpp>
+#include <pleat/utility/arch/nvidia/early_start.hpp>
 
 #include "load.hpp"
 
@@ -77,23 +77,25 @@ class Loaded final : public Launcher {
     for (int i = 0; i < maps.size; ++i) {
       if (facts_.takes_maps && shape.maps[i].rank > 0) maps[i] = encode_tensor_map(shape.maps[i], data[i]);
     }
-    CUlaunchAttribute early{};
-    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    early.value.programmaticStreamSerializationAllowed = 1;
-    const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(shape.blocks),
-                                .gridDimY = 1,
-                                .gridDimZ = 1,
-                                .blockDimX = static_cast<unsigned>(shape.threads),
-                                .blockDimY = 1,
-                                .blockDimZ = 1,
-                                .sharedMemBytes = static_cast<unsigned>(facts_.shared_bytes),
-                                .hStream = static_cast<CUstream>(stream),
-                                .attrs = &early,
-                                .numAttrs = facts_.starts_early ? 1U : 0U};
+    CUlaunchAttribute overlap{};
+    overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    CUlaunchConfig config{.gridDimX = static_cast<unsigned>(shape.blocks),
+                          .gridDimY = 1,
+                          .gridDimZ = 1,
+                          .blockDimX = static_cast<unsigned>(shape.threads),
+                          .blockDimY = 1,
+                          .blockDimZ = 1,
+                          .sharedMemBytes = static_cast<unsigned>(facts_.shared_bytes),
+                          .hStream = static_cast<CUstream>(stream),
+                          .attrs = &overlap};
     Pointers copy = pointers;
     std::array<void*, 2> arguments{&copy, &maps};
-    driver_.require(driver_.launch(&config, reinterpret_cast<CUfunction>(kernel_), arguments.data(), nullptr),
-                    "launch a kernel");
+    launch_early_if_it_pays(facts_.starts_early, stream, [&](bool early) {
+      config.numAttrs = early ? 1 : 0;
+      driver_.require(driver_.launch(&config, reinterpret_cast<CUfunction>(kernel_), arguments.data(), nullptr),
+                      "launch a kernel");
+    });
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include "../gpu.hpp"
 #include "../kernel_traits.hpp"
-#include "tensor_map_encoder.hpp"
+#include "early_start.hpp"
 
 namespace pleat {
 namespace detail {
@@ -97,13 +97,15 @@ void launch(const Kernel& kernel, int blocks, void* stream = nullptr) {
   static const bool starts_early = detail::may_start_early<Kernel>();
   constexpr int shared_bytes = detail::shared_bytes_of<Kernel>;
   if constexpr (shared_bytes > 48 * 1024) detail::reserve_shared_memory<Kernel>();
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(blocks), dim3(detail::block_size_of(kernel)),
-                                  shared_bytes, static_cast<cudaStream_t>(stream),
-                                  &early,       starts_early ? 1U : 0U};
-  detail::check(cudaLaunchKernelEx(&config, detail::entry<Kernel>, kernel), "launch a kernel");
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  detail::launch_early_if_it_pays(starts_early, stream, [&](bool early) {
+    const cudaLaunchConfig_t config{dim3(blocks), dim3(detail::block_size_of(kernel)),
+                                    shared_bytes, static_cast<cudaStream_t>(stream),
+                                    &overlap,     early ? 1U : 0U};
+    detail::check(cudaLaunchKernelEx(&config, detail::entry<Kernel>, kernel), "launch a kernel");
+  });
 }
 
 }  // namespace on_cuda
