@@ -18,7 +18,7 @@ PLEAT_DEVICE void each_sum(Array<Sum, N>& sums, const Change& change) {
 
 // These are long or rare, and every kernel has them. So a loop takes the sums a quarter at a time, each in its turn as
 // the first.
-template <int N>
+template <bool WithGates, int N>
 PLEAT_DEVICE void activate_in_turns(Array<float, N>& sums, const Fusion& fusion) {
   using namespace activations;
   const Activation activation = fusion.activation;
@@ -29,7 +29,7 @@ PLEAT_DEVICE void activate_in_turns(Array<float, N>& sums, const Fusion& fusion)
     each_sum(some, [&](float /*unset*/, int i) { return sums[i]; });
     if (activation == Activation::gelu) each_sum(some, [](float x, int) { return gelu(x); });
     if (activation == Activation::sigmoid) each_sum(some, [](float x, int) { return sigmoid(x); });
-    if (activation == Activation::mish) each_sum(some, [](float x, int) { return mish(x); });
+    if (WithGates && activation == Activation::mish) each_sum(some, [](float x, int) { return mish(x); });
     if (activation == Activation::tanh_gelu) each_sum(some, [](float x, int) { return tanh_gelu(x); });
     if (activation == Activation::clamp)
       each_sum(some, [&](float x, int) { return clamp(x, fusion.lowest, fusion.highest); });
@@ -39,7 +39,8 @@ PLEAT_DEVICE void activate_in_turns(Array<float, N>& sums, const Fusion& fusion)
   }
 }
 
-template <class Sum, int N>
+// The gates are SiLU and Mish.
+template <bool WithGates = true, class Sum, int N>
 PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
   using namespace activations;
   const Activation activation = fusion.activation;
@@ -47,7 +48,7 @@ PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
   if (activation == Activation::relu) {
     each_sum(sums, [](Sum sum, int) { return sum <= 0 ? 0 : sum; });  // Keeps a NaN.
   } else if constexpr (same<Sum, float>) {
-    if (activation == Activation::silu) {
+    if (WithGates && activation == Activation::silu) {
       each_sum(sums, [](float x, int) { return silu(x); });
     } else if (activation == Activation::leaky_relu) {
       each_sum(sums, [&](float x, int) { return leaky_relu(x, fusion.slope); });
@@ -56,8 +57,30 @@ PLEAT_DEVICE void activate(Array<Sum, N>& sums, const Fusion& fusion) {
     } else if (activation == Activation::hardswish) {
       each_sum(sums, [](float x, int) { return hardswish(x); });
     } else {
-      activate_in_turns(sums, fusion);
+      activate_in_turns<WithGates>(sums, fusion);
     }
+  }
+}
+
+// As activations::mish(), but four sums share one reciprocal, which takes NVIDIA as long as eight multiplications. That
+// adds a few roundings, which a 16-bit result does not show. SiLU would gain nothing by it.
+template <int N>
+PLEAT_DEVICE void mish_in_fours(Array<float, N>& sums) {
+  PLEAT_UNROLL
+  for (int first = 0; first < N; first += 4) {
+    Array<float, 4> above;
+    Array<float, 4> below;
+    PLEAT_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const float e = fast_exp2(sums[first + i] * log2_of_e);
+      // The bound keeps the product of four finite, and a NaN from its neighbours.
+      above[i] = e * (e + 2) < 0x1p30F ? e * (e + 2) : 0x1p30F;
+      below[i] = above[i] + 2;
+    }
+    const Array<float, 2> pairs{below[0] * below[1], below[2] * below[3]};
+    const float of_all = fast_reciprocal(pairs[0] * pairs[1]);
+    PLEAT_UNROLL
+    for (int i = 0; i < 4; ++i) sums[first + i] *= above[i] * (below[i ^ 1] * (pairs[1 - i / 2] * of_all));
   }
 }
 
@@ -153,7 +176,15 @@ struct LibraryEpilogue {
       activate(sums, fusion);
       return round(sums);
     }
-    activate(sums, fusion);
+    if (fusion.activation == Activation::silu) {
+      activate(sums, fusion);
+      return round(sums);
+    }
+    if (fusion.activation == Activation::mish) {
+      mish_in_fours(sums);
+    } else {
+      activate<false>(sums, fusion);
+    }
     round(sums);
   }
 

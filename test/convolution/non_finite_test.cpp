@@ -114,6 +114,17 @@ TEST_P(NonFinite, RecheckedSumsPassThroughTheEpilogueAndAPreparedFilter) {
                         {.fusion = fusion, .prepared_filter = true});
 }
 
+// Neighbouring sums may share a reciprocal.
+TEST_P(NonFinite, MishKeepsExtremeSumsFromTheirNeighbours) {
+  const Convolution problem = square(1, 8, 16, 5, 3);
+  const PlanOptions options{.fusion = {.bias = true, .activation = Activation::mish}};
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  driver::Trial trial(problem, device(), options,
+                      {.bias = {nan, 0, 1, infinity, 60000, -3, -60000, 2, 90, 90, 90, 90, -90, 11, 9, -9}});
+  for (const Plan& plan : plans_of_each_kernel(problem, options))
+    EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
+}
+
 TEST_P(NonFinite, Tf32x3KeepsTheLargestFloats) {
   constexpr double largest = std::numeric_limits<float>::max();
   Convolution problem = square(4, 8, 8, 1, 1, DataType::fp32);
