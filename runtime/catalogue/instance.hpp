@@ -139,13 +139,16 @@ constexpr Promise promise_of() {
   using Algorithm = typename Core<typename Entry::Algorithm>::Type;
   Promise own = Entry::promise;
   own.maps = requires { requires Algorithm::maps; };
+  constexpr bool may_tally =
+      Entry::promise.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2;
   if constexpr (
-      Entry::promise.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2 &&
-      requires { requires Algorithm::reading == Reading::channels; } &&
+      may_tally && requires { requires Algorithm::reading == Reading::channels; } &&
       !requires { requires Algorithm::has_no_register_to_spare; }) {
     return Entry::config.vector_stores == VectorStores::along_m || own.maps ? own : own.with_tallies();
   } else {
-    return own;
+    return may_tally && requires {
+      requires Entry::config.carries_tallies() && !Entry::promise.borders;
+    } ? own.with_tallies() : own;
   }
 }
 

@@ -46,7 +46,7 @@ Measuring::Measuring(const Convolution& problem, const TensorGeometry& result, c
   // A few channels would leave most of a block idle, so neighbouring pixels become one row.
   if ((channels == 1 || reading_.channel_stride == 1) && reading_.strides[3] == channels) {
     int& folds = reading_.folds;
-    while (2 * folds * channels <= TallyLayout::longest_run && reading_.lengths[3] % (2 * int64{folds}) == 0)
+    while (2 * folds * channels <= TallyLayout::reread_columns && reading_.lengths[3] % (2 * int64{folds}) == 0)
       folds *= 2;
     reading_.channel_stride = 1;
     reading_.lengths[3] /= folds;

@@ -46,7 +46,7 @@ double effort_of(const Prologue& prologue, const Task& task) {
 double effort_of(const PlanOptions& options) {
   const Fusion& fusion = options.fusion;
   return (fusion != Fusion{} ? 1 : 0) + (fusion.beta != 0 ? 1 : 0) + (is_smooth(fusion.activation) ? 2 : 0) +
-         (options.moments.per != Per::none ? 3 : 0);
+         (options.moments.per != Per::none ? 1 : 0);
 }
 
 Configuration configuration_of(const Strategy& strategy) {

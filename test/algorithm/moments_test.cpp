@@ -56,12 +56,13 @@ PRIMITIVE_TEST(Fusion, ReadsAResultThatNoStridesDescribeAgainForItsMoments) {
 PRIMITIVE_TEST(Fusion, CondensesTheTalliesOfLargeImages) {
   RUN_ON("portable");
   constexpr int runs = 7 * 4800, columns = 3;
-  const TallyLayout layout = TallyLayout::of_result(int64{images} * runs * 64, columns, images);
+  const TallyLayout layout{.groups = 1, .rows = int64{images} * runs * 64, .columns = columns, .images = images};
   std::vector<float> host(layout.view().span(), NAN);
   for (int run = 0; run < images * runs; ++run) {
     const int image = run / runs;
     for (int column = 0; column <= columns; ++column) {
-      const int place = layout.view().offset({0, run + image, column, 0});
+      const int place =
+          layout.view().offset({0, run % runs + image * static_cast<int>(layout.image_slots()), column, 0});
       host[place] = static_cast<float>(column < columns ? run % 7 + image + column : 64);
       host[place + 1] = 0;
     }

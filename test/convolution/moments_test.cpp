@@ -52,6 +52,25 @@ TEST_P(ResultMoments, AreRightOnEachKernelWithGroupsAndPhases) {
   expect_right_on_each_kernel(transposed, {.moments = {Per::image, 4}});
 }
 
+// An emulated block takes several of these tiles in each image. It starts at the last if the layer does not widen.
+TEST_P(ResultMoments, AreCarriedFromTileToTile) {
+  if (!GetParam().ends_with("sm_90a") && emulated())
+    GTEST_SKIP() << "Hopper has each kind of kernel that carries them.";
+  expect_right_on_each_kernel(square(2, 8, 8, 41, 1), {.moments = {Per::batch}});
+  expect_right_on_each_kernel(square(2, 8, 8, 41, 1), {.fusion = {.bias = true}, .moments = {Per::image}},
+                              {.bias = std::vector(8, 2000.0)});
+  expect_right_on_each_kernel(square(2, 3, 16, 35, 3), {.moments = {Per::image, 2}});
+  expect_right_on_each_kernel(square(2, 8, 16, 35, 3), {.moments = {Per::image}});
+}
+
+// No tap reaches three of these four phases, so their tiles have no step.
+TEST_P(ResultMoments, CountWhatNoTapReaches) {
+  Convolution problem = square(2, 16, 16, 5, 1);
+  problem.transposed = true;
+  for (Axis& axis : problem.axes) axis = {.input = 5, .filter = 1, .stride = 2, .output_pad = 1};
+  expect_right_on_each_kernel(problem, {.fusion = {.bias = true}, .moments = {Per::image}});
+}
+
 TEST_P(ResultMoments, AreRightInEachTypeLayoutAndAlignment) {
   int turn = 0;
   for (const DataType type : {DataType::fp32, DataType::fp16, DataType::bf16}) {
@@ -79,6 +98,16 @@ TEST_P(ResultMoments, AreRightWithFewChannels) {
 // So many tallies for each mean take a warp, and then a block.
 TEST_P(ResultMoments, AreRightOverManyRuns) {
   for (const int64_t sets : {0, 1}) expect_right(square(2, 8, 16, 28, 1), {.moments = {Per::batch, sets}});
+}
+
+// With so many images, the pass that reads a result gives each block several slabs. In this order of the dimensions, an
+// image starts within a vector.
+TEST_P(ResultMoments, AreRightOverSeveralSlabsOfAPiece) {
+  if (emulated() && GetParam() != "cpu") GTEST_SKIP() << "That pass is the same on every target.";
+  Convolution problem = square(1024, 1, 2, 1, 1);
+  problem.axes = {{.input = 131, .filter = 1}};
+  problem.output = Format(Shape{131, int64_t{1024} * 131, 1});
+  expect_right(problem, {.moments = {Per::image}});
 }
 
 // In fp32, the sum of these squares would have no bit of the variance left.
@@ -118,6 +147,12 @@ TEST_P(ResultMoments, NeedNoSecondReadingAfterAKernelWithVectorsOfChannels) {
   const auto plan = detail::operation_of(problem, device(), {.moments = {Per::batch}})->plan();
   const bool tallies = plan->kernel.find("_channels") != std::string::npos && !plan->kernel.ends_with("_deep");
   EXPECT_EQ(plan->routes.front().tallies.exists(), tallies) << plan->kernel;
+}
+
+TEST_P(ResultMoments, TakeLittleWorkspaceWhereTheyAreCarried) {
+  const Plan plan(square(128, 64, 256, 56, 1), device(), {.moments = {Per::batch}});
+  if (!plan.kernel().starts_with("wgmma")) GTEST_SKIP() << "Its kernel does not carry them.";
+  EXPECT_LE(plan.workspace_bytes(), std::size_t{1} << 20);
 }
 
 PLEAT_TEST_ON_EACH_DEVICE(ResultMoments);

@@ -124,31 +124,54 @@ class RandomCase {
   std::mt19937_64 random_;
 };
 
-using RandomProblems = OnEachDevice;
+class RandomProblems : public OnEachDevice {
+ protected:
+  void expect_right(int usual_count, const std::function<void(RandomCase&)>& change) {
+    const int count = setting("PLEAT_RANDOM_PROBLEMS", usual_count);
+    const int first = setting("PLEAT_RANDOM_SEED", 0);
+    std::set<std::string> kernels;
+    for (int seed = first; seed < first + count && !HasFailure(); ++seed) {
+      RandomCase drawn(seed, emulated() ? 3'000'000 : 20'000'000);
+      change(drawn);
+      SCOPED_TRACE("seed " + std::to_string(seed) + ": " + describe(drawn.problem, drawn.options));
+
+      // The emulator is slow, so it takes the library's choice and one other kernel.
+      std::vector<Plan> plans = plans_of_each_kernel(drawn.problem, drawn.options);
+      if (emulated() && !plans.empty()) plans = {plans[drawn.between(0, std::ssize(plans) - 1)]};
+      const Plan chosen(drawn.problem, device(), drawn.options);
+      if (std::ranges::count(plans, chosen.kernel(), &Plan::kernel) == 0) plans.push_back(chosen);
+
+      driver::Trial trial(drawn.problem, device(), drawn.options, drawn.data);
+      for (const Plan& plan : plans) {
+        SCOPED_TRACE(plan.kernel());
+        EXPECT_LE(plan.workspace_bytes(), drawn.options.workspace_limit);
+        EXPECT_NO_THROW(EXPECT_EQ(trial.verify(plan).fault, ""));
+        kernels.insert(plan.kernel());
+      }
+    }
+    std::cout << count << " problems ran on " << kernels.size() << " kernels.\n";
+  }
+};
 
 TEST_P(RandomProblems, MatchTheReference) {
-  const int count = setting("PLEAT_RANDOM_PROBLEMS", emulated() ? 60 : 500);
-  const int first = setting("PLEAT_RANDOM_SEED", 0);
-  std::set<std::string> kernels;
-  for (int seed = first; seed < first + count && !HasFailure(); ++seed) {
-    RandomCase drawn(seed, emulated() ? 3'000'000 : 20'000'000);
-    SCOPED_TRACE("seed " + std::to_string(seed) + ": " + describe(drawn.problem, drawn.options));
+  expect_right(emulated() ? 60 : 500, [](RandomCase& /*drawn*/) {});
+}
 
-    // The emulator is slow, so it takes the library's choice and one other kernel.
-    std::vector<Plan> plans = plans_of_each_kernel(drawn.problem, drawn.options);
-    if (emulated() && !plans.empty()) plans = {plans[drawn.between(0, std::ssize(plans) - 1)]};
-    const Plan chosen(drawn.problem, device(), drawn.options);
-    if (std::ranges::count(plans, chosen.kernel(), &Plan::kernel) == 0) plans.push_back(chosen);
-
-    driver::Trial trial(drawn.problem, device(), drawn.options, drawn.data);
-    for (const Plan& plan : plans) {
-      SCOPED_TRACE(plan.kernel());
-      EXPECT_LE(plan.workspace_bytes(), drawn.options.workspace_limit);
-      EXPECT_NO_THROW(EXPECT_EQ(trial.verify(plan).fault, ""));
-      kernels.insert(plan.kernel());
+// Half of them are such that a kernel may take their tallies itself.
+TEST_P(RandomProblems, HaveTheirMoments) {
+  expect_right(emulated() ? 12 : 100, [](RandomCase& drawn) {
+    Convolution& problem = drawn.problem;
+    if (drawn.between(0, 1) == 0 || problem.type == DataType::int8) {
+      problem.type = drawn.between(0, 3) == 0 ? DataType::bf16 : DataType::fp16;
+      problem.math = Math::fp32;
+      problem.input = problem.filter = problem.output = Layout::nhwc;
+      for (int64_t* channels : {&problem.in_channels, &problem.out_channels})
+        *channels = detail::round_up(*channels, 8 * problem.groups);
     }
-  }
-  std::cout << count << " problems ran on " << kernels.size() << " kernels.\n";
+    drawn.options = {
+        .fusion = drawn.options.fusion,
+        .moments = {drawn.between(0, 1) == 0 ? Per::batch : Per::image, drawn.between(0, 1) * problem.groups}};
+  });
 }
 
 PLEAT_TEST_ON_EACH_DEVICE(RandomProblems);

@@ -298,5 +298,12 @@ PLEAT_HOST_DEVICE void bind_epilogue([[maybe_unused]] Epilogue& epilogue, [[mayb
   if constexpr (requires { epilogue.bind(pointers); }) epilogue.bind(pointers);
 }
 
+template <class Kernel>
+PLEAT_HOST_DEVICE void bind_tallies([[maybe_unused]] Kernel& kernel, [[maybe_unused]] const Pointers& pointers) {
+  if constexpr (requires { kernel.tallies.data; }) {
+    if (kernel.tallies.view.span() > 0) point(kernel.tallies.data, pointers.tallies);
+  }
+}
+
 }  // namespace detail
 }  // namespace pleat

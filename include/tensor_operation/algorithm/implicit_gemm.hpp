@@ -2,7 +2,7 @@
 // what all that costs. Each says how long one step of its own main loop takes.
 #pragma once
 
-#include "../epilogue/tallies.hpp"
+#include "../epilogue/carried_tallies.hpp"
 #include "../scheduler/live_taps.hpp"
 #include "../step/add_splits.hpp"
 #include "../step/pack_filter.hpp"
@@ -34,6 +34,7 @@ struct GemmKernel {
   bool persistent = false;   // A fixed number of blocks take tile after tile.
   bool skips_taps = false;   // See LiveTaps.
   bool short_tiles = false;  // A correlation's tiles load only the rows that they take.
+  bool carries_tallies = false;
   Alignments needs{};
 
   // Of the steps, those that load A.
@@ -130,14 +131,26 @@ class GemmScheduler {
  private:
   constexpr void tally(Outlook& outlook, GemmSchedule& schedule) const {
     if (!task_.target.strided || schedule.adds || shape_.m == 0) return;
-    const TallyLayout layout{task_.groups,
-                             task_.phases(),
-                             shape_.m,
-                             shape_.n,
-                             task_.tallied_images,
-                             schedule.tile_rows,
-                             static_cast<int>(gcd(kernel_.config.tile.m, TallyLayout::longest_run)),
-                             task_.phases() > 1 || shape_.m != task_.pixels()};
+    const GemmConfig& config = kernel_.config;
+    TallyLayout layout{task_.groups,
+                       task_.phases(),
+                       shape_.m,
+                       shape_.n,
+                       task_.tallied_images,
+                       schedule.tile_rows,
+                       static_cast<int>(gcd(config.tile.m, TallyLayout::usual_run))};
+    if (kernel_.carries_tallies) {
+      if (!may_carry_tallies(task_) || task_.has_padded_phases() || order_.inner != task_.inner) return;
+      layout.run_rows = config.tile.m / config.warps.m;
+      layout.line = static_cast<int>(order_.line * order_.inner);
+      layout.real_line = static_cast<int>(task_.positions(2) * order_.inner);
+      // Phases differ in length, so no block should stay in one.
+      const int64 across = ceil_div(shape_.n, config.tile.n) * task_.groups;
+      const int64 blocks = blocks_in_their_columns(ceil_div(shape_.m, schedule.tile_rows) * across, across,
+                                                   int64{budget_.machine.multiprocessors} * config.min_blocks);
+      const int64 period = task_.phases() == 1 ? blocks / across * config.teams : 0;
+      if (period * schedule.tile_rows < layout.image_rows()) layout.period = static_cast<int>(period);
+    }
     if (outlook.workspace_bytes(budget_.prepared_filter) + layout.bytes() <= budget_.workspace_limit)
       outlook.tallies = schedule.tallies = layout;
   }
@@ -332,9 +345,7 @@ struct ImplicitGemm {
   PLEAT_HOST_DEVICE static void bind(Kernel& kernel, const Pointers& pointers) {
     bind_gemm(kernel, pointers);
     if constexpr (requires { kernel.mapper.source; }) bind_source(kernel.mapper.source, pointers);
-    if constexpr (requires { kernel.tallies.data; }) {
-      if (kernel.tallies.view.span() > 0) point(kernel.tallies.data, pointers.tallies);
-    }
+    bind_tallies(kernel, pointers);
   }
 
  protected:

@@ -159,9 +159,9 @@ class WarpgroupSums {
   }
 
   PLEAT_DEVICE void clear() { sums_ = {}; }
-  // Before so many steps, of which the first says that it is.
-  PLEAT_DEVICE void start(int steps) {
-    if (promotes || steps <= 0) clear();
+  // Before steps of which the first says that it is.
+  PLEAT_DEVICE void start() {
+    if constexpr (promotes) clear();
   }
 
   // In the order of warp_sums_layout().

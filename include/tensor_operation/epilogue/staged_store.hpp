@@ -197,7 +197,7 @@ class StagedStore {
   template <class Tally, class Stage, class C, class Index, class Source>
   PLEAT_DEVICE static void take_tallies(const Tally& tally, const Stage& stage, uint32 real, const C& c,
                                         Array<Index, 2> origin, int thread, const Source& source) {
-    constexpr int run = gcd(Rows, TallyLayout::longest_run);
+    constexpr int run = gcd(Rows, TallyLayout::usual_run);
     source.sync();
     PLEAT_NO_UNROLL
     for (int top = 0; top < Rows; top += run, origin[0] += run)

@@ -5,8 +5,8 @@
 
 #include "../../utility/arch/bits.hpp"
 #include "../../utility/arch/hints.hpp"
-#include "../block/moments.hpp"
 #include "../copy/window.hpp"
+#include "tally_arithmetic.hpp"
 #include "tally_layout.hpp"
 
 namespace pleat::detail {
@@ -23,38 +23,9 @@ struct NoTallies {
   }
 };
 
-// Their sum, in two passes that keep all in flight at once. The second also corrects the first's mean.
-template <int N>
-PLEAT_DEVICE Moments total_of(Array<Moments, N> some) {
-  Moments total;
-  PLEAT_UNROLL
-  for (Moments& one : some) {
-    if (one.count == 0) one = {};
-    total.count += one.count;
-  }
-  const float share = fast_reciprocal(greater(total.count, 1.F));
-  PLEAT_UNROLL
-  for (const Moments& one : some) total.mean += one.count * share * one.mean;
-  float missed = 0;
-  PLEAT_UNROLL
-  for (const Moments& one : some) {
-    const float step = one.mean - total.mean;
-    missed += one.count * step;
-    total.deviations += one.deviations + one.count * step * step;
-  }
-  total.mean += missed * share;
-  total.deviations -= missed * share * missed;
-  if (total.deviations < 0) total.deviations = 0;
-  return total;
-}
-
-template <class Index>
-class WarpTallies;
-
+// A tally of no rows is all zeros.
 template <class Index>
 class Tallies {
-  friend class WarpTallies<Index>;
-
  public:
   float* data = nullptr;  // With none, a kernel takes no tallies.
   decltype(TallyLayout{}.view()) view{};
@@ -62,14 +33,28 @@ class Tallies {
   constexpr Tallies() = default;
   PLEAT_HOST_DEVICE constexpr explicit Tallies(const TallyLayout& layout)
       : view(layout.view()),
-        image_rows_(divisor(static_cast<Index>(layout.rows / layout.images))),
+        rows_(static_cast<Index>(layout.rows)),
+        image_rows_(divisor(static_cast<Index>(layout.image_rows()))),
         tile_rows_(divisor(static_cast<Index>(layout.tile_rows))),
         run_rows_(divisor(layout.run_rows)),
+        image_slots_(divisor(static_cast<int>(layout.image_slots()))),
+        line_(divisor(layout.line)),
+        real_line_(layout.real_line),
         tile_runs_(layout.tile_runs()),
-        columns_(static_cast<int>(layout.columns)),
-        padded_(layout.padded) {}
+        period_rows_(layout.period * layout.tile_rows),
+        columns_(static_cast<int>(layout.columns)) {}
 
+  [[nodiscard]] PLEAT_DEVICE Index rows() const { return rows_; }
+  [[nodiscard]] PLEAT_DEVICE int columns() const { return columns_; }
+  [[nodiscard]] PLEAT_DEVICE int period_rows() const { return period_rows_; }
+  [[nodiscard]] PLEAT_DEVICE Index image_rows() const { return image_rows_.value; }
+  [[nodiscard]] PLEAT_DEVICE int image_of(Index row) const { return static_cast<int>(divide(row, image_rows_)); }
   [[nodiscard]] PLEAT_DEVICE bool wanted() const { return data != nullptr; }
+
+  // The result's own view would need all of a row's digits to tell padding.
+  [[nodiscard]] PLEAT_DEVICE bool lies_in_a_line(int row) const {
+    return row - divide(row, line_) * line_.value < real_line_;
+  }
 
   // What a store is given.
   struct OfPart {
@@ -108,24 +93,43 @@ class Tallies {
   };
   [[nodiscard]] PLEAT_DEVICE OfPart of_part(int part) const { return {*this, part}; }
 
-  // The first and the last of an image's slots.
+  [[nodiscard]] PLEAT_DEVICE int first_slot_of(int image) const { return image * image_slots_.value; }
+
+  // For an image's rows in the run that has this row.
+  [[nodiscard]] PLEAT_DEVICE int slot_of(Index row, int image) const {
+    const int run = run_of(row) - run_of(image * image_rows());
+    return run + (image - divide(run, image_slots_)) * image_slots_.value;
+  }
+
+  // The first and the last of those that an image uses.
   [[nodiscard]] PLEAT_DEVICE Array<int, 2> slots_of(int image) const {
-    return {run_of(image * image_rows_.value) + image, run_of((image + 1) * image_rows_.value - 1) + image};
+    const int later = run_of((image + 1) * image_rows() - 1) - run_of(image * image_rows());
+    return {first_slot_of(image), first_slot_of(image) + lesser(later, image_slots_.value - 1)};
+  }
+
+  PLEAT_DEVICE void store(int part, int slot, int column, bool valid, float mean, float deviations) const {
+    store_pair(part, slot, column, valid && column < columns_, mean, deviations);
+  }
+  PLEAT_DEVICE void store_count(int part, int slot, bool valid, float count) const {
+    store_pair(part, slot, columns_, valid, count, 0);
   }
 
   // Of Count slots from `first` on, but none past `last`. They lie a `span` apart if they were condensed. The count of
-  // such a tally lies beside that of the slot's own rows.
+  // such a tally lies beside that of the slot's own rows. It awaits the kernel that took them, once it knows where
+  // they are.
   template <int Count>
   [[nodiscard]] PLEAT_DEVICE Moments total(int part, int column, int first, int last, int span = 1) const {
     const Buffer<const float, int> buffer{data, view.span()};
+    const int of_moments = known_from_here(view.offset({part, first, column, 0}));
+    const int of_count = known_from_here(view.offset({part, first, columns_, int{span > 1}}));
+    await_previous_kernel();
     Array<Moments, Count> some;
     PLEAT_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const int slot = lesser(first + i * span, last);
       const bool valid = first + i * span <= last;
-      const auto moments = global_load<2>(buffer, view.offset({part, slot, column, 0}), valid);
-      some[i] = {global_load<1>(buffer, view.offset({part, slot, columns_, int{span > 1}}), valid)[0], moments[0],
-                 moments[1]};
+      const int step = view.offset({0, valid ? i * span : 0, 0, 0});
+      const auto moments = global_load<2>(buffer, of_moments + step, valid);
+      some[i] = {global_load<1>(buffer, of_count + step, valid)[0], moments[0], moments[1]};
     }
     return total_of(some);
   }
@@ -168,8 +172,8 @@ class Tallies {
     };
 
     PLEAT_NO_UNROLL
-    for (Index image = divide(run.first, image_rows_); image * image_rows_.value < run.end; ++image) {
-      const Index taken = (image + 1) * image_rows_.value - run.first;
+    for (int image = image_of(run.first); image * image_rows() < run.end; ++image) {
+      const Index taken = (image + 1) * image_rows() - run.first;
       const uint64 own = taken < Rows ? run.real & ((uint64{1} << taken) - 1) : run.real;
       run.real ^= own;
 
@@ -191,38 +195,35 @@ class Tallies {
       }
 
       const auto count = static_cast<float>(count_ones(own));
-      const int slot = run_of(run.first) + static_cast<int>(image);
+      const int slot = slot_of(run.first, image);
       const bool stores = place[0] == 0 && place[1] * width < Columns;
       PLEAT_UNROLL
       for (int i = 0; i < width; ++i) {
         const float sum = over_lanes<8>(sums[i]);
         const float step = sum * fast_reciprocal(count);
         const float deviations = over_lanes<8>(squares[i]) - sum * step;
-        store(run.part, slot, run.column + column + i, stores && run.column + column + i < columns_, pivots[i] + step,
-              deviations < 0 ? 0 : deviations);
+        store(run.part, slot, run.column + column + i, stores, own == 0 ? 0 : pivots[i] + step,
+              own == 0 || deviations < 0 ? 0 : deviations);
       }
-      store(run.part, slot, columns_, thread == 0 && run.column == 0, count, 0);
+      store_count(run.part, slot, thread == 0 && run.column == 0, count);
     }
   }
 
-  // warp_reduce() would spend instructions on the operands' order, which one addition does not have.
-  template <int Lanes>
-  PLEAT_DEVICE static float over_lanes(float x) {
-    if constexpr (Lanes > 2) x = over_lanes<Lanes / 2>(x);
-    return x + bit_cast<float>(exchange_lanes<Lanes / 2>(bit_cast<uint32>(x)));
-  }
-
-  PLEAT_DEVICE void store(int part, int slot, int column, bool valid, float first, float second) const {
+  PLEAT_DEVICE void store_pair(int part, int slot, int column, bool valid, float first, float second) const {
     const Vector<float, 2> pair{{bit_cast<uint32>(first), bit_cast<uint32>(second)}};
     global_store(Buffer<float, int>{data, view.span()}, view.offset({part, slot, column, 0}), valid, pair);
   }
 
+  Index rows_ = 0;
   Divisor<Index> image_rows_{};
   Divisor<Index> tile_rows_{};
   Divisor<int> run_rows_{};
+  Divisor<int> image_slots_{};
+  Divisor<int> line_{};
+  int real_line_ = 0;
   int tile_runs_ = 0;
+  int period_rows_ = 0;
   int columns_ = 0;
-  bool padded_ = true;
 };
 
 }  // namespace pleat::detail

@@ -8,29 +8,47 @@
 
 namespace pleat {
 
-// A tile's rows are cut into runs. A run that meets several images has a tally for each, in the slot run + image.
+// A tile's rows are cut into runs. Each image has a slot for each run that meets it, or for each of a period's runs.
 struct TallyLayout {
-  static constexpr int longest_run = 64;
+  static constexpr int usual_run = 64;
+  // What a block reads at once, if it reads a result again.
+  static constexpr int reread_rows = 128;
+  static constexpr int reread_columns = 64;
 
   int64 groups = 0;  // 0 if there are no tallies.
   int64 phases = 1;
   int64 rows = 0;  // Of one part, padding included.
   int64 columns = 0;
   int64 images = 1;  // Each has an equal share of the rows.
-  int tile_rows = longest_run;
-  int run_rows = longest_run;
-  bool padded = true;  // Some rows before the last may be padding.
+  int tile_rows = usual_run;
+  int run_rows = usual_run;
+  int period = 0;  // If a kernel carries tallies to its later tiles: how many tiles of rows lie between.
+  // For a GEMM that carries tallies: the rows of a line of pixels, and those of them that come before its padding.
+  int line = 0;
+  int real_line = 0;
 
-  // Of a step that reads a whole result again.
+  // Of the step that reads a whole result again. Each of its rows stands for a piece of an image. There are enough of
+  // those to fill a GPU, and few enough to merge at once.
   static constexpr TallyLayout of_result(int64 pixels, int64 channels, int64 images) {
-    return {1, 1, pixels, channels, images};
+    using namespace detail;
+    if (pixels == 0 || channels == 0) return {1, 1, 0, channels, 1};
+    const int64 slabs = ceil_div(pixels / images, reread_rows);
+    const int64 most = lesser<int64>(ceil_div(1024, images * ceil_div(channels, reread_columns)), 512);
+    return {1, 1, images * ceil_div(slabs, ceil_div(slabs, most)), channels, images, 1, 1};
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool exists() const { return groups > 0; }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int tile_runs() const { return detail::ceil_div(tile_rows, run_rows); }
-  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 slots() const {
-    return detail::ceil_div(rows, tile_rows) * tile_runs() + images - 1;
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 image_rows() const { return rows / images; }
+  // Not every image uses all of them.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 image_slots() const {
+    using namespace detail;
+    const int64 short_runs = tile_rows % run_rows != 0 ? ceil_div(image_rows() - 1, tile_rows) : 0;
+    const int64 met =
+        lesser(1 + ceil_div(image_rows() - 1, run_rows) + short_runs, ceil_div(rows, tile_rows) * tile_runs());
+    return period > 0 ? lesser(met, int64{period} * tile_runs()) : met;
   }
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 slots() const { return images * image_slots(); }
   // After the last column stands the count of the rows.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 pitch() const { return detail::round_up(columns + 1, 4); }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int64 bytes() const {

@@ -4,10 +4,10 @@
 #pragma once
 
 #include "../kernel/branch_on.hpp"
+#include "carried_tallies.hpp"
 #include "recheck.hpp"
 #include "spreading.hpp"
 #include "warp_sums_reader.hpp"
-#include "warp_tallies.hpp"
 
 namespace pleat::detail {
 
@@ -56,7 +56,7 @@ class WarpgroupStore {
   }
 
   template <VectorStores Vectors, class AnyGemm, class Index, class Tally>
-  PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, const Tally& tally) const {
+  PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, Tally tally) const {
     if constexpr (spreads<typename AnyGemm::Epilogue>) {
       store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
     } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
@@ -65,13 +65,16 @@ class WarpgroupStore {
         if constexpr (Width > 1 && requires { gemm.epilogue.residual; }) {
           if (gemm.epilogue.is_identity() && !tally.wanted())
             return store_rounded<Along, Width>(gemm.c, NoEpilogue{}, origin);
-          // With no epilogue, there are registers to take tallies while the stores drain.
-          if constexpr (!same<Tally, NoTallies> && Along == 1 && N % 64 == 0 && Slabs * N <= (Slabs == 1 ? 256 : 128)) {
+          if constexpr (is_carried<Tally> && Along == 1) {
             if (gemm.epilogue.is_identity())
               return store_rounded<Along, Width, true>(gemm.c, NoEpilogue{}, origin, tally);
           }
         }
-        store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
+        if constexpr (is_carried<Tally> && (Along == 0 || Width == 1)) {
+          store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin);
+        } else {
+          store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
+        }
       });
     } else {
       PLEAT_NO_UNROLL
@@ -175,10 +178,10 @@ class WarpgroupStore {
 
   // The epilogue runs where the sums are, and they are rounded before they are staged. That halves their bytes, and
   // lets stmatrix move them. A residual comes in by the same way.
-  template <int Dimension, int Width, bool OnlyTallies = false, class C, class Epilogue, class Index,
+  template <int Dimension, int Width, bool AlwaysTallies = false, class C, class Epilogue, class Index,
             class Tally = NoTallies>
   PLEAT_DEVICE void store_rounded(const C& c, const Epilogue& epilogue, Array<Index, 2> origin,
-                                  const Tally& tally = {}) const {
+                                  Tally tally = {}) const {
     using T = typename C::Element;
     using Own = typename C::View::Index;
     // With vectors along the rows, a warp stores its own and waits for no other. They should fill their lines of the
@@ -235,7 +238,9 @@ class WarpgroupStore {
       // registers.
       typename Plain<decltype(output)>::Values residuals{};
       if (in_lines && residual != nullptr) residuals = output.load_from(residual);
-      [[maybe_unused]] const auto tallies = tallies_from(tally, c.view, origin[0]);
+      const bool tallies = AlwaysTallies || tally.wanted();
+      [[maybe_unused]] uint32 real = 0;
+      if constexpr (!is_carried<Tally>) real = tally.template real_rows<rows>(c.view, origin[0], thread_);
       int chunk = 0;
       PLEAT_NO_UNROLL
       for (; chunk < end; chunk += columns, output.template move<1>(columns)) {
@@ -255,43 +260,33 @@ class WarpgroupStore {
         } else {
           apply<columns>(epilogue, slab, chunk, reader, put);
         }
-        sync_storers();
-        // The barriers come before the stores, since they would wait for the memory.
-        [[maybe_unused]] const int first = static_cast<int>(origin[1]) + chunk + warp_row();
-        if constexpr (OnlyTallies) {
-          sync();
-          tallies.template take<contiguous>(stage, warp_row(), first, [&]() PLEAT_INLINED {
-            sync();
+        const auto send = [&]() PLEAT_INLINED {
+          if constexpr (spreads<Epilogue>) {
+            epilogue.store(output, staged.load(), spreader_of(thread_).line);
+          } else {
             output.store(staged.load());
-          });
-          continue;
+          }
+        };
+        if (!tallies) {
+          sync_storers();
+          send();
         } else if constexpr (!same<Tally, NoTallies>) {
-          if (tally.wanted()) {
-            if constexpr (by_warps) sync();
-            if (warp_row() < columns) tallies.template take<contiguous>(stage, warp_row(), first, [] {});
+          sync();
+          const Array<Index, 2> corner{origin[0], origin[1] + chunk};
+          if constexpr (is_carried<Tally>) {
+            tally.template take<columns>(stage, chunk, static_cast<int>(corner[1]), send, [&] { sync(); });
+          } else {
+            send();
+            tally.template take<rows, columns, threads>(stage, 0, real, c, corner, thread_);
             sync();
           }
-        }
-        if constexpr (spreads<Epilogue>) {
-          epilogue.store(output, staged.load(), spreader_of(thread_).line);
-        } else {
-          output.store(staged.load());
         }
       }
       origin[0] += rows;
       if (++slab == Slabs || origin[0] >= c.view.lengths()[0]) break;
       output.template move<1>(-chunk);
       output.template move<0>(rows);
-    }
-  }
-
-  template <class Tally, class View, class Index>
-  [[nodiscard]] PLEAT_DEVICE auto tallies_from(const Tally& tally, [[maybe_unused]] const View& matrix,
-                                               [[maybe_unused]] Index first) const {
-    if constexpr (same<Tally, NoTallies>) {
-      return tally;
-    } else {
-      return WarpTallies<int>(tally, matrix, static_cast<int>(first), lane());
+      if constexpr (is_carried<Tally>) tally.turn_to(slab);
     }
   }
 

@@ -39,7 +39,7 @@ struct ThreadLoader {
   }
 
   template <class Use>
-  PLEAT_DEVICE void as_it_lies(const Use& use) const {
+  PLEAT_INLINED PLEAT_DEVICE void as_it_lies(const Use& use) const {
     use.template operator()<contiguous>();
   }
 

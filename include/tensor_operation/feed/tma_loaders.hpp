@@ -120,7 +120,7 @@ struct ActivationBoxes {
   static constexpr Delivery delivery = Delivery::tma;
 
   template <class Use>
-  PLEAT_DEVICE void as_it_lies(const Use& use) const {
+  PLEAT_INLINED PLEAT_DEVICE void as_it_lies(const Use& use) const {
     use.template operator()<Contiguous>();
   }
 };
@@ -288,7 +288,7 @@ struct MatrixLoader {
   [[nodiscard]] PLEAT_DEVICE int loaded_rows(int left) const { return boxes.covering(left); }
 
   template <class Use>
-  PLEAT_DEVICE void as_it_lies(const Use& use) const {
+  PLEAT_INLINED PLEAT_DEVICE void as_it_lies(const Use& use) const {
     if constexpr (either) {
       if (along_rows) return use.template operator()<Along::row>();
     }

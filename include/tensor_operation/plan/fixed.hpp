@@ -19,7 +19,7 @@ inline constexpr Task static_task = Tensors{}.task(Tensors{}.assumed_alignments(
 // A functor is taken to be as simple as its tensors allow.
 constexpr Budget budget_for(const Task& task, Budget budget, const Costs& costs = {}) {
   budget.costs = costs;
-  budget.epilogue_effort = static_cast<int>(task.extras) + (task.tallied_images > 0 ? 3 : 0);
+  budget.epilogue_effort = static_cast<int>(task.extras) + (task.tallied_images > 0 ? 1 : 0);
   return budget;
 }
 

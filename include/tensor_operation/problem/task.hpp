@@ -166,6 +166,11 @@ struct Task {
   }
   [[nodiscard]] constexpr int64 phases() const { return phases(0) * phases(1) * phases(2); }
   [[nodiscard]] constexpr int64 parts() const { return groups * phases(); }
+  // Then some have positions past the target's end.
+  [[nodiscard]] constexpr bool has_padded_phases() const {
+    return positions(0) * phases(0) != axes[0].target || positions(1) * phases(1) != axes[1].target ||
+           positions(2) * phases(2) != axes[2].target;
+  }
   [[nodiscard]] constexpr bool has_sparse_phases() const {
     return form == Form::backward &&
            (phases(0) < axes[0].stride || phases(1) < axes[1].stride || phases(2) < axes[2].stride);

@@ -12,6 +12,12 @@ PLEAT_HOST_DEVICE constexpr auto tile_order(int splits, int rows, int parts, int
       .merge<"tile", "split", "row", "part", "column">();
 }
 
+// Of at most `room` blocks, so many that each stays in one of `across` columns of tiles, or 0 if too many would idle.
+PLEAT_HOST_DEVICE constexpr int64 blocks_in_their_columns(int64 tiles, int64 across, int64 room) {
+  const int64 blocks = room / across * across;
+  return blocks > 0 && ceil_div(tiles, blocks) <= ceil_div(tiles, room) * 33 / 32 ? blocks : 0;
+}
+
 template <class Index>
 struct TileWork {
   int split;

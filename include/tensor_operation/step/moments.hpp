@@ -19,23 +19,30 @@ void point_if_null(T*& pointer, void* memory) {
 
 inline namespace PLEAT_BACK_END {
 
-// The result is a matrix (pixel, c). A block takes one run of its rows, in 64 of its columns.
+// The result is a matrix (pixel, c). A block takes a piece of an image in some of the columns, a slab at a time.
 template <class Result>
 class TallyResult {
   using T = typename Result::Element;
   using Index = typename Result::View::Index;
-  static constexpr int side = TallyLayout::longest_run;
-  static constexpr Constant<side + widest_vector<T>> pitch{};
+  static constexpr int rows = TallyLayout::reread_rows;
+  static constexpr int columns = TallyLayout::reread_columns;
+  // So many neighbouring lanes share `width` columns.
+  static constexpr int lanes = 16;
+  static constexpr int width = 4;
+  using Totals = Array<Moments, width>;
 
  public:
-  static constexpr int threads = 128;
-  static constexpr int shared_bytes = side * pitch * sizeof(T);
+  static constexpr int threads = lanes * columns / width;
+  static constexpr int min_blocks = sizeof(Index) == 4 ? 4 : 2;
+  static constexpr int shared_bytes = rows * (columns + widest_vector<T>)*sizeof(T);
   static constexpr bool starts_early = true;
 
   TallyResult(const Result& result, const TallyLayout& layout)
       : result_(result),
         tallies_(layout),
-        blocks_(blocks_of(ceil_div(layout.rows, side), ceil_div(layout.columns, side))),
+        blocks_(blocks_of(layout.images, layout.image_slots(), ceil_div(layout.columns, columns))),
+        image_rows_(static_cast<Index>(result.view.lengths()[0] / layout.images)),
+        piece_rows_(static_cast<Index>(round_up(ceil_div(int64{image_rows_}, layout.image_slots()), rows))),
         mode_(best_store_mode<T>(analyse(result.view))),
         unaligned_mode_(best_store_mode<T>(analyse(result.view), 1)) {}
 
@@ -49,56 +56,105 @@ class TallyResult {
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const auto block = blocks_.base_index({block_index()});
-    const Array<Index, 2> origin{Index{block[0]} * side, Index{block[1]} * side};
+    const auto place = lanes_along<0, lanes, threads>().base_index({thread_index()});
+    const Index begin = block[0] * image_rows_ + block[1] * piece_rows_;
+    const Index length = lesser(piece_rows_, image_rows_ - block[1] * piece_rows_);
+    Totals totals{};
     release_next_kernel();
     await_previous_kernel();
-    const int along = in_vectors(shared, origin);
-    sync_block();
-    const auto tally = tallies_.of_part(0);
-    const uint32 real = tally.template real_rows<side>(result_.view, origin[0], thread_index());
-    const auto take = [&](const auto& stage) {
-      tally.template take<side, side, threads>(stage, 0, real, result_, origin, thread_index());
-    };
-    return along == 0 ? take(stage_of<0>(shared)) : take(stage_of<1>(shared));
+    in_store_mode<VectorStores::any, Result>(mode_, [&]<int Along, int Width>() PLEAT_INLINED {
+      const auto stage = stage_of<Along>(shared);
+      PLEAT_NO_UNROLL
+      for (Index top = Along == 0 ? begin / Width * Width : begin; top - begin < length; top += rows) {
+        fill<Along, Width>(stage, {top, Index{block[2]} * columns});
+        sync_block();
+        add(totals, stage, place,
+            [&](int row) { return within<Index>(top - begin + row, length) && result_.view.valid({top + row, 0}); });
+        sync_block();
+      }
+    });
+
+    const int slot = tallies_.first_slot_of(block[0]) + block[1];
+    const int first = block[2] * columns + place[1] * width;
+    const float count = over_lanes<lanes>(totals[0].count);
+    PLEAT_UNROLL
+    for (int i = 0; i < width; ++i) {
+      const Moments all = total_over_lanes<lanes>(totals[i], count);
+      tallies_.store(0, slot, first + i, place[0] == 0, all.mean, all.deviations);
+    }
+    tallies_.store_count(0, slot, place[0] == 0 && first == 0, count);
   }
 
  private:
-  static constexpr auto blocks_of(int64 runs, int64 stripes) {
-    return numbering(dim<"run">(static_cast<int>(runs)), dim<"stripe">(static_cast<int>(stripes)));
+  static constexpr auto blocks_of(int64 images, int64 pieces, int64 stripes) {
+    const auto any = number<int>;
+    return numbering(dim<"n">(any(images)), dim<"piece">(any(pieces)), dim<"stripe">(any(stripes)));
   }
 
   template <int Along>
   PLEAT_DEVICE static auto stage_of(char* shared) {
-    constexpr Constant<side> length;
-    const auto strides = tuple(1_c, Plain<decltype(pitch)>{});
-    return shared_tensor(reinterpret_cast<T*>(shared), strided(term<"row">(length, get<Along>(strides)),
-                                                               term<"column">(length, get<1 - Along>(strides))));
+    const auto strides = tuple(1_c, Constant<(Along == 0 ? rows : columns) + widest_vector<T>>{});
+    return shared_tensor(reinterpret_cast<T*>(shared),
+                         strided(term<"row">(Constant<rows>{}, get<Along>(strides)),
+                                 term<"column">(Constant<columns>{}, get<1 - Along>(strides))));
   }
 
-  // Fills the stage, and says along which dimension that is contiguous.
-  PLEAT_DEVICE int in_vectors(char* shared, Array<Index, 2> origin) const {
-    int along = 0;
-    in_store_mode<VectorStores::any, Result>(mode_, [&]<int Along, int Width>() {
-      // Scalars come a quarter at a time, to save registers.
-      constexpr int columns = Width > 1 || Along == 1 ? side : side / 4;
-      constexpr int rows = Width > 1 || Along == 0 ? side : side / 4;
-      using Shape = StoreShape<rows, columns, threads, Along, Width>;
-      Window<Shape, Result, Along, Width> source(result_, origin, thread_index());
-      Window<Shape, decltype(stage_of<Along>(shared))> target(stage_of<Along>(shared), {0, 0}, thread_index());
-      PLEAT_NO_UNROLL
-      for (int piece = 0; piece < side * side / rows / columns; ++piece) {
-        target.store(source.load());
-        source.template move<1 - Along>(side / 4);
-        target.template move<1 - Along>(side / 4);
+  template <int Along, int Width, class Stage>
+  PLEAT_DEVICE void fill(const Stage& stage, Array<Index, 2> origin) const {
+    const int thread = known_from_here(thread_index()) & 1023;
+    // Scalars come a quarter at a time, to save registers.
+    constexpr int pieces = Width > 1 ? 1 : 4;
+    constexpr int step = (Along == 0 ? columns : rows) / pieces;
+    using Shape = StoreShape<Along == 0 ? rows : step, Along == 0 ? step : columns, threads, Along, Width>;
+    Window<Shape, Result, Along, Width> source(result_, origin, thread);
+    Window<Shape, Stage> target(stage, {0, 0}, thread);
+    PLEAT_NO_UNROLL
+    for (int piece = 0; piece < pieces; ++piece) {
+      target.store(source.load());
+      source.template move<1 - Along>(step);
+      target.template move<1 - Along>(step);
+    }
+  }
+
+  // This thread's rows of the stage, in two passes.
+  template <class Stage, class Counts>
+  PLEAT_DEVICE static void add(Totals& totals, const Stage& stage, Array<int, 2> place, const Counts& counts) {
+    Array<Array<float, width>, rows / lanes> values;
+    Array<bool, rows / lanes> counted;
+    Array<float, width> sums{};
+    float count = 0;
+    PLEAT_UNROLL
+    for (int j = 0; j < values.size; ++j) {
+      const int row = place[0] + j * lanes;
+      const auto staged = Window<ThreadShape<Extents<1, width>>, Stage>(stage, {row, place[1] * width}, 0).load();
+      counted[j] = counts(row);
+      if (counted[j]) ++count;
+      PLEAT_UNROLL
+      for (int i = 0; i < width; ++i) {
+        values[j][i] = convert<float>(staged[i]);
+        if (counted[j]) sums[i] += values[j][i];
       }
-      along = Along;
-    });
-    return along;
+    }
+    if (count == 0) return;
+    const float before = totals[0].count;
+    const float share = fast_reciprocal(count);
+    const float weight = before > 0 ? count * fast_reciprocal(before + count) : 1;
+    PLEAT_UNROLL
+    for (int i = 0; i < width; ++i) {
+      Moments more{count, mean_of(sums[i], count, share)};
+      PLEAT_UNROLL
+      for (int j = 0; j < values.size; ++j) {
+        if (counted[j]) more.deviations += (values[j][i] - more.mean) * (values[j][i] - more.mean);
+      }
+      totals[i] = joined(totals[i], more, weight);
+    }
   }
 
   Result result_;
   Tallies<Index> tallies_;
-  decltype(blocks_of(1, 1)) blocks_;
+  decltype(blocks_of(1, 1, 1)) blocks_;
+  Index image_rows_;
+  Index piece_rows_;
   StoreMode mode_;
   StoreMode unaligned_mode_;
 };
@@ -114,9 +170,8 @@ class CondenseTallies {
 
   explicit CondenseTallies(const TallyLayout& layout)
       : tallies_(layout),
-        threads_(threads_of(layout.images,
-                            ceil_div(ceil_div(layout.slots(), layout.images) + 2 * layout.tile_runs(), span),
-                            layout.groups * layout.phases, layout.columns)) {}
+        threads_(threads_of(layout.images, ceil_div(layout.image_slots(), span), layout.groups * layout.phases,
+                            layout.columns)) {}
 
   [[nodiscard]] int blocks() const { return ceil_div(threads_.lengths()[0], threads); }
 
@@ -128,7 +183,6 @@ class CondenseTallies {
     const auto slots = tallies_.slots_of(number < threads_.lengths()[0] ? image : 0);
     const int first = slots[0] + piece * span;
     release_next_kernel();
-    await_previous_kernel();
     if (number < threads_.lengths()[0] && first <= slots[1])
       tallies_.condense(part, first, column, tallies_.template total<span>(part, column, first, slots[1]));
   }
@@ -148,11 +202,11 @@ class CondenseTallies {
 // tallies lie side by side.
 template <class Index, class Means, class Variances>
 class MergeTallies {
-  static constexpr int handful = 16;
+  static constexpr int handful = 8;
 
  public:
-  static constexpr int threads = handful * handful;
-  static constexpr int shared_bytes = threads * sizeof(Vector<float, 4>);
+  static constexpr int threads = 256;
+  static constexpr int shared_bytes = 2 * threads * sizeof(Vector<float, 4>);
   static constexpr bool starts_early = true;
 
   // It reads one slot in each `span`. A row of the tallies may have several pixels, `folds` of them, but then no parts.
@@ -163,10 +217,14 @@ class MergeTallies {
     phases_ = narrow(layout.phases * folds);
     members_ = narrow(layout.groups * layout.columns / folds / sets);
     fold_columns_ = folds > 1 ? narrow(layout.columns / folds) : 0;
-    const int64 handfuls = ceil_div(layout.slots(), layout.images * span * handful) * phases_ * members_;
-    const bool few_sets = layout.images * sets <= 512;
-    team_ = handfuls <= 1 ? 1 : handfuls > 2 * handful && few_sets ? threads : handful;
-    threads_ = three(narrow(ceil_div(layout.images * sets, threads / team_)), team_, threads / team_);
+    const int64 handfuls = ceil_div(layout.image_slots(), span * handful) * phases_ * members_;
+    // Four neighbouring sets fill a sector. More threads than a GPU holds at once would only wait.
+    const int64 elements = layout.images * sets;
+    const int64 largest_team = lesser<int64>(elements <= 128 ? threads : threads / 4, (1 << 16) / elements);
+    while (team_ < handfuls && 2 * int64{team_} <= largest_team) team_ *= 2;
+    across_ = threads / team_;
+    in_pairs_ = layout.image_slots() <= 2;
+    threads_ = three(narrow(ceil_div(elements, across_)), team_, across_);
     elements_ = three(1, narrow(layout.images), sets);
     items_ = three(narrow(layout.slots()), phases_, members_);
     channels_ = three(1, narrow(layout.groups), narrow(layout.columns));
@@ -182,12 +240,10 @@ class MergeTallies {
 
   PLEAT_DEVICE void operator()(char* shared) const {
     const auto [block, rank, own] = threads_.base_index({block_index() * threads + thread_index()}).items;
-    const int across = team_ == 1 ? threads : team_ == handful ? handful : 1;
-    const auto [beyond, image, set] = elements_.base_index({block * across + own}).items;
+    const auto [beyond, image, set] = elements_.base_index({block * across_ + own}).items;
     const auto [first, last] = tallies_.slots_of(image).items;
     const int count = beyond > 0 ? 0 : (divide(last - first, span_) / handful + 1) * phases_ * members_;
     release_next_kernel();
-    await_previous_kernel();
 
     Moments total;
     PLEAT_NO_UNROLL
@@ -196,11 +252,16 @@ class MergeTallies {
       const auto channel = channels_.base_index({set * members_ + item[2]});
       const int slot = first + item[0] * handful * span_.value;
       const int part = fold_columns_ > 0 ? 0 : channel[1] * phases_ + item[1];
-      total =
-          total + tallies_.template total<handful>(part, channel[2] + item[1] * fold_columns_, slot, last, span_.value);
+      const int column = channel[2] + item[1] * fold_columns_;
+      const Moments more = in_pairs_ ? tallies_.template total<2>(part, column, slot, last)
+                                     : tallies_.template total<handful>(part, column, slot, last, span_.value);
+      total = next == rank ? more : total + more;
     }
     PLEAT_NO_UNROLL
-    for (int left = team_; left > 1; left /= handful) total = gathered(total, shared, left / handful * across);
+    for (int held = threads; held > across_; held = greater(held / handful, across_)) {
+      total = gathered(total, shared, held);
+      shared += held * sizeof(Vector<float, 4>);
+    }
     if (rank > 0 || count == 0) return;
     put(means_, image, set, total.mean);
     put(variances_, image, set, total.variance());
@@ -211,19 +272,23 @@ class MergeTallies {
     return numbering(dim<"outer">(outer), dim<"middle">(middle), dim<"inner">(inner));
   }
 
-  // Each of the first `apart` threads gets the total of a handful that lie so far apart.
-  PLEAT_DEVICE static Moments gathered(const Moments& own, char* shared, int apart) {
+  // So many threads hold totals. Each of the first few gets that of up to a handful of them.
+  PLEAT_DEVICE Moments gathered(const Moments& own, char* shared, int held) const {
+    const int apart = greater(held / handful, across_);
     const auto place = [&](int thread) { return reinterpret_cast<float*>(shared) + 4 * thread; };
-    shared_store(place(thread_index()),
-                 bit_cast<Vector<float, 4>>(Array<float, 4>{own.count, own.mean, own.deviations, 0}));
+    if (thread_index() < held) {
+      shared_store(place(thread_index()),
+                   bit_cast<Vector<float, 4>>(Array<float, 4>{own.count, own.mean, own.deviations, 0}));
+    }
     sync_block();
+    if (thread_index() >= apart) return {};
     Array<Moments, handful> some{};
     PLEAT_UNROLL
     for (int i = 0; i < handful; ++i) {
-      const auto theirs = shared_load<4>(place(lesser(thread_index(), apart - 1) + i * apart));
+      if (i * apart >= held) continue;
+      const auto theirs = shared_load<4>(place(thread_index() + i * apart));
       some[i] = {theirs[0], theirs[1], theirs[2]};
     }
-    sync_block();
     return total_of(some);
   }
 
@@ -242,7 +307,9 @@ class MergeTallies {
   int phases_ = 0;
   int members_ = 0;
   int fold_columns_ = 0;
-  int team_ = 0;
+  int team_ = 1;
+  int across_ = 0;  // The elements of a block.
+  bool in_pairs_ = false;
   decltype(three(1, 1, 1)) threads_{};   // (block, rank in the team, element of the block)
   decltype(three(1, 1, 1)) elements_{};  // (0 unless past the last, image, set)
   decltype(three(1, 1, 1)) items_{};     // (handful of slots, phase or fold, member of the set)
@@ -253,7 +320,7 @@ template <class Index, class Means, class Variances>
 std::vector<Step> merging_steps(const Means& means, const Variances& variances, const TallyLayout& layout,
                                 int folds = 1) {
   constexpr int span = CondenseTallies<Index>::span;
-  const bool condenses = layout.slots() / layout.images >= 16 * span && layout.bytes() > 1 << 20;
+  const bool condenses = layout.image_slots() > 32 * span && layout.bytes() > 1 << 20;
   std::vector<Step> steps;
   if (condenses) steps.push_back({launcher_of_kernel(CondenseTallies<Index>(layout))});
   steps.push_back({launcher_of_kernel(

@@ -104,6 +104,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
         (Source::tma && Source::reading == Reading::channels && !Source::shifts && task.form != Form::product);
     kernel.tma_source = Source::tma;
     kernel.skips_taps = Source::tma && !chosen.ping_pong;
+    kernel.carries_tallies =
+        detail::carries_tallies(detail::with_stores_for(config, task.role(), Source::reading), task.result_bytes);
     return detail::GemmScheduler(kernel, detail::pace_of_hopper, task, Source::order(task, depth(task, chosen)), budget)
         .propose();
   }
@@ -206,14 +208,17 @@ struct Hopper : detail::ImplicitGemm<Source> {
       const auto a = Source::template loader<Atom, config, true>(problem, whole.task);
       const Task& task = whole.task;
       const Splitting<float> splitting = Hopper::template splitting_of<float>(problem, schedule);
+      const TallyLayout& tallies = schedule.tallies;
       // A layer that widens leaves the larger tensor, which the next then takes from its end.
-      const TileOptions tiles{splitting.splits, schedule.tile_rows,
+      const TileOptions tiles{splitting.splits,
+                              schedule.tile_rows,
                               schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
-                              task.channels >= task.filters,
-                              greater(static_cast<int>(task.channels + schedule.order.repeated), 1)};
+                              task.channels >= task.filters && (tallies.period == 0 || tallies.images == 1),
+                              greater(static_cast<int>(task.channels + schedule.order.repeated), 1),
+                              tallies.period / config.teams};
       return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
                         typename Hopper::template TalliesOf<AnyProblem>, Mapper, Mender>(
-          problem, a, b, task.alignments.result, tiles, splitting.partials, schedule.tallies, mapper,
+          problem, a, b, task.alignments.result, tiles, splitting.partials, tallies, mapper,
           Mender(task, schedule.order));
     };
     const Lowering<AnyProblem, Source, Partner> lowering(whole, schedule.order);

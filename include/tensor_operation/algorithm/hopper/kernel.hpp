@@ -54,7 +54,9 @@ class HopperGemm {
   // Threads that gather have no register to spare for either.
   static constexpr bool may_descend = requires { Problem::shifted; } && !stores;
   static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
-  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes, Ring::shared_bytes>;
+  static constexpr bool carries = !same<AnyTallies, NoTallies> && carries_tallies(Config, sizeof(Result));
+  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes,
+                              carries ? bytes_to_carry_tallies(columns) : 0, Ring::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires Problem::has_taps && !Problem::shifted; };
   static constexpr bool may_join = requires(LoaderA a) { a.seam.joined; };
   static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
@@ -92,8 +94,10 @@ class HopperGemm {
         // Shifts read the zeros past A's last row, and a recheck would find NaNs past B's.
         a_(shifted ? a.fitted_to(m, m) : a.fitted_to(whole.part(0).m(), options.rows)),
         b_(b.fitted_to(rechecks ? n : whole.part(0).n(), n)),
-        tiles_(whole, options),
-        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, options.rows)) {}
+        tiles_(whole, options, tallied.exists()),
+        mode_(choose_store_mode<Config.vector_stores>(whole, alignment, options.rows)) {
+    if (carries && tallied.exists()) require_vectors_to_carry_tallies(mode_);
+  }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
     return tiles_.blocks(multiprocessors);
@@ -276,6 +280,17 @@ class HopperGemm {
     }
   }
 
+  template <class Own>
+  [[nodiscard]] PLEAT_DEVICE auto tally_of(Own& own, const Work& work, [[maybe_unused]] Index first) const {
+    if constexpr (carries) {
+      const Index end = lesser(lesser(first + slabs * Atom::m, work.m + tiles_.rows()), tallies.rows());
+      return own.of_run(work.part, first, end - first,
+                        [this, first](int row) { return tallies.lies_in_a_line(first + row); });
+    } else {
+      return own.of_part(work.part);
+    }
+  }
+
   PLEAT_INLINED PLEAT_DEVICE void multiply(const Places& places, Ring ring, int group) const {
     const int thread = thread_index() & (Atom::lanes - 1);
     const auto place = numbering(dim<"team">(Constant<teams>{}), dim<"m">(Constant<Config.warps.m>{}),
@@ -289,6 +304,7 @@ class HopperGemm {
     Sums sums;
     sums.clear();
     const Store store(sums, places.staging(group), 1 + group, thread);
+    decltype(auto) own = own_tallies<carries>(tallies, places.tallies(ring.stages(), group), thread, tiles_.descend());
     const bool kept = tiles_.keep_filter();
     int place_of_a = 0;
 
@@ -302,9 +318,15 @@ class HopperGemm {
       HalfSteps half_steps = tiles_.half_steps(work);
       bool half = false;
       auto mender = mender_.cursor(problem, work, row, thread);
-      const auto run = [&]<Along A, Along B>() {
+      const Array<Index, 2> origin{work.m + row, work.n + column};
+      auto tally = tally_of(own, work, origin[0]);
+      const auto finish = [&]() PLEAT_INLINED {
+        if constexpr (carries) tally.turn_to(0);
+        sums.template await<0>();
+      };
+      const auto run = [&]<Along A, Along B>() PLEAT_INLINED {
         PLEAT_NO_UNROLL
-        for (Index step = 0; step < steps; ++step) {
+        for (Index step = 0; step == 0 || step < steps; ++step) {
           if (walk.gathers_now()) {
             place_of_a = next_place(place_of_a, ring);
             half = pads_channels && half_steps.next();
@@ -335,16 +357,24 @@ class HopperGemm {
           const int advance = walk.advance();
           if (keeps) kept_place += advance;
         }
-        sums.template await<0>();
+        finish();
       };
-      const Array<Index, 2> origin{work.m + row, work.n + column};
       const bool same_columns = tile != first && tiles_.stay_in_their_columns();
       store.template fetch_during<Config.vector_stores>(gemm_of(work), origin, same_columns, [&]() PLEAT_INLINED {
-        sums.start(static_cast<int>(steps));
+        sums.start();
         if (kept && tile == first) mbarrier_wait(places.kept_barrier(), 0);
         team_turns.await(Turns::started_all);
-        a_.as_it_lies([&]<Along A>() { b_.as_it_lies([&]<Along B>() { run.template operator()<A, B>(); }); });
-        if (steps > 0 && thread % 32 == 0) ring.release_previous();
+        // Each branch must finish on its own, with no way round its loop. Else ptxas spills, or serialises the
+        // products.
+        if (teams > 1 || steps > 0) {
+          a_.as_it_lies([&]<Along A>() PLEAT_INLINED {
+            b_.as_it_lies([&]<Along B>() PLEAT_INLINED { run.template operator()<A, B>(); });
+          });
+          if (thread % 32 == 0) ring.release_previous();
+        } else {
+          sums.clear();
+          finish();
+        }
         if (thread % 32 == 0) team_turns.announce(Turns::released_all);
       });
 
@@ -353,7 +383,7 @@ class HopperGemm {
           store.store_unstaged(partials.matrix(work.split, work.part, static_cast<int>(work.m) + tiles_.rows()),
                                origin);
       } else {
-        store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tallies.of_part(work.part));
+        store.template store<Config.vector_stores>(gemm_of(work), mode_, origin, tally);
       }
     }
   }

@@ -12,16 +12,19 @@ PLEAT_HOST_DEVICE constexpr int carve_out(int bytes) {
   return greater(round_up(bytes - 3 * 1024, 32 * 1024), 0) + 3 * 1024;
 }
 
-// Shared memory holds the tiles of A, then those of B from the last to the first, each multiplier's staging for its
-// stores, and the barriers. A kernel that may keep B's tiles takes any room that the L1 cache would not get.
-template <class T, GemmConfig Config, bool Shifted, bool MayKeep, int StagingBytes, int RingBytes>
+// Shared memory holds the tiles of A, each multiplier's carried tallies, the tiles of B from the last to the first,
+// each multiplier's staging for its stores, and the barriers. A kernel that may keep B's tiles takes any room that the
+// L1 cache would not get.
+template <class T, GemmConfig Config, bool Shifted, bool MayKeep, int StagingBytes, int TallyBytes, int RingBytes>
 class SharedPlaces {
   static constexpr int a_bytes = (Config.tile.m + (Shifted ? shift_limit : 0)) * tma_line_bytes;
   static constexpr int b_bytes = Config.tile.n * tma_line_bytes;
-  static constexpr int all_staging = Config.teams * Config.warps.m * Config.warps.n * StagingBytes;
+  static constexpr int multipliers = Config.teams * Config.warps.m * Config.warps.n;
+  static constexpr int all_staging = multipliers * StagingBytes;
+  static constexpr int all_tallies = round_up(multipliers * TallyBytes, 1024);
   static constexpr int barrier_bytes = RingBytes + (1 + 2 * Config.teams) * sizeof(uint64);
   static constexpr int rest = all_staging + barrier_bytes;
-  static constexpr int least_tiles = Config.stages * (a_bytes + b_bytes);
+  static constexpr int least_tiles = Config.stages * (a_bytes + b_bytes) + all_tallies;
   static constexpr int staging_start = MayKeep ? (carve_out(least_tiles + rest) - rest) / 1024 * 1024 : least_tiles;
   static constexpr int ring_start = staging_start + all_staging;
 
@@ -31,8 +34,9 @@ class SharedPlaces {
   static constexpr int bytes = ring_start + barrier_bytes;
 
   // Those of A that fit beside so many tiles of B.
-  PLEAT_HOST_DEVICE static constexpr int stages_beside(int64 tiles) {
-    return static_cast<int>(lesser<int64>((staging_start - tiles * b_bytes) / a_bytes, Config.stages));
+  PLEAT_HOST_DEVICE static constexpr int stages_beside(int64 tiles, bool tallies) {
+    const int64 room = staging_start - tiles * b_bytes - (tallies ? all_tallies : 0);
+    return static_cast<int>(lesser<int64>(room / a_bytes, Config.stages));
   }
 
   PLEAT_DEVICE explicit SharedPlaces(char* shared) : shared_(shared) {}
@@ -40,6 +44,9 @@ class SharedPlaces {
   [[nodiscard]] PLEAT_DEVICE T* a(int place) const { return reinterpret_cast<T*>(shared_ + place * a_bytes); }
   [[nodiscard]] PLEAT_DEVICE T* b(int place) const {
     return reinterpret_cast<T*>(shared_ + staging_start - b_bytes - place * b_bytes);
+  }
+  [[nodiscard]] PLEAT_DEVICE char* tallies(int stages, int multiplier) const {
+    return shared_ + stages * a_bytes + multiplier * TallyBytes;
   }
   [[nodiscard]] PLEAT_DEVICE char* staging(int multiplier) const {
     return shared_ + staging_start + multiplier * StagingBytes;

@@ -19,10 +19,9 @@ PLEAT_HOST_DEVICE constexpr int fewest_stages_beside_a_filter(const GemmConfig& 
   return lesser(config.stages, shifts ? 3 : 4);
 }
 
-// Of at most `room` blocks, so many that each stays in one of `across` columns of tiles, or 0 if too many would idle.
-PLEAT_HOST_DEVICE constexpr int64 blocks_in_their_columns(int64 tiles, int64 across, int64 room) {
-  const int64 blocks = room / across * across;
-  return blocks > 0 && ceil_div(tiles, blocks) <= ceil_div(tiles, room) * 33 / 32 ? blocks : 0;
+// See CarriedTallies.
+PLEAT_HOST_DEVICE constexpr bool carries_tallies(const GemmConfig& config, int result_bytes) {
+  return result_bytes == 2 && config.vector_stores == VectorStores::along_n;
 }
 
 struct TileOptions {
@@ -33,7 +32,8 @@ struct TileOptions {
   LiveTaps live{};
   // Takes the last tiles first. The kernel before ended there, so those of a large source are still in the L2 cache.
   bool descends = false;
-  int channels = 1 << 30;  // Of each tap, if they are padded to whole steps.
+  int channels = 1 << 30;      // Of each tap, if they are padded to whole steps.
+  int blocks_in_a_column = 0;  // If they must stay in their columns.
 };
 
 // Small products are so short that the branch costs more than it saves.
@@ -62,7 +62,8 @@ class HopperTiles {
   };
 
   template <class Problem>
-  PLEAT_HOST_DEVICE constexpr HopperTiles(const Problem& problem, const TileOptions& options)
+  PLEAT_HOST_DEVICE constexpr HopperTiles(const Problem& problem, const TileOptions& options,
+                                          [[maybe_unused]] bool tallies)
       : grid_(problem, options.splits, options.rows),
         live_(options.live),
         across_(divisor(greater(problem.parts() * static_cast<int>(ceil_div(problem.part(0).n(), Config.tile.n)), 1))),
@@ -70,10 +71,11 @@ class HopperTiles {
         steps_(walk_of(problem, 0).steps(gathers_)),
         blocks_(divisor(ceil_div(options.channels, Config.tile.k))),
         ends_in_half_((options.channels - 1) % Config.tile.k < Config.tile.k / 2),
+        fixed_blocks_(options.blocks_in_a_column * across_.value),
         has_parts_(problem.parts() > 1),
         descends_(options.descends) {
     if constexpr (Places::may_keep) {
-      const int stages = Places::stages_beside(steps_);
+      const int stages = Places::stages_beside(steps_, tallies);
       const bool alike = options.splits == 1 && problem.part(0).k() == problem.part(problem.parts() - 1).k();
       if (alike && steps_ > 0 && stages >= fewest_stages_beside_a_filter(Config, Places::shifted))
         stages_if_kept_ = stages;
@@ -82,6 +84,7 @@ class HopperTiles {
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks(int multiprocessors) const {
     const int room = multiprocessors * Config.min_blocks;
+    if (fixed_blocks_ > 0) return fixed_blocks_;
     if (size() <= room) return size();
     const auto aligned = static_cast<int>(blocks_in_their_columns(size(), across_.value, room));
     if (aligned > 0 && stages_if_kept_ > 0) return aligned;
@@ -95,6 +98,7 @@ class HopperTiles {
   [[nodiscard]] PLEAT_DEVICE int gathers() const { return gathers_; }
   [[nodiscard]] PLEAT_DEVICE int steps() const { return steps_; }
 
+  [[nodiscard]] PLEAT_DEVICE bool descend() const { return MayDescend && descends_; }
   [[nodiscard]] PLEAT_DEVICE bool stay_in_their_columns() const {
     return divide(block_count(), across_) * across_.value == block_count();
   }
@@ -106,7 +110,7 @@ class HopperTiles {
 
   template <class Problem>
   [[nodiscard]] PLEAT_DEVICE Work work(const Problem& problem, int tile) const {
-    Work work{grid_[MayDescend && descends_ ? size() - 1 - tile : tile], gathers_};
+    Work work{grid_[descend() ? size() - 1 - tile : tile], gathers_};
     if constexpr (Config.teams > 1) return work;
     work.steps = grid_.steps(work, problem.part(work.part).k());
     if constexpr (SkipsTaps) {
@@ -134,6 +138,7 @@ class HopperTiles {
   Divisor<int> blocks_;  // Of channels, each a step deep.
   int ends_in_half_;
   int stages_if_kept_ = 0;  // 0 if the filter is not kept.
+  int fixed_blocks_;
   bool has_parts_;
   bool descends_;
 };

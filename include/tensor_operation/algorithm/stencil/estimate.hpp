@@ -46,6 +46,8 @@ struct StencilWork {
             sums * (vectors ? 0.045 : 0.13)};
   }
 
+  static constexpr Effort tallying(const StencilTile& tile) { return {200.0 * ceil_div(tile.rows * tile.columns, 64)}; }
+
   // Each of so many blocks takes `turns` tiles.
   [[nodiscard]] constexpr double cycles(const Task& task, const Budget& budget, const StencilConfig& config,
                                         int64 blocks, int64 turns) const {

@@ -8,7 +8,8 @@
 
 namespace pleat::detail {
 
-// In bytes. Shared memory holds the staging for the stores, the table of offsets, each round's filter, and the halo.
+// In bytes. Shared memory holds the staging for the stores, the carried tallies, the table of offsets, each round's
+// filter, and the halo.
 struct StencilPlaces {
   StencilTile tile{};
   Rectangle filter{};  // One round's: a row for each tap, and a column for each filter.
@@ -16,8 +17,11 @@ struct StencilPlaces {
   int rounds = 1;
 
   // The most that any epilogue takes.
-  PLEAT_HOST_DEVICE static constexpr int table_start(const StencilConfig& config) {
+  PLEAT_HOST_DEVICE static constexpr int tallies_start(const StencilConfig& config) {
     return config.n > 16 ? 9 * 1024 : 5 * 1024;
+  }
+  PLEAT_HOST_DEVICE static constexpr int table_start(const StencilConfig& config) {
+    return tallies_start(config) + (config.carries_tallies() ? bytes_to_carry_tallies(config.n) : 0);
   }
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int filter_start(const StencilConfig& config) const {
     return table_start(config) + 8 * table_length(tile.taps * tile.halo.vectors);
@@ -31,7 +35,7 @@ struct StencilPlaces {
 };
 
 // The problem is a Correlation with three axes.
-template <class Atom, StencilConfig Config, class Problem>
+template <class Atom, StencilConfig Config, class Problem, bool MayTally>
 class StencilCorrelation {
   using T = typename Atom::Operand;
   using Result = typename decltype(Problem::target)::Element;
@@ -48,12 +52,14 @@ class StencilCorrelation {
                 "A stencil's vectors have 16 bytes, or 8 with elements of 16 bits.");
 
   Problem problem;
+  Choose<MayTally, Tallies<int>, NoTallies> tallies;  // In their layout, each rectangle has Config.m rows.
 
   // So many `workers` share the rectangles. `alignment` is the result's, in bytes. With `skips_padding`, taps that meet
   // only padding in depth are no terms.
   PLEAT_HOST_DEVICE constexpr StencilCorrelation(const Problem& whole, const StencilPlaces& places, int workers,
-                                                 int alignment, bool skips_padding)
+                                                 int alignment, bool skips_padding, const TallyLayout& tallied)
       : problem(whole),
+        tallies(tallied),
         tile_(places.tile),
         rows_(divisor(tile_.rows)),
         columns_(divisor(tile_.columns)),
@@ -75,6 +81,7 @@ class StencilCorrelation {
     mode_ = best_store_mode<Result>(result, alignment / int{sizeof(T)});
     if (mode_ == StoreMode::scalars_along_n && whole.sizes.filters < 8)
       mode_ = StoreMode::scalars;  // Fewer lanes idle.
+    if (tallied.exists()) require_vectors_to_carry_tallies(mode_);
   }
 
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int blocks() const { return blocks_.lengths()[0]; }
@@ -110,6 +117,8 @@ class StencilCorrelation {
         }
       }
     };
+    decltype(auto) carried =
+        own_tallies<MayTally>(tallies, shared + StencilPlaces::tallies_start(Config), thread_index());
     release_next_kernel();
     await_previous_kernel();
     each_round([&](int tap, int channel, T* place) PLEAT_INLINED {
@@ -125,7 +134,7 @@ class StencilCorrelation {
       const auto whole = gemm(result, result, result, problem.epilogue.seen_through(in_tile));
       using Store = WarpgroupStore<Sums, Config.n, Sums::slabs,
                                    Choose<sizeof(Result) == 2, Plain<decltype(whole.epilogue)>, NoEpilogue>>;
-      static_assert(Store::shared_bytes <= StencilPlaces::table_start(Config));
+      static_assert(Store::shared_bytes <= StencilPlaces::tallies_start(Config));
       const Store store(sums, shared, 1, thread_index());
       store.template fetch_during<VectorStores::any>(
           whole, Array<int, 2>{0, first_filter}, tile != own[0], [&]() PLEAT_INLINED {
@@ -139,7 +148,8 @@ class StencilCorrelation {
               sums.multiply(place, taps * tile_.halo.vectors);
             });
           });
-      store.template store<VectorStores::any>(whole, mode_, Array<int, 2>{0, first_filter}, NoTallies{});
+      store.template store<VectorStores::any>(whole, mode_, Array<int, 2>{0, first_filter},
+                                              tally_of(carried, own[1], tile, result.view));
     }
   }
 
@@ -166,6 +176,19 @@ class StencilCorrelation {
       }
     }
   };
+
+  template <class Carried, class View>
+  PLEAT_DEVICE static auto tally_of([[maybe_unused]] Carried& carried, [[maybe_unused]] int part,
+                                    [[maybe_unused]] int tile, [[maybe_unused]] const View& result) {
+    if constexpr (MayTally) {
+      auto run =
+          carried.of_run(part, tile * Config.m, result.lengths()[0], [&](int row) { return result.valid({row, 0}); });
+      run.turn_to(0);
+      return run;
+    } else {
+      return NoTallies{};
+    }
+  }
 
   // Blocks that read the same halos are neighbours.
   PLEAT_HOST_DEVICE static constexpr auto blocks_of(int workers, int parts, int columns) {

@@ -8,13 +8,14 @@
 namespace pleat {
 
 // Operand is float16, bfloat16 or tfloat32. It reads any descriptors, and vectors of channels where there are any, and
-// needs no workspace.
+// needs no workspace of its own.
 template <class Operand>
 struct Stencil {
   using Config = StencilConfig;
   struct Schedule {
     detail::StencilPlaces places{};
     int workers = 1;
+    TallyLayout tallies{};
   };
   static constexpr int rank = 3;
 
@@ -27,7 +28,11 @@ struct Stencil {
   static constexpr Proposal<Schedule> propose(const Task& task, const Config& config, const Budget& budget) {
     using namespace detail;
     if (budget.splits > 1) return {{"It does not split its sums."}};
-    return quickest_stencil<Schedule>(task, [&](const StencilTile& tile) { return plan(task, config, budget, tile); });
+    auto proposal =
+        quickest_stencil<Schedule>(task, [&](const StencilTile& tile) { return plan(task, config, budget, tile); });
+    if (proposal.outlook.objection == nullptr && config.carries_tallies())
+      proposal.outlook.tallies = proposal.schedule.tallies = tallies_of(task, proposal.schedule, budget);
+    return proposal;
   }
 
   template <class Steps>
@@ -40,8 +45,12 @@ struct Stencil {
     using namespace detail;
     const Task& task = whole.task;
     const auto problem = Lowering<AnyProblem, Scalars>(whole, stencil_order(task, Chosen.vector_bytes)).in_place();
-    return StencilCorrelation<MmaSync<Operand>, Chosen, Plain<decltype(problem)>>(
-        problem, schedule.places, schedule.workers, task.alignments.result, task.form == Form::backward);
+    using Target = typename AnyProblem::Target;
+    constexpr bool may_tally = AnyProblem::promise.tallies && Chosen.carries_tallies() && is_strided<Target> &&
+                               sizeof(typename Target::Element) == 2;
+    return StencilCorrelation<MmaSync<Operand>, Chosen, Plain<decltype(problem)>, may_tally>(
+        problem, schedule.places, schedule.workers, task.alignments.result, task.form == Form::backward,
+        schedule.tallies);
   }
 
   template <class Kernel>
@@ -50,6 +59,7 @@ struct Stencil {
     detail::point(kernel.problem.filter.data, pointers.filter);
     detail::point(kernel.problem.target.data, pointers.result);
     detail::bind_epilogue(kernel.problem.epilogue, pointers);
+    detail::bind_tallies(kernel, pointers);
   }
 
   static constexpr Naming naming(Role /*role*/, const Config& config) {
@@ -64,6 +74,14 @@ struct Stencil {
   static constexpr void variations(const Task& /*task*/, const Config& /*own*/, const Offer& /*offer*/) {}
 
  private:
+  static constexpr TallyLayout tallies_of(const Task& task, const Schedule& schedule, const Budget& budget) {
+    const int64 rows = schedule.places.tile.count(task) * Config::m;
+    if (task.tallied_images == 0 || !detail::may_carry_tallies(task) || rows == 0 || rows > Task::most_index) return {};
+    const TallyLayout layout{task.groups,         task.phases(), rows,      task.filters,
+                             task.tallied_images, Config::m,     Config::m, schedule.workers};
+    return layout.bytes() <= budget.workspace_limit ? layout : TallyLayout{};
+  }
+
   // With as many channels in a round as fit beside the whole filter.
   static constexpr Proposal<Schedule> plan(const Task& task, const Config& config, const Budget& budget,
                                            const detail::StencilTile& tile) {
@@ -101,6 +119,7 @@ struct Stencil {
     work.tile.add(StencilWork::multiplying(tile, Config::m / 16.0 / Config::warps, config.n / 16),
                   places.rounds * live * share * ceil_div(tile.taps * vectors * bytes, 32) * (bytes == 8 ? 1.9 : 1));
     work.tile.add(StencilWork::storing(task, tile, config.n, budget.epilogue_effort), 1);
+    if (config.carries_tallies() && task.tallied_images > 0) work.tile.add(StencilWork::tallying(tile), 1);
     const int64 most = greater<int64>(int64{budget.machine.multiprocessors} * config.min_blocks / teams, 1);
     const int workers = even_piece(tile.count(task), most);
     return {{.cycles = work.cycles(task, budget, config, workers * teams, ceil_div(tile.count(task), workers)) *

@@ -18,6 +18,8 @@ struct StencilConfig {
 
   static constexpr int m = 256;  // The most outputs.
   static constexpr int warps = detail::Walk::threads / 32;
+  // Beside the few products of a narrower tile, that takes as long as reading the result again.
+  [[nodiscard]] PLEAT_HOST_DEVICE constexpr bool carries_tallies() const { return n == 64; }
   // So many blocks fit Hopper's shared memory, and one fits any GPU's.
   [[nodiscard]] PLEAT_HOST_DEVICE constexpr int shared_bytes() const {
     return detail::lesser(220 / min_blocks, 99) * 1024;
