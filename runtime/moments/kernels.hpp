@@ -12,12 +12,19 @@ template <class T, class Index>
 OwnedLauncher reading_of(const Reading& reading) {
   const auto narrow = [](int64 number) { return static_cast<Index>(number); };
   const auto& [lengths, strides] = std::tie(reading.lengths, reading.strides);
-  const auto view =
-      strided(term<"n">(narrow(lengths[0]), narrow(strides[0])), term<"d">(narrow(lengths[1]), narrow(strides[1])),
-              term<"h">(narrow(lengths[2]), narrow(strides[2])), term<"w">(narrow(lengths[3]), narrow(strides[3])),
-              term<"c">(narrow(reading.layout.columns), narrow(reading.channel_stride)));
-  return launcher_of_kernel(
-      TallyResult(unbound<const T>(view.template merge<"pixel", "n", "d", "h", "w">()), reading.layout));
+  const auto h = term<"h">(narrow(lengths[2]), narrow(strides[2]));
+  const auto w = term<"w">(narrow(lengths[3]), narrow(strides[3]));
+  const auto channels = term<"c">(narrow(reading.layout.columns), narrow(reading.channel_stride));
+  const auto reader = [&](const auto& view) {
+    return launcher_of_kernel(TallyResult(unbound<const T>(view), reading.layout));
+  };
+  if constexpr (sizeof(Index) == 4) {
+    return reader(strided(h, w, channels).template merge<"pixel", "h", "w">());
+  } else {
+    const auto n = term<"n">(lengths[0], strides[0]);
+    const auto d = term<"d">(lengths[1], strides[1]);
+    return reader(strided(n, d, h, w, channels).template merge<"pixel", "n", "d", "h", "w">());
+  }
 }
 
 inline OwnedLauncher reading_of(const Reading& reading) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "../device/back_ends.hpp"
 #include "../product/fp8_rules.hpp"
@@ -16,6 +17,19 @@ int64 images_of(const TensorGeometry& result, const MomentOptions& options) {
 
 int64 sets_of(const TensorGeometry& result, const MomentOptions& options) {
   return options.sets == 0 ? result.lengths[1] : options.sets;
+}
+
+// Each axis takes a division for each pixel. Those that are left come last.
+void join_axes(moments::Reading& reading) {
+  const auto lengths = std::exchange(reading.lengths, {1, 1, 1, 1});
+  const auto strides = std::exchange(reading.strides, {});
+  int place = lengths.size;
+  for (int axis = lengths.size - 1; axis >= 0; --axis) {
+    if (lengths[axis] == 1) continue;
+    if (place == lengths.size || strides[axis] != reading.lengths[place] * reading.strides[place])
+      reading.strides[--place] = strides[axis];
+    reading.lengths[place] *= lengths[axis];
+  }
 }
 
 }  // namespace
@@ -40,7 +54,6 @@ Measuring::Measuring(const Convolution& problem, const TensorGeometry& result, c
     reading_.strides[place++] = result.lengths[d] > 1 ? result.strides[d] : 0;
   }
   reading_.type = is_fp8(problem.type) ? problem.result_type.value_or(DataType::fp16) : problem.type;
-  reading_.wide = result.span > Task::most_bytes / result.element_bytes;
   reading_.channel_stride = result.lengths[1] > 1 ? result.strides[1] : 0;
   const int64 channels = result.lengths[1];
   // A few channels would leave most of a block idle, so neighbouring pixels become one row.
@@ -52,6 +65,8 @@ Measuring::Measuring(const Convolution& problem, const TensorGeometry& result, c
     reading_.lengths[3] /= folds;
     reading_.strides[3] *= folds;
   }
+  join_axes(reading_);
+  reading_.wide = result.span > Task::most_bytes / result.element_bytes || reading_.lengths[1] > 1;
   reading_.layout =
       TallyLayout::of_result(pixels / reading_.folds, channels * reading_.folds, images_of(result, options));
 }

@@ -8,7 +8,7 @@ namespace pleat::detail::moments {
 // Reads a result as a matrix (pixel, c), whose pixels are (n, d, h, w) in some order.
 struct Reading {
   DataType type = DataType::fp32;
-  bool wide = false;
+  bool wide = false;  // Else it has 32-bit indices, and the first two lengths are 1.
   Array<int64, 4> lengths{1, 1, 1, 1};
   Array<int64, 4> strides{};
   int64 channel_stride = 0;

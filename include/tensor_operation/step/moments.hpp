@@ -61,7 +61,6 @@ class TallyResult {
     const Index length = lesser(piece_rows_, image_rows_ - block[1] * piece_rows_);
     Totals totals{};
     release_next_kernel();
-    await_previous_kernel();
     in_store_mode<VectorStores::any, Result>(mode_, [&]<int Along, int Width>() PLEAT_INLINED {
       const auto stage = stage_of<Along>(shared);
       PLEAT_NO_UNROLL
@@ -74,6 +73,7 @@ class TallyResult {
       }
     });
 
+    await_previous_kernel();  // An empty piece has not yet.
     const int slot = tallies_.first_slot_of(block[0]) + block[1];
     const int first = block[2] * columns + place[1] * width;
     const float count = over_lanes<lanes>(totals[0].count);
@@ -108,6 +108,7 @@ class TallyResult {
     using Shape = StoreShape<Along == 0 ? rows : step, Along == 0 ? step : columns, threads, Along, Width>;
     Window<Shape, Result, Along, Width> source(result_, origin, thread);
     Window<Shape, Stage> target(stage, {0, 0}, thread);
+    await_previous_kernel();
     PLEAT_NO_UNROLL
     for (int piece = 0; piece < pieces; ++piece) {
       target.store(source.load());
