@@ -134,22 +134,25 @@ class Listed final : public Kernel {
 };
 
 // Tallies add to a kernel's code, so only those have them that a channels-last network runs in a 16-bit type.
+template <class Entry, class Algorithm>
+constexpr bool takes_tallies() {
+  if (Entry::promise.role != Role::correlation || sizeof(ElementOf<typename Entry::Operand>) != 2) return false;
+  if constexpr (requires { Entry::config.carries_tallies(); }) {
+    return Entry::config.carries_tallies() && !Entry::promise.borders;
+  } else if constexpr (requires { requires Algorithm::reading == Reading::channels; }) {
+    return Entry::config.vector_stores != VectorStores::along_m && !Algorithm::maps &&
+           !requires { requires Algorithm::has_no_register_to_spare; };
+  } else {
+    return false;
+  }
+}
+
 template <class Entry>
 constexpr Promise promise_of() {
   using Algorithm = typename Core<typename Entry::Algorithm>::Type;
   Promise own = Entry::promise;
   own.maps = requires { requires Algorithm::maps; };
-  constexpr bool may_tally =
-      Entry::promise.role == Role::correlation && sizeof(ElementOf<typename Entry::Operand>) == 2;
-  if constexpr (
-      may_tally && requires { requires Algorithm::reading == Reading::channels; } &&
-      !requires { requires Algorithm::has_no_register_to_spare; }) {
-    return Entry::config.vector_stores == VectorStores::along_m || own.maps ? own : own.with_tallies();
-  } else {
-    return may_tally && requires {
-      requires Entry::config.carries_tallies() && !Entry::promise.borders;
-    } ? own.with_tallies() : own;
-  }
+  return takes_tallies<Entry, Algorithm>() ? own.with_tallies() : own;
 }
 
 template <class Entry>

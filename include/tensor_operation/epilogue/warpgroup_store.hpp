@@ -70,7 +70,7 @@ class WarpgroupStore {
               return store_rounded<Along, Width, true>(gemm.c, NoEpilogue{}, origin, tally);
           }
         }
-        if constexpr (is_carried<Tally> && (Along == 0 || Width == 1)) {
+        if constexpr (is_carried<Tally> && (Along == 0 || Width == 1)) {  // See may_carry_tallies().
           store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin);
         } else {
           store_rounded<Along, Width>(gemm.c, gemm.epilogue, origin, tally);
