@@ -88,7 +88,8 @@ class Loaded final : public Launcher {
                           .blockDimZ = 1,
                           .sharedMemBytes = static_cast<unsigned>(facts_.shared_bytes),
                           .hStream = static_cast<CUstream>(stream),
-                          .attrs = &overlap};
+                          .attrs = &overlap,
+                          .numAttrs = 0};
     Pointers copy = pointers;
     std::array<void*, 2> arguments{&copy, &maps};
     launch_early_if_it_pays(facts_.starts_early, stream, [&](bool early) {
