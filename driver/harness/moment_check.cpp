@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
 
 #include "text.hpp"
 
@@ -24,14 +24,32 @@ struct Running {
   }
 };
 
-void add_run(Running& running, const GuardedTensor& result, int64_t first, int64_t count) {
-  constexpr int64_t piece = 1 << 20;
-  for (int64_t done = 0; done < count; done += piece) {
-    std::vector<int64_t> indices(std::min(piece, count - done));
-    std::iota(indices.begin(), indices.end(), first + done);
-    for (const double value : result.read(indices)) running.add(value);
+// Reads many runs at once, since each reading waits for the GPU.
+class RunReader {
+ public:
+  explicit RunReader(const GuardedTensor& result) : result_(result) {}
+
+  void add(Running& running, int64_t first, int64_t count) {
+    for (int64_t index = first; index < first + count; ++index) {
+      indices_.push_back(index);
+      owners_.push_back(&running);
+      if (indices_.size() == 1 << 20) finish();
+    }
   }
-}
+
+  void finish() {
+    if (indices_.empty()) return;
+    const std::vector<double> values = result_.read(indices_);
+    for (std::size_t i = 0; i < values.size(); ++i) owners_[i]->add(values[i]);
+    indices_.clear();
+    owners_.clear();
+  }
+
+ private:
+  const GuardedTensor& result_;
+  std::vector<int64_t> indices_;
+  std::vector<Running*> owners_;
+};
 
 bool is_within(double found, double expected, double margin) {
   return std::isfinite(expected) ? std::abs(found - expected) <= margin : !std::isfinite(found);
@@ -52,12 +70,16 @@ std::string find_wrong_moment(const GuardedTensor& result, const Shape& lengths,
   const std::vector<double> found_means = means.read(), found_variances = variances.read();
   const int64_t sets = moments_geometry(lengths, options).lengths[1];
   const int64_t step = std::max(result.size() / most_elements, means.size() / most_moments) | 1;
+  std::map<int64_t, Running> expected;
+  RunReader reader(result);
   for (int64_t number = means.size() - 1; number >= 0; number -= step) {
     const int64_t run = result.size() / lengths[0] / sets;
-    Running running;
     for (int64_t image = 0; image < (options.per == Per::image ? 1 : lengths[0]); ++image)
-      add_run(running, result, (image * sets + number) * run, run);
+      reader.add(expected[number], (image * sets + number) * run, run);
+  }
+  reader.finish();
 
+  for (const auto& [number, running] : expected) {
     // Partial means are rounded to fp32 some dozens of times. A sum of squares would instead lose mean * mean of that.
     const double variance = running.deviations / running.count;
     const double deviation = std::sqrt(variance);

@@ -105,14 +105,14 @@ class CarriedTallies::Run {
  private:
   // The slab's rows of one image.
   struct Piece {
-    int image;
-    int end;                   // Of the image, counted from the slab's first row.
-    Array<uint32, 2> counted;  // A bit for each of the slab's rows.
-    float count;
-    float share;   // Of one row in their mean.
-    float before;  // The rows that are carried.
-    float weight;  // Of the new rows among all.
-    int slot;      // Negative if its tallies are carried on.
+    int image = 0;
+    int end = 0;                 // Of the image, counted from the slab's first row.
+    Array<uint32, 2> counted{};  // A bit for each of the slab's rows.
+    float count = 0;
+    float share = 0;   // Of one row in their mean.
+    float before = 0;  // The rows that are carried.
+    float weight = 0;  // Of the new rows among all.
+    int slot = -1;     // Negative if its tallies are carried on.
   };
 
   // Eight columns, as two matrices of 32 rows, and the moments that are carried of the one that this lane holds.
@@ -135,7 +135,7 @@ class CarriedTallies::Run {
   template <class Slot>
   [[nodiscard]] PLEAT_DEVICE Piece piece_of(int image, int begin, float before, const Slot& slot) const {
     const int length = all().image_rows();
-    Piece piece{.image = image, .end = begin + length, .before = before, .slot = -1};
+    Piece piece{.image = image, .end = begin + length, .before = before};
     PLEAT_UNROLL
     for (int half = 0; half < 2; ++half)
       piece.counted[half] = real_[half] & lanes_where(within(32 * half + lane() - begin, length));
