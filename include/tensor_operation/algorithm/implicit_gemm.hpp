@@ -2,7 +2,7 @@
 // what all that costs. Each says how long one step of its own main loop takes.
 #pragma once
 
-#include "../epilogue/carried_tallies.hpp"
+#include "../epilogue/tallies.hpp"
 #include "../scheduler/live_taps.hpp"
 #include "../step/add_splits.hpp"
 #include "../step/pack_filter.hpp"

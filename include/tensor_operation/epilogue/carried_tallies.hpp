@@ -12,10 +12,6 @@ namespace pleat::detail {
 // A line of zeros, and two moments for each column.
 PLEAT_HOST_DEVICE constexpr int bytes_to_carry_tallies(int columns) { return 16 + 8 * columns; }
 
-// Only the store of vectors of channels has the code, which is a tenth of a kernel's.
-constexpr bool may_carry_tallies(const Task& task) {
-  return task.result_bytes == 2 && task.target.strided && task.target.vectors.channels >= 8 && task.filters % 8 == 0;
-}
 PLEAT_HOST_DEVICE constexpr void require_vectors_to_carry_tallies(StoreMode mode) {
   if (mode != StoreMode::vectors_along_n) refuse("A kernel that carries tallies must store vectors", "c", 1, 8);
 }

@@ -64,6 +64,11 @@ struct TallyLayout {
 
 namespace detail {
 
+// See CarriedTallies. Only the store of vectors of channels has the code, which is a tenth of a kernel's.
+constexpr bool may_carry_tallies(const Task& task) {
+  return task.result_bytes == 2 && task.target.strided && task.target.vectors.channels >= 8 && task.filters % 8 == 0;
+}
+
 // Asks for tallies, and for room to read the result again. If the batch became part of the pixels, no kernel can tell
 // its images apart.
 constexpr Task with_tallies(Task task, const TallyLayout& of_result) {
