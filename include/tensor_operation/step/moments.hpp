@@ -4,6 +4,7 @@
 // the result again.
 #pragma once
 
+#include "../../utility/arch/gpu.hpp"
 #include "../epilogue/staged_store.hpp"
 #include "../epilogue/tallies.hpp"
 #include "../plan/built_in.hpp"
@@ -33,8 +34,9 @@ class TallyResult {
 
  public:
   static constexpr int threads = lanes * columns / width;
-  static constexpr int min_blocks = sizeof(Index) == 4 ? 4 : 2;
-  static constexpr int shared_bytes = rows * (columns + widest_vector<T>)*sizeof(T);
+  static constexpr int shared_bytes = sizeof(T) * rows * (columns + widest_vector<T>);
+  // Else nvcc takes twice the registers. AMD's shared memory holds fewer blocks anyway.
+  static constexpr int min_blocks = compiling_for_amd ? 1 : sizeof(Index) == 4 ? 4 : 2;
   static constexpr bool starts_early = true;
 
   TallyResult(const Result& result, const TallyLayout& layout)
