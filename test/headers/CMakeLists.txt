@@ -7,7 +7,7 @@ find_file(PLEAT_debian_hip hip/hip_runtime.h PATHS /usr/include NO_DEFAULT_PATH)
 set(for_emulator "arch/host/")
 set(for_nvidia "arch/nvidia/")
 set(for_amd "arch/amd/")
-set(nvidia_parts "mma_sync|wgmma|tma[._]|warpgroup|epilogue/warp_|stage_ring|team_turns")
+set(nvidia_parts "mma_sync|wgmma|tma[._]|warpgroup|epilogue/(warp_|carried_)|stage_ring|team_turns")
 string(APPEND nvidia_parts "|algorithm/(halo|hopper|stencil)|catalogue/nvidia")
 set(amd_parts "atom/(dot|mfma|wmma)|pipeline/(deep|direct_loader)|catalogue/amd")
 
