@@ -45,6 +45,14 @@ std::vector<int64_t> sample(const Shape& shape, int64_t count) {
   return indices;
 }
 
+Expected gated(const Expected& plain, const Derivative& derivative, Number number) {
+  if (derivative.stops) return {};
+  const double least = derivative.value - derivative.margin, most = derivative.value + derivative.margin;
+  const auto [lowest, highest] =
+      std::minmax({plain.lowest * least, plain.lowest * most, plain.highest * least, plain.highest * most});
+  return {round_to(number, plain.value * derivative.value), round_to(number, lowest), round_to(number, highest)};
+}
+
 }  // namespace
 
 bool Expected::admits(double found) const {
@@ -73,6 +81,7 @@ Check::Check(const Computation& computation, int64_t budget) {
     const double margin = std::isfinite(element.value()) ? tolerance.of_element(element) : 0;
     // Rounding keeps order, so rounding both ends allows for it exactly.
     expected_[i] = {stored(value), stored(value - margin), stored(value + margin)};
+    if (computation.gate) expected_[i] = gated(expected_[i], computation.gate(indices_[i]), number);
 
     const Sum& sum = element.sum;
     if (tolerance.of_sum(sum) * std::sqrt(sum.terms) > std::sqrt(8 * sum.squares)) ++too_wide;

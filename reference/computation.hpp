@@ -37,6 +37,13 @@ struct Element {
 
 double activate(const Fusion& fusion, double x);
 
+// A factor for a result that is already rounded.
+struct Derivative {
+  double value = 1;
+  double margin = 0;
+  bool stops = false;  // The product is 0, even with a NaN.
+};
+
 // All that a check needs to know of an operation. Indices count in logical order.
 struct Computation {
   Shape shape;                    // Of the result.
@@ -51,6 +58,7 @@ struct Computation {
   bool adds_taps = false;                // Taps that meet the same element may be added up, and rounded to the type.
   std::optional<Activation> prologue{};  // If the input was mapped in fp32 and rounded: the activation in that.
   bool fp32_result = false;
+  std::function<Derivative(std::int64_t index)> gate{};
 
   [[nodiscard]] Number result_number() const { return fp32_result ? Number::fp32 : output_number(type, result_type); }
 };

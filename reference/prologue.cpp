@@ -1,5 +1,8 @@
 #include "prologue.hpp"
 
+#include <cmath>
+#include <numeric>
+
 #include "resampling.hpp"
 
 namespace pleat::reference {
@@ -26,6 +29,14 @@ Source input_after(const Prologue& prologue, const Convolution& problem, const S
   });
 }
 
+Derivative derivative_of(const NormGradient& norm, double x) {
+  if (norm.activation == Activation::silu)
+    return {(1 + std::exp(-x) * (1 + x)) / std::pow(1 + std::exp(-x), 2), 0x1p-20 * (1 + std::abs(x))};
+  if (norm.activation == Activation::none || x > 0) return {};
+  if (norm.activation == Activation::relu) return {.stops = true};
+  return {norm.slope, 0x1p-24 * std::abs(norm.slope)};
+}
+
 }  // namespace
 
 Computation define(const Convolution& problem, const PlanOptions& options, const Sources& sources) {
@@ -35,6 +46,13 @@ Computation define(const Convolution& problem, const PlanOptions& options, const
   Computation computation = define(problem, options.direction, seen, options.fusion);
   if (prologue.maps()) computation.prologue = prologue.activation;
   computation.fp32_result = options.fp32_gradient;
+  if (options.norm_gradient.per == Per::none) return computation;
+  const Shape& shape = computation.shape;
+  const int64_t pixels = std::reduce(shape.begin() + 2, shape.end(), int64_t{1}, std::multiplies{});
+  computation.gate = [sources, pixels, channels = shape[1], norm = options.norm_gradient](int64_t index) {
+    const int64_t place = norm.per == Per::image ? index / pixels : index / pixels % channels;
+    return derivative_of(norm, sources.norm_input[index] * sources.norm_scale[place] + sources.norm_shift[place]);
+  };
   return computation;
 }
 

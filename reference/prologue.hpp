@@ -1,4 +1,4 @@
-// A prologue by its definition: a convolution of another input.
+// A prologue by its definition: a convolution of another input. A norm's gradient goes back through one.
 #pragma once
 
 #include <pleat/runtime/plan.hpp>

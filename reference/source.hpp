@@ -49,6 +49,9 @@ struct Sources {
   Source joined_input{};
   Source prologue_scale{};
   Source prologue_shift{};
+  Source norm_input{};
+  Source norm_scale{};
+  Source norm_shift{};
   // fp8's. These are powers of two, which add no rounding.
   Source input_scale{std::vector{0.5}};
   Source filter_scale{Generator{Pattern::exact, Number::fp32, 9000017}};
@@ -74,7 +77,10 @@ inline Sources generated(Pattern pattern, DataType type, std::optional<DataType>
           .residual = Source(Generator{pattern, output, 8000009}),
           .joined_input = Source(Generator{pattern, operand, 10000019}),
           .prologue_scale = Source(Generator{pattern, Number::fp32, 12000017}),
-          .prologue_shift = Source(Generator{pattern, Number::fp32, 14000029})};
+          .prologue_shift = Source(Generator{pattern, Number::fp32, 14000029}),
+          .norm_input = Source(Generator{pattern, output, 16000057}),
+          .norm_scale = Source(Generator{pattern, Number::fp32, 18000041}),
+          .norm_shift = Source(Generator{pattern, Number::fp32, 20000003})};
 }
 
 }  // namespace pleat::reference

@@ -1,5 +1,6 @@
 #include "convolution_setup.hpp"
 
+#include "moment_check.hpp"
 #include "reference/prologue.hpp"
 
 namespace pleat::driver {
@@ -17,6 +18,7 @@ TrialSetup setup_of(const Convolution& problem, const PlanOptions& options, bool
                    .scales = options.fusion.scales,
                    .channels = problem.out_channels,
                    .moments = options.moments,
+                   .norm_means = options.norm_gradient.per,
                    .result = {"result", forward                                   ? geometry.output
                                         : direction == Direction::data_gradient   ? geometry.input
                                         : direction == Direction::weight_gradient ? geometry.filter
@@ -34,6 +36,10 @@ TrialSetup setup_of(const Convolution& problem, const PlanOptions& options, bool
   if (const Per per = options.prologue.scale_and_shift; per != Per::none) {
     const std::int64_t count = (per == Per::image ? problem.batch : 1) * problem.in_channels;
     setup.prologue_norm = {"prologue's scale or shift", {{count}, {1}, count, sizeof(float)}};
+  }
+  if (const Per per = options.norm_gradient.per; per != Per::none) {
+    setup.norm_input = {"norm's input", setup.result.geometry};
+    setup.norm_numbers = {"norm's scale or shift", moments_geometry(setup.result.geometry.lengths, {per})};
   }
   if (forward || direction == Direction::data_gradient) setup.filter = {"filter", geometry.filter};
   if (!forward) setup.output_gradient = {"output gradient", geometry.output};

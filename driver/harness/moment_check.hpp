@@ -15,4 +15,8 @@ TensorGeometry moments_geometry(const Shape& result, const MomentOptions& option
 std::string find_wrong_moment(const GuardedTensor& result, const Shape& lengths, const MomentOptions& options,
                               const GuardedTensor& means, const GuardedTensor& variances);
 
+// Likewise, of the means of a norm's gradient.
+std::string find_wrong_norm_mean(const GuardedTensor& result, const Shape& lengths, Per per,
+                                 const reference::Source& input, const GuardedTensor& means);
+
 }  // namespace pleat::driver

@@ -40,6 +40,7 @@ GpuTimer::GpuTimer(const Operands& operands, const OperandBytes& bytes) : sets_{
     set.residual = duplicate(operands.residual, bytes.residual);
     set.result = duplicate(operands.result, bytes.result);
     set.joined_input = duplicate(operands.joined_input, bytes.joined_input);
+    set.norm_input = duplicate(operands.norm_input, bytes.norm_input);
   }
 }
 

@@ -16,9 +16,10 @@ namespace pleat::driver {
 // How much each of Operands' pointers points to.
 struct OperandBytes {
   std::size_t input = 0, filter = 0, output_gradient = 0, bias = 0, residual = 0, result = 0, joined_input = 0;
+  std::size_t norm_input = 0;
 
   [[nodiscard]] std::size_t total() const {
-    return input + filter + output_gradient + bias + residual + result + joined_input;
+    return input + filter + output_gradient + bias + residual + result + joined_input + norm_input;
   }
 };
 

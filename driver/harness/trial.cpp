@@ -75,6 +75,11 @@ class Trial::State {
       const TensorGeometry geometry = moments_geometry(setup_.result.geometry.lengths, setup_.moments);
       moments_.push_back(allocate({"moments", geometry}, reference::Number::fp32));
     }
+    if (const Per per = setup_.norm_means; per != Per::none) {
+      const Shape& lengths = setup_.result.geometry.lengths;
+      moments_.push_back(
+          allocate({"means", moments_geometry(lengths, {per, 2 * lengths[1]})}, reference::Number::fp32));
+    }
     use_stored(&Sources::input, std::move(data.input));
     use_stored(&Sources::filter, std::move(data.filter));
     use_stored(&Sources::output_gradient, std::move(data.output_gradient));
@@ -171,6 +176,9 @@ class Trial::State {
     add(setup_.joined_input, &Operands::joined_input, &Sources::joined_input, &OperandBytes::joined_input, operand);
     add(setup_.prologue_norm, &Operands::prologue_scale, &Sources::prologue_scale, nullptr, reference::Number::fp32);
     add(setup_.prologue_norm, &Operands::prologue_shift, &Sources::prologue_shift, nullptr, reference::Number::fp32);
+    add(setup_.norm_input, &Operands::norm_input, &Sources::norm_input, &OperandBytes::norm_input, output);
+    add(setup_.norm_numbers, &Operands::norm_scale, &Sources::norm_scale, nullptr, reference::Number::fp32);
+    add(setup_.norm_numbers, &Operands::norm_shift, &Sources::norm_shift, nullptr, reference::Number::fp32);
   }
 
   // Every pattern has the same scales.
@@ -207,9 +215,8 @@ class Trial::State {
     Operands all{
         .residual = setup_.reads_result ? result_.data() : nullptr, .result = result_.data(), .scales = scales_};
     for (const Input& input : inputs_) input.point(all, input.tensor.data());
-    if (moments_.empty()) return all;
-    all.means = static_cast<float*>(moments_[0].data());
-    all.variances = static_cast<float*>(moments_[1].data());
+    if (!moments_.empty()) all.means = static_cast<float*>(moments_[0].data());
+    if (moments_.size() > 1) all.variances = static_cast<float*>(moments_[1].data());
     return all;
   }
 
@@ -228,8 +235,11 @@ class Trial::State {
     const GuardedTensor workspace = run(candidate);
     const reference::Check& check = check_of(data);
     std::string fault = find_wrong_element(check);
-    if (fault.empty() && !moments_.empty())
-      fault = find_wrong_moment(result_, setup_.result.geometry.lengths, setup_.moments, moments_[0], moments_[1]);
+    const Shape& lengths = setup_.result.geometry.lengths;
+    if (fault.empty() && setup_.moments.per != Per::none)
+      fault = find_wrong_moment(result_, lengths, setup_.moments, moments_[0], moments_[1]);
+    if (fault.empty() && setup_.norm_means != Per::none)
+      fault = find_wrong_norm_mean(result_, lengths, setup_.norm_means, data.sources.norm_input, moments_[0]);
     if (fault.empty()) fault = find_stray_write(workspace);
     return {fault, std::ssize(check.indices()), result_.size()};
   }
@@ -269,7 +279,7 @@ class Trial::State {
   GuardedTensor result_;
   std::vector<Input> inputs_;
   std::vector<GuardedTensor> scale_tensors_;
-  std::vector<GuardedTensor> moments_;  // The means and the variances, if there are any.
+  std::vector<GuardedTensor> moments_;  // The means and then the variances, where there are any.
   ScaleOperands scales_;
   DataSet own_;
   DataSet exact_;

@@ -40,7 +40,9 @@ struct TrialSetup {
   std::int64_t channels = 1;  // For a filter that has a scale for each.
   std::optional<Tensor> input{}, filter{}, output_gradient{}, bias{}, residual{};
   std::optional<Tensor> joined_input{}, prologue_norm{};  // The second is the scale, and the shift.
+  std::optional<Tensor> norm_input{}, norm_numbers{};     // Likewise.
   MomentOptions moments{};
+  Per norm_means = Per::none;
   Tensor result;
   bool reads_result = false;  // It then starts as the residual, and else as NaNs.
   bool prepared_filter = false;

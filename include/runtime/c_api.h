@@ -103,12 +103,16 @@ typedef struct pleat_plan_options {
   int32_t moments; /* PLEAT_PER_ */
   int64_t moment_sets;
   int32_t fp32_gradient;
-  int32_t reserved_last; /* Zero. */
+  int32_t reserved_last;   /* Zero. */
+  int32_t norm_gradient;   /* PLEAT_PER_ */
+  int32_t norm_activation; /* PLEAT_ACTIVATION_ */
+  float norm_slope;
+  int32_t reserved_after_norm; /* Zero. */
 } pleat_plan_options;
 /* clang-format off */
 #define PLEAT_PLAN_OPTIONS_INIT \
   {sizeof(pleat_plan_options), \
-   0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0, 0}
+   0, 0, 1, 0, 0, 0, 0, 0, SIZE_MAX, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 typedef struct pleat_operands {
@@ -131,11 +135,15 @@ typedef struct pleat_operands {
   const float* prologue_shift;
   float* means;
   float* variances;
+  const void* norm_input;
+  const float* norm_scale;
+  const float* norm_shift;
 } pleat_operands;
 /* clang-format off */
 #define PLEAT_OPERANDS_INIT \
   {sizeof(pleat_operands), \
-   NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
+   NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, \
+   NULL, NULL, NULL}
 /* clang-format on */
 
 typedef struct pleat_plan pleat_plan;

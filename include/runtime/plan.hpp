@@ -56,6 +56,14 @@ struct MomentOptions {
   std::int64_t sets = 0;  // Of neighbouring channels, as a group norm's groups. 0 gives each channel its own.
 };
 
+// Takes the gradient of activation(scale * x + shift) back through the activation, so the result is that of its
+// argument: g. It also gives each channel's means of g and of g * x, which the backward pass of a norm needs.
+struct NormGradient {
+  Per per = Per::none;                       // Of the scales, the shifts and the means.
+  Activation activation = Activation::none;  // Or relu, leaky_relu or silu.
+  float slope = Fusion{}.slope;
+};
+
 struct PlanOptions {
   Direction direction = Direction::forward;
   Fusion fusion{};
@@ -72,6 +80,7 @@ struct PlanOptions {
   MomentOptions moments{};
   // The weight gradient of fp16 or bf16 tensors is written in fp32, so it is not rounded and does not overflow.
   bool fp32_gradient = false;
+  NormGradient norm_gradient{};  // For the data gradient and the forward pass, in fp16 or bf16.
 };
 
 // Device pointers, each aligned at least to its element. The result and the workspace overlap no other operand.
@@ -96,8 +105,12 @@ struct Operands {
   const void* joined_input = nullptr;
   const float* prologue_scale = nullptr;  // These two are (channel) or (image, channel).
   const float* prologue_shift = nullptr;
-  float* means = nullptr;  // These two are (set) or (image, set).
+  // These two are (set) or (image, set). A norm's gradient has only means: (2, channel) or (image, 2, channel).
+  float* means = nullptr;
   float* variances = nullptr;
+  const void* norm_input = nullptr;   // x, which lies as the result does.
+  const float* norm_scale = nullptr;  // These two are (channel) or (image, channel).
+  const float* norm_shift = nullptr;
 };
 
 // Immutable and cheap to copy. Threads and streams may share one, each call with a workspace of its own.

@@ -150,7 +150,7 @@ PlanOptions options_from(const pleat_plan_options* pointer, std::size_t rank) {
   if (pointer == nullptr) return {};
   const auto given =
       read(pointer, PLEAT_PLAN_OPTIONS_INIT, offsetof(pleat_plan_options, db) + sizeof(char*), "options");
-  for (const int reserved : {given.reserved, given.reserved_too, given.reserved_last}) {
+  for (const int reserved : {given.reserved, given.reserved_too, given.reserved_last, given.reserved_after_norm}) {
     if (reserved != 0) reject("The reserved field is ", reserved, ", but must be 0.");
   }
   return {.direction = pick(directions, given.direction, "direction"),
@@ -164,7 +164,9 @@ PlanOptions options_from(const pleat_plan_options* pointer, std::size_t rank) {
                        pick(pers, given.prologue_scale_and_shift, "prologue's scale and shift"),
                        pick(all_activations, given.prologue_activation, "prologue's activation"), given.prologue_slope},
           .moments = {pick(pers, given.moments, "choice of moments"), given.moment_sets},
-          .fp32_gradient = given.fp32_gradient != 0};
+          .fp32_gradient = given.fp32_gradient != 0,
+          .norm_gradient = {pick(pers, given.norm_gradient, "choice of a norm's gradient"),
+                            pick(all_activations, given.norm_activation, "norm's activation"), given.norm_slope}};
 }
 
 Operands operands_from(const pleat_operands* pointer) {
@@ -185,7 +187,10 @@ Operands operands_from(const pleat_operands* pointer) {
           .prologue_scale = given.prologue_scale,
           .prologue_shift = given.prologue_shift,
           .means = given.means,
-          .variances = given.variances};
+          .variances = given.variances,
+          .norm_input = given.norm_input,
+          .norm_scale = given.norm_scale,
+          .norm_shift = given.norm_shift};
 }
 
 }  // namespace

@@ -188,12 +188,12 @@ struct LibraryEpilogue {
     round(sums);
   }
 
- private:
   template <int N, class Reader>
   PLEAT_DEVICE void add_residual(Array<Sum, N>& sums, const Reader& reader) const {
     if (residual != nullptr) add(sums, reader.read_like_output(residual), static_cast<Sum>(fusion.beta));
   }
 
+ private:
   template <int N, class Values>
   PLEAT_DEVICE static void add(Array<Sum, N>& sums, const Values& values, Sum factor) {
     each_sum(sums, [&](Sum sum, int i) { return scaled(convert<Sum>(values[i]), factor, sum); });

@@ -64,11 +64,12 @@ class Listed final : public Kernel {
                                         const PlanOptions& options, const Compile& compile) const override {
     const Fusion& fusion = options.fusion;
     const LibraryMap map{options.prologue.activation, options.prologue.scale_and_shift == Per::image};
+    const LibraryGate gate{options.norm_gradient.activation, options.norm_gradient.slope};
     auto proposal = proposal_for(whole, budget);
     if (proposal.outlook.cleared_bytes > 0) proposal.outlook.cleared_bytes = bytes_to_clear(slice);
     const Task task = as_solved(slice, proposal.outlook);
     const LibraryWork<T, Algorithm> work{
-        Core<Algorithm>::task(task), proposal.schedule, {fusion, map}, budget.machine.multiprocessors};
+        Core<Algorithm>::task(task), proposal.schedule, {fusion, map, gate}, budget.machine.multiprocessors};
     const auto helper = [&]<Duty Does, class Step>(Errand<Does, Step>, const Task& own, const auto& schedule) {
       using Launch = typename Core<Step>::Type;
       // That step reads only fp32, so it alone decides the gradient's type.
@@ -111,13 +112,16 @@ class Listed final : public Kernel {
   }
 
   [[nodiscard]] Proposal<typename Algorithm::Schedule> proposal_for(const Task& task, Budget budget) const {
-    if (task.tallied_images > 0 && !P.tallies) {
+    if (task.tallied_images > 0 && (!P.tallies || P.norm != task.tallies_for_a_norm)) {
       Task untallied = task;
       untallied.tallied_images = 0;
       return proposal_for(untallied, budget);
     }
     budget.costs = costs;
-    return pleat::propose<Algorithm>(task, config_, P, budget);
+    const auto proposal = pleat::propose<Algorithm>(task, config_, P, budget);
+    if (P.norm && proposal.outlook.objection == nullptr && !proposal.outlook.tallies.exists())
+      return {{"It cannot take a norm's sums of this result."}};
+    return proposal;
   }
 
   [[nodiscard]] Source source_of(const LibraryWork<T, Algorithm>& work) const {

@@ -4,6 +4,7 @@
 #include <pleat/tensor_operation/plan/recipe.hpp>
 
 #include "fp8_epilogue.hpp"
+#include "norm_epilogue.hpp"
 #include "prologue.hpp"
 
 namespace pleat::detail {
@@ -12,6 +13,7 @@ template <class T>
 struct LibraryTensors {
   Fusion fusion;
   LibraryMap map{};
+  LibraryGate gate{};
 
   template <Promise P>
   [[nodiscard]] constexpr auto problem([[maybe_unused]] const Task& task) const {
@@ -20,8 +22,14 @@ struct LibraryTensors {
       return problem_of<P>(task, source<P>(task), Strided<T>{}, Strided<Result>{}, epilogue);
     };
     if constexpr (P.role == Role::correlation) {
-      return with(library_epilogue<Result>(
-          fusion, packed(dim<"c">(number<Choose<P.wide, int64, int>>(task.groups * task.filters)))));
+      const auto epilogue = library_epilogue<Result>(
+          fusion, packed(dim<"c">(number<Choose<P.wide, int64, int>>(task.groups * task.filters))));
+      if constexpr (P.norm) {
+        return with(
+            NormEpilogue<T, Plain<decltype(epilogue)>>{epilogue, gate.norm<T>(task.tallied_images, task.filters)});
+      } else {
+        return with(epilogue);
+      }
     } else if constexpr (P.role == Role::product) {
       return with(Scaling<Result>{fusion.alpha, fusion.beta, nullptr});
     } else {
@@ -43,7 +51,8 @@ struct LibraryTensors {
 template <Float8 T>
 struct LibraryTensors<T> {
   Fusion fusion;
-  LibraryMap map{};  // No kernel of theirs has it.
+  LibraryMap map{};  // No kernel of theirs has these two.
+  LibraryGate gate{};
 
   template <Promise P>
   [[nodiscard]] constexpr auto problem(const Task& task) const {

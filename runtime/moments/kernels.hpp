@@ -1,8 +1,9 @@
-// The instances of step/moments.hpp that the compiled library has.
+// The instances of step/moments.hpp and step/norm_sums.hpp that the compiled library has.
 #pragma once
 
-#include <pleat/tensor_operation/step/moments.hpp>
+#include <pleat/tensor_operation/step/norm_sums.hpp>
 
+#include "../catalogue/norm_epilogue.hpp"
 #include "work.hpp"
 
 namespace pleat::detail::moments {
@@ -14,8 +15,15 @@ OwnedLauncher reading_of(const Reading& reading) {
   const auto& [lengths, strides] = std::tie(reading.lengths, reading.strides);
   const auto h = term<"h">(narrow(lengths[2]), narrow(strides[2]));
   const auto w = term<"w">(narrow(lengths[3]), narrow(strides[3]));
-  const auto channels = term<"c">(narrow(reading.layout.columns), narrow(reading.channel_stride));
+  const bool for_a_norm = reading.norm.per != Per::none;
+  const int64 columns = reading.layout.columns / (for_a_norm ? 2 : 1);
+  const auto channels = term<"c">(narrow(columns), narrow(reading.channel_stride));
   const auto reader = [&](const auto& view) {
+    if constexpr (sizeof(T) == 2) {
+      const auto norm =
+          LibraryGate{reading.norm.activation, reading.norm.slope}.norm<T>(reading.layout.images, columns);
+      if (for_a_norm) return launcher_of_kernel(TallyNormSums(unbound<T>(view), norm, reading.layout));
+    }
     return launcher_of_kernel(TallyResult(unbound<const T>(view), reading.layout));
   };
   if constexpr (sizeof(Index) == 4) {
@@ -34,9 +42,11 @@ inline OwnedLauncher reading_of(const Reading& reading) {
   return reading.type == DataType::fp32 ? of(float{}) : reading.type == DataType::fp16 ? of(float16{}) : of(bfloat16{});
 }
 
-inline std::vector<Step> merging_of(const TallyLayout& layout, int64 sets, int folds) {
-  const auto each = unbound<float>(packed(dim<"n">(static_cast<int>(layout.images)), dim<"c">(static_cast<int>(sets))));
-  return merging_steps<int64>(each, each, layout, folds);
+inline std::vector<Step> merging_of(const TallyLayout& layout, int64 sets, int folds, bool variances) {
+  const auto rows = [&](int64 count) {
+    return unbound<float>(packed(dim<"n">(static_cast<int>(count)), dim<"c">(static_cast<int>(sets))));
+  };
+  return merging_steps<int64>(rows(layout.images), rows(variances ? layout.images : 0), layout, folds);
 }
 
 }  // namespace PLEAT_BACK_END

@@ -1,4 +1,4 @@
-// What a plan does to give its result's means and variances.
+// What a plan does to give its result's means and variances, or the means of a norm's gradient.
 #pragma once
 
 #include "../planned.hpp"
@@ -8,8 +8,10 @@ namespace pleat::detail {
 
 class Measuring {
  public:
-  Measuring(const Convolution& problem, const TensorGeometry& result, const MomentOptions& options);
+  Measuring(const Convolution& problem, const Geometry& geometry, const PlanOptions& options);
 
+  // How many it writes.
+  [[nodiscard]] int64 means() const { return reading_.layout.images * sets_; }
   // Asks the task's kernel for tallies, and keeps room for them.
   [[nodiscard]] Task asking(const Task& task) const;
   // Adds its steps to each route, and the tallies to the workspace.
@@ -18,9 +20,7 @@ class Measuring {
  private:
   moments::Reading reading_;
   int64 sets_ = 0;  // 0 if there is nothing to do.
+  bool kernel_may_tally_ = true;
 };
-
-// The elements of the means, and of the variances.
-int64 count_moments(const TensorGeometry& result, const MomentOptions& options);
 
 }  // namespace pleat::detail

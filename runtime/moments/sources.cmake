@@ -4,8 +4,8 @@ foreach(back_end IN LISTS operation_back_ends)
 
 namespace pleat::detail::moments {
 OwnedLauncher reading_on_${back_end}(const Reading& reading) { return reading_of(reading); }
-std::vector<Step> merging_on_${back_end}(const TallyLayout& layout, int64 sets, int folds) {
-  return merging_of(layout, sets, folds);
+std::vector<Step> merging_on_${back_end}(const TallyLayout& layout, int64 sets, int folds, bool variances) {
+  return merging_of(layout, sets, folds, variances);
 }
 }
 ")

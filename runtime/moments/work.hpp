@@ -1,6 +1,7 @@
 // The launches that end in a result's means and variances.
 #pragma once
 
+#include <pleat/runtime/plan.hpp>
 #include <pleat/tensor_operation/plan/steps.hpp>
 
 namespace pleat::detail::moments {
@@ -14,12 +15,13 @@ struct Reading {
   int64 channel_stride = 0;
   TallyLayout layout{};
   int folds = 1;  // A row has so many pixels.
+  NormGradient norm{};
 };
 
 // A build has the emulator's, a GPU's, or both.
 OwnedLauncher reading_on_emulator(const Reading& reading);
 OwnedLauncher reading_on_gpu(const Reading& reading);
-std::vector<Step> merging_on_emulator(const TallyLayout& layout, int64 sets, int folds);
-std::vector<Step> merging_on_gpu(const TallyLayout& layout, int64 sets, int folds);
+std::vector<Step> merging_on_emulator(const TallyLayout& layout, int64 sets, int folds, bool variances);
+std::vector<Step> merging_on_gpu(const TallyLayout& layout, int64 sets, int folds, bool variances);
 
 }  // namespace pleat::detail::moments

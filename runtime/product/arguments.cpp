@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../catalogue/norm_epilogue.hpp"
 #include "../moments/measuring.hpp"
 #include "../refusal.hpp"
 #include "fp8_rules.hpp"
@@ -58,6 +59,19 @@ void check_moments(const Convolution& problem, const TensorGeometry& output, con
     reject("The moments have ", sets, " sets, but those must divide the ", problem.out_channels, " output channels.");
 }
 
+void check_norm_gradient(const Convolution& problem, const PlanOptions& options) {
+  const auto [per, activation, slope] = options.norm_gradient;
+  if (per == Per::none) return;
+  if (options.direction != Direction::forward && options.direction != Direction::data_gradient)
+    reject("A norm's gradient is asked for, but the direction is not the data gradient or the forward pass.");
+  if (facts_of(problem.type).bytes != 2)
+    reject("A norm's gradient is asked for, but the type is ", facts_of(problem.type).name, " and not fp16 or bf16.");
+  if (options.moments.per != Per::none)
+    reject("A norm's gradient and moments are asked for, but a plan gives only one.");
+  if (!LibraryGate::has(activation)) reject("The norm's activation must be none, relu, leaky_relu or silu.");
+  if (std::isnan(slope)) reject("The norm's slope is ", slope, ", but must be a number.");
+}
+
 void check_fp32_gradient(const TensorGeometry& filter, const PlanOptions& options) {
   if (!options.fp32_gradient) return;
   if (options.direction != Direction::weight_gradient)
@@ -89,6 +103,7 @@ void check_options(const Convolution& problem, const Geometry& geometry, const P
   }
   check_prologue(problem, options.prologue, direction);
   check_moments(problem, geometry.output, options);
+  check_norm_gradient(problem, options);
   check_fp32_gradient(geometry.filter, options);
   if (direction == Direction::forward) check_writable(placement_of("output", geometry.output));
   if (direction == Direction::data_gradient) check_writable(placement_of("input's gradient", geometry.input));
@@ -115,10 +130,16 @@ OperandRules run_rules(const Convolution& problem, const Geometry& geometry, con
     return read_if(prologue.scale_and_shift != Per::none,
                    packed_placement(name, images * problem.in_channels, sizeof(float)));
   };
-  const auto moments = [&](const char* name) {
-    Placement placement = packed_placement(name, count_moments(output, options.moments), sizeof(float));
-    placement.is_written = options.moments.per != Per::none;
+  const Measuring measuring(problem, geometry, options);
+  const auto written = [](bool is_written, const char* name, int64 count) {
+    Placement placement = packed_placement(name, is_written ? count : 0, sizeof(float));
+    placement.is_written = is_written;
     return placement;
+  };
+  const bool has_moments = options.moments.per != Per::none;
+  const bool has_norm = options.norm_gradient.per != Per::none;
+  const auto of_norm = [&](const char* name) {
+    return read_if(has_norm, packed_placement(name, measuring.means() / 2, sizeof(float)));
   };
   return {result_of(geometry, options),
           {read_if(forward || direction == Direction::weight_gradient, placement_of("input", input)),
@@ -129,7 +150,10 @@ OperandRules run_rules(const Convolution& problem, const Geometry& geometry, con
            read_if(fusion.scale_and_shift, packed_placement("scale", channels, sizeof(float))),
            read_if(fusion.scale_and_shift, packed_placement("shift", channels, sizeof(float))), scales[0], scales[1],
            scales[2], read_if(joined.span > 0, placement_of("joined input", joined)), norm("prologue's scale"),
-           norm("prologue's shift"), moments("array of means"), moments("array of variances")},
+           norm("prologue's shift"), written(has_moments || has_norm, "array of means", measuring.means()),
+           written(has_moments, "array of variances", measuring.means()),
+           read_if(has_norm, placement_of("norm's input", forward ? output : geometry.input)), of_norm("norm's scale"),
+           of_norm("norm's shift")},
           output.span == 0 ? 0 : workspace_bytes};
 }
 

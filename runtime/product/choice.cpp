@@ -77,7 +77,8 @@ Product::Product(const Task& whole, const Device& device, std::vector<Key> keys,
               .prepared_filter = options.prepared_filter && !sections_.exist(),
               .adds_last = options.fp32_gradient && whole.bytes < 4,
               .epilogue_effort = effort_of(options),
-              .prologue_effort = effort_of(options.prologue, whole)} {
+              .prologue_effort = effort_of(options.prologue, whole),
+              .activation_cycles = options.fusion.activation == Activation::gelu ? 0.25 : 0} {
   if (budget_.adds_last && sections_.exist()) reject("The problem is too large for a gradient in fp32.");
   if (slices_.staging()) choose_staging();
 }
@@ -108,7 +109,8 @@ bool Product::serves(const Kernel& kernel) const {
   const bool precise_enough = kernel.element.math == task_.math || kernel.element.math == Math::fp32;
   return kernel.promise.role == task_.role() && kernel.element.type == task_.type && precise_enough &&
          kernel.promise.maps == task_.source.mapped_by_channel &&
-         kernel.promise.borders == (task_.padding_mode != PaddingMode::zeros);
+         kernel.promise.borders == (task_.padding_mode != PaddingMode::zeros) &&
+         (!kernel.promise.norm || task_.tallies_for_a_norm);
 }
 
 Outlook Product::outlook_of(const Kernel& kernel, const Task& slice, const Budget& budget) const {

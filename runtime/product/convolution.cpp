@@ -30,7 +30,7 @@ enum class Way { usual, fused, copied };
 // The user's problem, and the plain one that its resamplings leave. Kernels and tuning records are the latter's.
 struct Simplified {
   Simplified(const Convolution& users, Geometry lying, const PlanOptions& asked, Way way = Way::usual)
-      : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry.output, asked.moments) {
+      : problem(users), geometry(std::move(lying)), options(asked), measuring(users, geometry, asked) {
     while (way != Way::fused && Resampling::is_needed(plain(), plain_options())) {
       Resampling next(plain(), plain_options(), way == Way::copied);
       resamplings.push_back(std::move(next));
@@ -218,24 +218,29 @@ Plan::Plan(const Convolution& problem, const Device& device, const PlanOptions& 
 
 void Plan::run(const Operands& operands, void* stream) const {
   const auto& [input, filter, output_gradient, bias, residual, result, workspace, workspace_bytes, scale, shift, scales,
-               joined_input, prologue_scale, prologue_shift, means, variances] = operands;
-  planned_->run({input, filter, output_gradient, bias, residual, scale, shift, scales.input, scales.filter,
-                 scales.result, joined_input, prologue_scale, prologue_shift, means, variances},
-                {.result = result,
-                 .partial_sums = workspace,
-                 .prologue_scale = prologue_scale,
-                 .prologue_shift = prologue_shift,
-                 .joined_source = joined_input,
-                 .means = means,
-                 .variances = variances,
-                 .bias = bias,
-                 .residual = residual,
-                 .scale = scale,
-                 .shift = shift,
-                 .input_scale = scales.input,
-                 .filter_scale = scales.filter,
-                 .result_scale = scales.result},
-                workspace_bytes, stream);
+               joined_input, prologue_scale, prologue_shift, means, variances, norm_input, norm_scale, norm_shift] =
+      operands;
+  planned_->run(
+      {input, filter, output_gradient, bias, residual, scale, shift, scales.input, scales.filter, scales.result,
+       joined_input, prologue_scale, prologue_shift, means, variances, norm_input, norm_scale, norm_shift},
+      {.result = result,
+       .partial_sums = workspace,
+       .prologue_scale = prologue_scale,
+       .prologue_shift = prologue_shift,
+       .joined_source = joined_input,
+       .means = means,
+       .variances = variances,
+       .bias = bias,
+       .residual = residual,
+       .scale = scale,
+       .shift = shift,
+       .input_scale = scales.input,
+       .filter_scale = scales.filter,
+       .result_scale = scales.result,
+       .norm_input = norm_input,
+       .norm_scale = norm_scale,
+       .norm_shift = norm_shift},
+      workspace_bytes, stream);
 }
 
 std::size_t Plan::prepared_filter_bytes() const { return planned_->prepared_filter_bytes; }

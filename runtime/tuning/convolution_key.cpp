@@ -76,6 +76,7 @@ std::vector<Key> convolution_keys(const Convolution& problem, const PlanOptions&
   constexpr std::array operations{"conv_fwd", "conv_dgrad", "conv_wgrad", "conv_bgrad"};
   // What is quickest without moments may have to read the result again for them.
   const std::string name = problem_name(problem) + (options.moments.per == Per::none ? "" : " measured") +
+                           (options.norm_gradient.per == Per::none ? "" : " norm") +
                            (options.prologue.exists() ? " mapped" : "");
   const Key plain{operations.at(static_cast<std::size_t>(options.direction)), facts_of(problem.type, problem.math).name,
                   layout_name(with_named_layouts(problem)), name, options.specialize};

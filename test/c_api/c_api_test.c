@@ -95,6 +95,35 @@ static void test_a_gradient_in_fp32(void) {
   CHECK(gradient[0] == 3 * 65536 && gradient[1] == 3 * 65536);
 }
 
+static void test_a_norms_gradient(void) {
+  const uint16_t ones[] = {0x3c00, 0x3c00, 0x3c00};
+  const uint16_t x[] = {0x3c00, 0x4000, 0x4200, 0x4400}; /* 1 to 4 in fp16. */
+  const float scale = -1;
+  const float shift = 2.5F;
+  pleat_convolution problem = small_problem();
+  problem.type = PLEAT_TYPE_FP16;
+  pleat_plan_options options = PLEAT_PLAN_OPTIONS_INIT;
+  options.direction = PLEAT_DATA_GRADIENT;
+  options.norm_gradient = PLEAT_PER_BATCH;
+  options.norm_activation = PLEAT_ACTIVATION_LEAKY_RELU;
+  options.norm_slope = 0.5F;
+  pleat_plan* plan = NULL;
+  CHECK(pleat_plan_create(&problem, "cpu", &options, &plan) == PLEAT_OK);
+
+  uint16_t gradient[4];
+  float means[2];
+  pleat_operands operands = PLEAT_OPERANDS_INIT;
+  operands.filter = operands.output_gradient = ones;
+  operands.result = gradient;
+  operands.norm_input = x;
+  operands.norm_scale = &scale;
+  operands.norm_shift = &shift;
+  operands.means = means;
+  run_once(plan, operands);
+  CHECK(gradient[0] == 0x3c00 && gradient[1] == 0x4000 && gradient[2] == 0x3c00 && gradient[3] == 0x3800);
+  CHECK(means[0] == (1 + 2 + 1 + 0.5F) / 4 && means[1] == (1 + 4 + 3 + 2) / 4.F);
+}
+
 static void test_a_prologue_and_moments(void) {
   const float joined[] = {9, 1, 9, 2, 9, 3, 9, 4};
   const int64_t every_second[] = {8, 8, 2};
@@ -221,6 +250,7 @@ int main(void) {
   test_defaults();
   test_fusion_with_strides_and_a_prepared_filter();
   test_a_gradient_in_fp32();
+  test_a_norms_gradient();
   test_a_prologue_and_moments();
   test_fp8_with_scales();
   test_structs_of_an_earlier_header();

@@ -8,8 +8,9 @@ target_link_libraries(convolution_support PUBLIC pleat_harness GTest::gmock PRIV
 target_compile_definitions(convolution_support PRIVATE PLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ${pleat_filter_definitions})
 
 pleat_test(convolution_test SOURCES choice_test.cpp flat_kernels_test.cpp fp32_gradient_test.cpp fusing_kernels_test.cpp
-                                    moments_test.cpp narrow_kernels_test.cpp non_finite_test.cpp prologue_test.cpp
-                                    promise_test.cpp random_test.cpp refusal_test.cpp resampling_test.cpp
+                                    moments_test.cpp narrow_kernels_test.cpp non_finite_test.cpp norm_gradient_test.cpp
+                                    prologue_test.cpp promise_test.cpp random_test.cpp refusal_test.cpp
+                                    resampling_test.cpp
            LIBRARIES convolution_support LABELS emulator)
 pleat_test(suite_test SOURCES edge_test.cpp large_test.cpp shipped_test.cpp
            LIBRARIES convolution_support LABELS slow)

@@ -157,20 +157,40 @@ TEST_P(RandomProblems, MatchTheReference) {
   expect_right(emulated() ? 60 : 500, [](RandomCase& /*drawn*/) {});
 }
 
-// Half of them are such that a kernel may take their tallies itself.
+// Then a kernel may take its tallies itself.
+void give_vectors_of_channels(RandomCase& drawn) {
+  Convolution& problem = drawn.problem;
+  problem.input = problem.filter = problem.output = Layout::nhwc;
+  for (int64_t* channels : {&problem.in_channels, &problem.out_channels})
+    *channels = detail::round_up(*channels, 8 * problem.groups);
+}
+
+void give_16_bits(RandomCase& drawn) {
+  drawn.problem.type = drawn.between(0, 3) == 0 ? DataType::bf16 : DataType::fp16;
+  drawn.problem.math = Math::fp32;
+}
+
 TEST_P(RandomProblems, HaveTheirMoments) {
   expect_right(emulated() ? 12 : 100, [](RandomCase& drawn) {
-    Convolution& problem = drawn.problem;
-    if (drawn.between(0, 1) == 0 || problem.type == DataType::int8) {
-      problem.type = drawn.between(0, 3) == 0 ? DataType::bf16 : DataType::fp16;
-      problem.math = Math::fp32;
-      problem.input = problem.filter = problem.output = Layout::nhwc;
-      for (int64_t* channels : {&problem.in_channels, &problem.out_channels})
-        *channels = detail::round_up(*channels, 8 * problem.groups);
+    if (drawn.between(0, 1) == 0 || drawn.problem.type == DataType::int8) {
+      give_16_bits(drawn);
+      give_vectors_of_channels(drawn);
     }
     drawn.options = {
         .fusion = drawn.options.fusion,
-        .moments = {drawn.between(0, 1) == 0 ? Per::batch : Per::image, drawn.between(0, 1) * problem.groups}};
+        .moments = {drawn.between(0, 1) == 0 ? Per::batch : Per::image, drawn.between(0, 1) * drawn.problem.groups}};
+  });
+}
+
+TEST_P(RandomProblems, HaveTheirNormsMeans) {
+  expect_right(emulated() ? 8 : 100, [](RandomCase& drawn) {
+    give_16_bits(drawn);
+    if (drawn.between(0, 3) > 0) give_vectors_of_channels(drawn);
+    constexpr Activation activations[] = {Activation::none, Activation::relu, Activation::leaky_relu, Activation::silu};
+    drawn.options = {
+        .direction = drawn.options.direction == Direction::forward ? Direction::forward : Direction::data_gradient,
+        .fusion = drawn.options.fusion,
+        .norm_gradient = {drawn.between(0, 1) == 0 ? Per::batch : Per::image, activations[drawn.between(0, 3)]}};
   });
 }
 

@@ -67,7 +67,8 @@ struct Budget {
   int tile_rows = 0;
   // What the epilogue takes: 1 for a few multiply-adds, and more with a residual, an exponential or tallies.
   double epilogue_effort = 0;
-  double prologue_effort = 1;  // Likewise.
+  double prologue_effort = 1;    // Likewise.
+  double activation_cycles = 0;  // For each element, where an activation takes far longer than SiLU.
 };
 
 // The bytes of the operands that the kernel finds in the workspace, and of a result that it leaves there.
@@ -162,6 +163,9 @@ struct Pointers {
   const float* input_scale = nullptr;
   const float* filter_scale = nullptr;
   const float* result_scale = nullptr;
+  const void* norm_input = nullptr;
+  const float* norm_scale = nullptr;
+  const float* norm_shift = nullptr;
   bool follows_a_copy = false;  // Which it does not read, so a copy may run beside that.
 };
 
@@ -216,7 +220,8 @@ constexpr Proposal<typename A::Schedule> propose_beside_steps(Task task, const t
   // Reading the result again is taken for half a copy, which was not fitted to times. Where no kernel is asked for
   // tallies, it is the same for all.
   const double bytes = real(task.pixels()) * real(task.parts() * task.filters * task.slices) * task.result_bytes;
-  if (!proposal.outlook.tallies.exists()) proposal.outlook.cycles += budget.machine.cycles_to_repack(bytes / 2);
+  if (!proposal.outlook.tallies.exists())
+    proposal.outlook.cycles += budget.machine.cycles_to_repack(task.tallies_for_a_norm ? bytes : bytes / 2);
   return proposal;
 }
 

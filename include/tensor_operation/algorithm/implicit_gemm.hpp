@@ -135,7 +135,7 @@ class GemmScheduler {
     TallyLayout layout{task_.groups,
                        task_.phases(),
                        shape_.m,
-                       shape_.n,
+                       task_.tallies_for_a_norm ? 2 * shape_.n : shape_.n,
                        task_.tallied_images,
                        schedule.tile_rows,
                        static_cast<int>(gcd(config.tile.m, TallyLayout::usual_run))};
@@ -258,14 +258,17 @@ class GemmScheduler {
     const GemmConfig& config = kernel_.config;
     const int columns = config.tile.n;
     const double used = real(round_up(shape_.n, columns % 64 == 0 ? 64 : 32)) / real(round_up(shape_.n, columns));
-    const double effort = adds ? 2.4 : 1.2 + 0.6 * budget_.epilogue_effort;
+    const double effort = adds ? 2.4 : 1.2 + 0.6 * budget_.epilogue_effort + (task_.sums_a_norm() ? 3.6 : 0);
     // Two warpgroups that store in planes already wait on the memory.
     const int storers = lesser(config.warps.m * config.warps.n, config.vector_stores == VectorStores::along_m ? 2 : 4);
     const double ends = budget_.machine.tile_cycles + storing * used * effort * (0.5 + 0.65 / storers);
     // The first gather meets a cold instruction cache, with many instructions.
     const double first = kernel_.reading == Reading::scalars ? 2750 : kernel_.reading == Reading::runs ? 1400 : 0;
-    if (config.teams == 1) return first + turns * (multiplying + ends / resident);
-    return first + multiplying + ends +
+    // Teams hide half of it behind each other's products.
+    const double activating =
+        adds ? 0 : turns * budget_.activation_cycles * used * config.tile.m * columns / lesser(config.teams, 2);
+    if (config.teams == 1) return first + activating + turns * (multiplying + ends / resident);
+    return first + activating + multiplying + ends +
            (turns - 1) * greater(multiplying + 0.4 * ends, (multiplying + ends) * (0.5 + 0.5 / config.teams));
   }
 

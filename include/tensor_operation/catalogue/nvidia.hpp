@@ -171,6 +171,15 @@ constexpr auto wgmma_flat() {
   return (flat + over_copies(flat)).starting_sooner_by(1500);
 }
 
+// For the compiled library's data gradients that take a norm's sums. Larger tiles would spill, and so would teams.
+template <class T>
+constexpr auto wgmma_norm() {
+  constexpr Promise norm{.norm = true};
+  return hopper<T, Hopper<T, ChannelTma>, HopperConfig{.m = 128, .n = 128}, norm>() +
+         hopper<T, Hopper<T, ChannelTma>, HopperConfig{.m = 256, .n = 64}, norm>() +
+         hopper<T, Hopper<T, Shifted<ChannelTma>>, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}, norm>();
+}
+
 // For the kernels that stand in where a pointer is not aligned.
 inline constexpr GemmConfig stand_in{.tile = {64, 64, 16},
                                      .warps = {2, 4},

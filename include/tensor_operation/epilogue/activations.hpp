@@ -28,6 +28,11 @@ PLEAT_DEVICE float sigmoid(float x) { return detail::one_over_one_plus_exp2(x * 
 
 PLEAT_DEVICE float silu(float x) { return x * sigmoid(x); }
 
+PLEAT_DEVICE float derivative_of_silu(float x) {
+  const float gate = sigmoid(x);
+  return gate * (1 + x * (1 - gate));
+}
+
 // x times the normal distribution at x. The tail is Abramowitz and Stegun's 7.1.26, good to 1e-7.
 PLEAT_DEVICE float gelu(float x) {
   const auto size = detail::bit_cast<float>(detail::bit_cast<uint32>(x) & 0x7fffffffU);

@@ -72,6 +72,12 @@ using StoreShape =
     CopyShape<Extents<Rows, Columns>, Extents<Along == 0 ? Width : 1, Along == 1 ? Width : 1>,
               decltype(lanes_along<Along, lesser((Along == 0 ? Rows : Columns) / Width, Threads), Threads>())>;
 
+// A warp's own 16 rows, in vectors along them.
+template <int Columns, int Width>
+struct WarpRows : StoreShape<16, Columns, 32, 1, Width> {
+  static constexpr bool neighbours_share_rows = true;
+};
+
 // Stores a thread's values in a matrix's first `rows`. A tile's rows past those are another tile's.
 template <class Shape, class Matrix, class Rows, class Index, class Sum>
 PLEAT_DEVICE void store_within(const Matrix& matrix, Rows rows, Array<Index, 2> origin, int thread,

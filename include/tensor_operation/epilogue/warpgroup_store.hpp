@@ -4,18 +4,13 @@
 #pragma once
 
 #include "../kernel/branch_on.hpp"
-#include "carried_tallies.hpp"
+#include "carried_moments.hpp"
+#include "carried_norm_sums.hpp"
 #include "recheck.hpp"
 #include "spreading.hpp"
 #include "warp_sums_reader.hpp"
 
 namespace pleat::detail {
-
-// A warp's own 16 rows, in vectors along them.
-template <int Columns, int Width>
-struct WarpRows : StoreShape<16, Columns, 32, 1, Width> {
-  static constexpr bool neighbours_share_rows = true;
-};
 
 // Results of 16 bits are rounded before they are staged, and only their epilogue is named here.
 template <class Sums, int N, int Slabs = 1, class RoundedEpilogue = NoEpilogue>
@@ -29,6 +24,8 @@ class WarpgroupStore {
   using Cache = ColumnCache<RoundedEpilogue, N, threads>;
 
  public:
+  // The columns that are staged at once, where vectors lie along them.
+  static constexpr int vector_chunk = N % 64 == 0 ? 64 : portion;
   static constexpr int shared_bytes = greater(Staged::shared_bytes, rounded_bytes + Cache::shared_bytes);
 
   PLEAT_DEVICE WarpgroupStore(const Sums& sums, char* stage, int barrier, int thread)
@@ -59,6 +56,8 @@ class WarpgroupStore {
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, Tally tally) const {
     if constexpr (spreads<typename AnyGemm::Epilogue>) {
       store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
+    } else if constexpr (requires { gemm.epilogue.norm; }) {
+      store_rounded<1, 8, true>(gemm.c, gemm.epilogue, origin, tally);
     } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
       in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() PLEAT_INLINED {
         // An epilogue slows a store of vectors even where it is skipped, so that has a loop without one.
@@ -188,7 +187,7 @@ class WarpgroupStore {
     // cache. Other stores would only take more registers.
     constexpr bool by_warps = Dimension == 1;
     constexpr bool in_lines = by_warps && Width > 1;
-    constexpr int columns = N % 64 == 0 && in_lines ? 64 : portion;
+    constexpr int columns = in_lines ? vector_chunk : portion;
     using Shape =
         Choose<spreads<Epilogue>, SpreadShape<rows, columns, Width>,
                Choose<by_warps, WarpRows<columns, Width>, StoreShape<rows, columns, threads, Dimension, Width>>>;
@@ -260,8 +259,10 @@ class WarpgroupStore {
         } else {
           apply<columns>(epilogue, slab, chunk, reader, put);
         }
-        const auto send = [&]() PLEAT_INLINED {
-          if constexpr (spreads<Epilogue>) {
+        const auto send = [&](const auto&... changed) PLEAT_INLINED {
+          if constexpr (sizeof...(changed) > 0) {
+            output.store(changed...);
+          } else if constexpr (spreads<Epilogue>) {
             epilogue.store(output, staged.load(), spreader_of(thread_).line);
           } else {
             output.store(staged.load());
@@ -270,16 +271,14 @@ class WarpgroupStore {
         if (!tallies) {
           sync_storers();
           send();
+        } else if constexpr (is_carried<Tally>) {
+          tally.template take<columns>(stage, chunk, static_cast<int>(origin[1] + chunk), send, [&] { sync(); });
         } else if constexpr (!same<Tally, NoTallies>) {
           sync();
+          send();
           const Array<Index, 2> corner{origin[0], origin[1] + chunk};
-          if constexpr (is_carried<Tally>) {
-            tally.template take<columns>(stage, chunk, static_cast<int>(corner[1]), send, [&] { sync(); });
-          } else {
-            send();
-            tally.template take<rows, columns, threads>(stage, 0, real, c, corner, thread_);
-            sync();
-          }
+          tally.template take<rows, columns, threads>(stage, 0, real, c, corner, thread_);
+          sync();
         }
       }
       origin[0] += rows;

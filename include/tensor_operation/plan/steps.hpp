@@ -26,8 +26,11 @@ std::shared_ptr<const Base> owned(const Plain<Base>* object) {
 }
 
 inline Alignments alignments_of(const Pointers& pointers) {
-  return {alignment_of(pointers.source), alignment_of(pointers.filter),
-          lesser(alignment_of(pointers.result), alignment_of(pointers.residual))};
+  int result = alignment_of(pointers.result);
+  for (const void* beside :
+       Array<const void*, 4>{pointers.residual, pointers.norm_input, pointers.norm_scale, pointers.norm_shift})
+    result = lesser(result, alignment_of(beside));
+  return {alignment_of(pointers.source), alignment_of(pointers.filter), result};
 }
 
 // An operand that is not read may be null.
@@ -121,6 +124,7 @@ inline std::string kernel_name(const Naming& words, const GemmTile& tile, Promis
   name += words.taps;
   for (const char* rewrite : words.rewrites) name += rewrite == nullptr ? "" : rewrite;
   if (promise.borders) name += "_bordered";
+  if (promise.norm) name += "_norm";
   return name.append(words.loaders).append(words.engine).append(words.result).append(promise.wide ? "_wide" : "");
 }
 

@@ -16,6 +16,7 @@ struct Promise {
   bool tallies = false;  // The task may ask for tallies.
   bool maps = false;     // The compiled library's source goes through its prologue.
   bool borders = false;  // The task has a padding mode.
+  bool norm = false;     // Its tallies are a norm's sums, and it always takes them.
 
   [[nodiscard]] constexpr Promise with(bool Promise::* flag, bool value = true) const {
     Promise other = *this;

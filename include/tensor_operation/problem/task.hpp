@@ -133,13 +133,15 @@ struct Task {
   bool spreads = false;  // Each sum is stored with zeros beside it.
   // If the result's moments are wanted: for so many images apart, or 1 for all together. See TallyLayout.
   int64 tallied_images = 0;
-  int64 reserved_bytes = 0;  // Of the workspace limit, what is kept for steps that no algorithm knows of.
+  bool tallies_for_a_norm = false;  // They are NormSums, in place of the moments.
+  int64 reserved_bytes = 0;         // Of the workspace limit, what is kept for steps that no algorithm knows of.
 
   [[nodiscard]] constexpr Role role() const {
     return form == Form::weight_gradient ? Role::weight_gradient
            : form == Form::product       ? Role::product
                                          : Role::correlation;
   }
+  [[nodiscard]] constexpr bool sums_a_norm() const { return tallies_for_a_norm && tallied_images > 0; }
   [[nodiscard]] constexpr int widest_vector() const { return 16 / bytes; }
 
   // The depth, if a step of so many channels would meet both the source and the tensor that is joined to it, or else 0.
@@ -191,7 +193,8 @@ struct Task {
     const auto sources =
         static_cast<double>(detail::lesser(axes[0].source, positions(0) * axes[0].taps)) *
         static_cast<double>(detail::lesser(axes[1].source, positions(1) * axes[1].taps) * axes[2].source);
-    const auto targets = static_cast<double>(axes[0].target * axes[1].target * axes[2].target);
+    const auto targets =
+        static_cast<double>(axes[0].target * axes[1].target * axes[2].target * (sums_a_norm() ? 2 : 1));
     const auto width = static_cast<double>(groups * channels * bytes);
     return static_cast<double>(batch * inner) *
                (sources * width + targets * static_cast<double>(groups * filters * result_bytes)) +

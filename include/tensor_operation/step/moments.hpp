@@ -18,6 +18,43 @@ void point_if_null(T*& pointer, void* memory) {
   if (pointer == nullptr) point(pointer, memory);
 }
 
+// What each block takes of a matrix (pixel, c) that is read again: one slot's rows of an image, in some of the columns.
+template <class Index>
+class ResultPieces {
+ public:
+  struct Piece {
+    int image;
+    int number;  // Among the image's.
+    int column;
+    Index begin;
+    Index rows;  // Zero or less if it has none.
+  };
+
+  ResultPieces(const Array<Index, 2>& lengths, const TallyLayout& layout)
+      : blocks_(blocks_of(layout.images, layout.image_slots(), ceil_div(lengths[1], TallyLayout::reread_columns))),
+        image_rows_(static_cast<Index>(lengths[0] / layout.images)),
+        rows_(static_cast<Index>(
+            round_up(ceil_div(int64{image_rows_}, layout.image_slots()), TallyLayout::reread_rows))) {}
+
+  [[nodiscard]] int count() const { return blocks_.lengths()[0]; }
+
+  [[nodiscard]] PLEAT_DEVICE Piece operator[](int block) const {
+    const auto [image, number, stripe] = blocks_.base_index({block}).items;
+    return {image, number, stripe * TallyLayout::reread_columns, image * image_rows_ + number * rows_,
+            lesser(rows_, image_rows_ - number * rows_)};
+  }
+
+ private:
+  static constexpr auto blocks_of(int64 images, int64 pieces, int64 stripes) {
+    const auto any = number<int>;
+    return numbering(dim<"n">(any(images)), dim<"piece">(any(pieces)), dim<"stripe">(any(stripes)));
+  }
+
+  decltype(blocks_of(1, 1, 1)) blocks_;
+  Index image_rows_;
+  Index rows_;
+};
+
 inline namespace PLEAT_BACK_END {
 
 // The result is a matrix (pixel, c). A block takes a piece of an image in some of the columns, a slab at a time.
@@ -42,13 +79,11 @@ class TallyResult {
   TallyResult(const Result& result, const TallyLayout& layout)
       : result_(result),
         tallies_(layout),
-        blocks_(blocks_of(layout.images, layout.image_slots(), ceil_div(layout.columns, columns))),
-        image_rows_(static_cast<Index>(result.view.lengths()[0] / layout.images)),
-        piece_rows_(static_cast<Index>(round_up(ceil_div(int64{image_rows_}, layout.image_slots()), rows))),
+        pieces_(result.view.lengths(), layout),
         mode_(best_store_mode<T>(analyse(result.view))),
         unaligned_mode_(best_store_mode<T>(analyse(result.view), 1)) {}
 
-  [[nodiscard]] int blocks() const { return blocks_.lengths()[0]; }
+  [[nodiscard]] int blocks() const { return pieces_.count(); }
 
   static void bind(TallyResult& kernel, const Pointers& pointers) {
     point_if_null(kernel.result_.data, pointers.result);
@@ -57,27 +92,27 @@ class TallyResult {
   }
 
   PLEAT_DEVICE void operator()(char* shared) const {
-    const auto block = blocks_.base_index({block_index()});
+    const auto piece = pieces_[block_index()];
     const auto place = lanes_along<0, lanes, threads>().base_index({thread_index()});
-    const Index begin = block[0] * image_rows_ + block[1] * piece_rows_;
-    const Index length = lesser(piece_rows_, image_rows_ - block[1] * piece_rows_);
+    const Index begin = piece.begin;
     Totals totals{};
     release_next_kernel();
     in_store_mode<VectorStores::any, Result>(mode_, [&]<int Along, int Width>() PLEAT_INLINED {
       const auto stage = stage_of<Along>(shared);
       PLEAT_NO_UNROLL
-      for (Index top = Along == 0 ? begin / Width * Width : begin; top - begin < length; top += rows) {
-        fill<Along, Width>(stage, {top, Index{block[2]} * columns});
+      for (Index top = Along == 0 ? begin / Width * Width : begin; top - begin < piece.rows; top += rows) {
+        fill<Along, Width>(stage, {top, piece.column});
         sync_block();
-        add(totals, stage, place,
-            [&](int row) { return within<Index>(top - begin + row, length) && result_.view.valid({top + row, 0}); });
+        add(totals, stage, place, [&](int row) {
+          return within<Index>(top - begin + row, piece.rows) && result_.view.valid({top + row, 0});
+        });
         sync_block();
       }
     });
 
     await_previous_kernel();  // An empty piece has not yet.
-    const int slot = tallies_.first_slot_of(block[0]) + block[1];
-    const int first = block[2] * columns + place[1] * width;
+    const int slot = tallies_.first_slot_of(piece.image) + piece.number;
+    const int first = piece.column + place[1] * width;
     const float count = over_lanes<lanes>(totals[0].count);
     PLEAT_UNROLL
     for (int i = 0; i < width; ++i) {
@@ -88,11 +123,6 @@ class TallyResult {
   }
 
  private:
-  static constexpr auto blocks_of(int64 images, int64 pieces, int64 stripes) {
-    const auto any = number<int>;
-    return numbering(dim<"n">(any(images)), dim<"piece">(any(pieces)), dim<"stripe">(any(stripes)));
-  }
-
   template <int Along>
   PLEAT_DEVICE static auto stage_of(char* shared) {
     const auto strides = tuple(1_c, Constant<(Along == 0 ? rows : columns) + widest_vector<T>>{});
@@ -155,9 +185,7 @@ class TallyResult {
 
   Result result_;
   Tallies<Index> tallies_;
-  decltype(blocks_of(1, 1, 1)) blocks_;
-  Index image_rows_;
-  Index piece_rows_;
+  ResultPieces<Index> pieces_;
   StoreMode mode_;
   StoreMode unaligned_mode_;
 };

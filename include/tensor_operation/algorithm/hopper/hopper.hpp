@@ -215,7 +215,8 @@ struct Hopper : detail::ImplicitGemm<Source> {
                               schedule.adds ? LiveTaps() : LiveTaps(task, schedule.order, config.tile.m, config.tile.k),
                               task.channels >= task.filters && (tallies.period == 0 || tallies.images == 1),
                               greater(static_cast<int>(task.channels + schedule.order.repeated), 1),
-                              tallies.period / config.teams};
+                              tallies.period / config.teams,
+                              tallies.exists()};
       return HopperGemm<Atom, config, Plain<decltype(problem)>, Plain<decltype(a)>, Plain<decltype(b)>,
                         typename Hopper::template TalliesOf<AnyProblem>, Mapper, Mender>(
           problem, a, b, task.alignments.result, tiles, splitting.partials, tallies, mapper,

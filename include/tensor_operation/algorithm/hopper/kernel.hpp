@@ -94,7 +94,7 @@ class HopperGemm {
         // Shifts read the zeros past A's last row, and a recheck would find NaNs past B's.
         a_(shifted ? a.fitted_to(m, m) : a.fitted_to(whole.part(0).m(), options.rows)),
         b_(b.fitted_to(rechecks ? n : whole.part(0).n(), n)),
-        tiles_(whole, options, tallied.exists()),
+        tiles_(whole, options),
         mode_(choose_store_mode<Config.vector_stores>(whole, alignment, options.rows)) {
     if (carries && tallied.exists()) require_vectors_to_carry_tallies(mode_);
   }
@@ -281,11 +281,19 @@ class HopperGemm {
   }
 
   template <class Own>
-  [[nodiscard]] PLEAT_DEVICE auto tally_of(Own& own, const Work& work, [[maybe_unused]] Index first) const {
+  [[nodiscard]] PLEAT_DEVICE auto tally_of(Own& own, const Work& work, [[maybe_unused]] Array<Index, 2> origin) const {
     if constexpr (carries) {
+      const Index first = origin[0];
       const Index end = lesser(lesser(first + slabs * Atom::m, work.m + tiles_.rows()), tallies.rows());
-      return own.of_run(work.part, first, end - first,
-                        [this, first](int row) { return tallies.lies_in_a_line(first + row); });
+      const CarriedTallies::Run run(own, work.part, first, end - first);
+      const auto is_real = [this, first](int row) { return tallies.lies_in_a_line(first + row); };
+      if constexpr (requires { problem.epilogue.norm; }) {
+        const auto& norm = problem.epilogue.norm;
+        return CarriedNormSums<Result, slabs, columns, Store::vector_chunk, decltype(norm.gate), decltype(is_real)>(
+            run, is_real, norm, gemm_of(work).c, origin);
+      } else {
+        return CarriedMoments(run, is_real);
+      }
     } else {
       return own.of_part(work.part);
     }
@@ -319,7 +327,7 @@ class HopperGemm {
       bool half = false;
       auto mender = mender_.cursor(problem, work, row, thread);
       const Array<Index, 2> origin{work.m + row, work.n + column};
-      auto tally = tally_of(own, work, origin[0]);
+      auto tally = tally_of(own, work, origin);
       const auto finish = [&]() PLEAT_INLINED {
         if constexpr (carries) tally.turn_to(0);
         sums.template await<0>();

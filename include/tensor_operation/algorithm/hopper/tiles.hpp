@@ -34,6 +34,7 @@ struct TileOptions {
   bool descends = false;
   int channels = 1 << 30;      // Of each tap, if they are padded to whole steps.
   int blocks_in_a_column = 0;  // If they must stay in their columns.
+  bool tallies = false;        // Those that are carried take room from a kept filter.
 };
 
 // Small products are so short that the branch costs more than it saves.
@@ -62,8 +63,7 @@ class HopperTiles {
   };
 
   template <class Problem>
-  PLEAT_HOST_DEVICE constexpr HopperTiles(const Problem& problem, const TileOptions& options,
-                                          [[maybe_unused]] bool tallies)
+  PLEAT_HOST_DEVICE constexpr HopperTiles(const Problem& problem, const TileOptions& options)
       : grid_(problem, options.splits, options.rows),
         live_(options.live),
         across_(divisor(greater(problem.parts() * static_cast<int>(ceil_div(problem.part(0).n(), Config.tile.n)), 1))),
@@ -75,7 +75,7 @@ class HopperTiles {
         has_parts_(problem.parts() > 1),
         descends_(options.descends) {
     if constexpr (Places::may_keep) {
-      const int stages = Places::stages_beside(steps_, tallies);
+      const int stages = Places::stages_beside(steps_, options.tallies);
       const bool alike = options.splits == 1 && problem.part(0).k() == problem.part(problem.parts() - 1).k();
       if (alike && steps_ > 0 && stages >= fewest_stages_beside_a_filter(Config, Places::shifted))
         stages_if_kept_ = stages;

@@ -181,10 +181,10 @@ class StencilCorrelation {
   PLEAT_DEVICE static auto tally_of([[maybe_unused]] Carried& carried, [[maybe_unused]] int part,
                                     [[maybe_unused]] int tile, [[maybe_unused]] const View& result) {
     if constexpr (MayTally) {
-      auto run =
-          carried.of_run(part, tile * Config.m, result.lengths()[0], [&](int row) { return result.valid({row, 0}); });
-      run.turn_to(0);
-      return run;
+      CarriedMoments moments(CarriedTallies::Run(carried, part, tile * Config.m, result.lengths()[0]),
+                             [&](int row) { return result.valid({row, 0}); });
+      moments.turn_to(0);
+      return moments;
     } else {
       return NoTallies{};
     }

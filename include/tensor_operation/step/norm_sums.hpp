@@ -1,0 +1,76 @@
+// The step that gates a result in place and takes a norm's sums, where the kernel that made it did not. Host only.
+#pragma once
+
+#include "../epilogue/norm_sums.hpp"
+#include "moments.hpp"
+
+namespace pleat::detail {
+inline namespace PLEAT_BACK_END {
+
+// The result is a matrix (pixel, c). A block takes a piece of an image in some of the columns.
+template <class Result, class AnyNorm>
+class TallyNormSums {
+  using T = typename Result::Element;
+  using Index = typename Result::View::Index;
+  static constexpr int columns = TallyLayout::reread_columns;
+
+ public:
+  static constexpr int threads = NormSums<T, columns, 1>::threads;
+  static constexpr int shared_bytes = NormSums<T, columns, 1>::shared_bytes;
+  static constexpr bool starts_early = true;
+
+  TallyNormSums(const Result& result, const AnyNorm& norm, const TallyLayout& layout)
+      : result_(result),
+        norm_(norm),
+        tallies_(layout),
+        pieces_(result.view.lengths(), layout),
+        has_vectors_(best_store_mode<T>(analyse(result.view)) == StoreMode::vectors_along_n) {}
+
+  [[nodiscard]] int blocks() const { return pieces_.count(); }
+
+  static void bind(TallyNormSums& kernel, const Pointers& pointers) {
+    point(kernel.result_.data, pointers.result);
+    point(kernel.tallies_.data, pointers.tallies);
+    kernel.norm_.bind(pointers);
+    if (alignments_of(pointers).result < 16) kernel.has_vectors_ = false;
+  }
+
+  PLEAT_DEVICE void operator()(char* shared) const {
+    release_next_kernel();
+    await_previous_kernel();
+    has_vectors_ ? tally<8>(shared) : tally<1>(shared);
+  }
+
+ private:
+  template <int Width>
+  PLEAT_DEVICE void tally(char* shared) const {
+    using Sums = NormSums<T, columns, Width>;
+    const auto piece = pieces_[block_index()];
+    const int thread = thread_index();
+    const auto affine = Sums::affine_of(norm_, piece.image, piece.column, thread);
+    // The rows after the piece are another block's.
+    const auto own = result_.seen_as(result_.view.template slice<"pixel">(0_c, piece.begin + piece.rows));
+    Sums sums;
+    PLEAT_NO_UNROLL
+    for (Index top = Sums::top_of(thread); top < piece.rows; top += 64) {
+      const Window<typename Sums::Shape, Plain<decltype(own)>, 1, Width> window(own, {piece.begin + top, piece.column},
+                                                                                thread & 31);
+      auto gradients = window.load();
+      sums.add(norm_.gate, affine, gradients, window.load_from(norm_.input), thread,
+               [&](int row) { return top + row < piece.rows; });
+      window.store(gradients);
+    }
+    Sums::store(tallies_, 0, tallies_.first_slot_of(piece.image) + piece.number, piece.column,
+                sums.total(reinterpret_cast<float*>(shared), thread, [] { sync_block(); }),
+                static_cast<float>(greater<Index>(piece.rows, 0)));
+  }
+
+  Result result_;
+  AnyNorm norm_;
+  Tallies<Index> tallies_;
+  ResultPieces<Index> pieces_;
+  bool has_vectors_;
+};
+
+}  // namespace PLEAT_BACK_END
+}  // namespace pleat::detail
