@@ -44,7 +44,7 @@ def objections(target: str, identity: Identity, kernel: Kernel, loop: list[Instr
         yield f"fits a compute unit {blocks} times, and the planner counts on {identity.blocks}"
     # The compiler hoists the reciprocal out of a loop, and leaves the rest of an integer division in it. Merging
     # moments is a division of floats.
-    merges_moments = identity.name.startswith(("merge_tallies", "condense_tallies", "tally_result"))
+    merges_moments = identity.name.startswith(("merge_tallies", "condense_tallies", "tally_"))
     division = "v_rcp_iflag|s_swappc" if merges_moments else "v_(s_)?rcp|v_div_|s_swappc"
     if has(loop, division) or (identity.role and has(kernel.instructions, "v_rcp_iflag")):
         yield "divides in its main loop"

@@ -19,15 +19,14 @@ class CarriedNormSums {
   template <class C>
   PLEAT_DEVICE CarriedNormSums(const CarriedTallies::Run& run, const IsReal& is_real, const Norm<T, Gate>& norm,
                                const C& c, Array<int, 2> origin)
-      : run_(run), is_real_(is_real), norm_(norm), image_(run.all().image_of(origin[0])) {
-    Window<WarpRows<Columns, 8>, C, 1, 8> rows(c, {origin[0] + top(), origin[1]}, run.lane());
+      : run_(run), is_real_(is_real), norm_(norm) {
+    const int thread = this->thread();
+    Window<WarpRows<Columns, 8>, C, 1, 8> rows(c, {origin[0] + Sums::top_of(thread), origin[1]}, thread & 31);
     PLEAT_UNROLL
     for (int i = 0; i < inputs_.size; ++i) {
       inputs_[i] = {rows.load_from(norm.input).vectors};
       rows.template move<int{Slabs == 1}>(Slabs == 1 ? Columns : CarriedTallies::Run::rows);
     }
-    PLEAT_UNROLL
-    for (int i = 0; i < chunks; ++i) affines_[i] = Sums::affine_of(norm, image_, origin[1] + i * Columns, run.thread());
   }
 
   [[nodiscard]] PLEAT_DEVICE bool wanted() const { return true; }
@@ -37,30 +36,51 @@ class CarriedNormSums {
   template <int Staged, class Stage, class Send, class Sync>
   PLEAT_DEVICE void take(const Stage& stage, int chunk, int first, const Send& send, const Sync& sync) {
     static_assert(Staged == Columns);
+    const int thread = this->thread();
     sync_warp();
-    auto gradients = Window<typename Sums::Shape, Stage>(stage, {top(), 0}, run_.lane()).load();
+    auto gradients = Window<typename Sums::Shape, Stage>(stage, {Sums::top_of(thread), 0}, thread & 31).load();
     PLEAT_NO_UNROLL
     for (Piece piece = run_.first_piece();; piece = run_.after(piece)) {
-      if (piece.image != image_) affines_[0] = Sums::affine_of(norm_, piece.image, first, run_.thread());
-      const uint32 counted = (top() < 32 ? piece.counted[0] : piece.counted[1]) >> (top() & 31);
+      hold_numbers(piece.image, first - chunk, sync);
+      const uint32 counted =
+          (Sums::top_of(thread) < 32 ? piece.counted[0] : piece.counted[1]) >> (Sums::top_of(thread) & 31);
       Sums sums;
-      sums.add(norm_.gate, affines_[0], gradients, inputs_[0], run_.thread(),
+      sums.add(norm_.gate, numbers(chunk), gradients, inputs_[0], thread,
                [&](int row) { return has_bit(counted, row); });
       if (!run_.is_followed(piece)) send(Registers<T, WarpRows<Columns, 8>, 1, 8>{gradients.vectors});
-      carry(piece, sums.total(reinterpret_cast<float*>(stage.data), run_.thread(), sync), chunk, first);
+      carry(piece, sums.total(reinterpret_cast<float*>(stage.data), this->thread(), sync), chunk, first);
       if (!run_.is_followed(piece)) break;
     }
-    drop_first(inputs_);
-    drop_first(affines_);
+    PLEAT_UNROLL
+    for (int i = 1; i < inputs_.size; ++i) inputs_[i - 1] = inputs_[i];
   }
 
  private:
-  [[nodiscard]] PLEAT_DEVICE int top() const { return Sums::top_of(run_.thread()); }
+  // What follows from it is worked out anew, since no register is left to keep that.
+  [[nodiscard]] PLEAT_DEVICE int thread() const { return known_from_here(run_.thread()) & (Sums::threads - 1); }
 
-  template <class Item, int Count>
-  PLEAT_DEVICE static void drop_first(Array<Item, Count>& queue) {
+  // The run's scales and shifts lie after its tallies, and mostly stay for all tiles. The line of zeros says whose they
+  // are, since nothing else here reads it.
+  template <class Sync>
+  PLEAT_DEVICE void hold_numbers(int image, int first, const Sync& sync) const {
+    int* const held = reinterpret_cast<int*>(run_.zeros());
+    const int wanted = 1 + norm_.scale.view.offset({image, first});
+    if (shared_load<1>(held)[0] == wanted) return;
+    const int column = thread();
+    const Window<ThreadShape<Extents<1, 1>>, decltype(norm_.scale)> own(norm_.scale, {image, first + column}, 0);
+    const Array<float, 2> pair{own.load()[0], own.load_from(norm_.shift)[0]};
+    sync();
+    if (column < N) shared_store(run_.place_of(N + column), bit_cast<Vector<float, 2>>(pair));
+    if (column == 0) shared_store(held, bit_cast<Vector<int, 1>>(wanted));
+    sync();
+  }
+
+  [[nodiscard]] PLEAT_DEVICE typename Sums::Numbers numbers(int chunk) const {
+    Array<Vector<float, 4>, 4> pairs;
     PLEAT_UNROLL
-    for (int i = 1; i < Count; ++i) queue[i - 1] = queue[i];
+    for (int i = 0; i < pairs.size; ++i)
+      pairs[i] = shared_load<4>(run_.place_of(N + chunk + Sums::first_of(thread())[1] + 2 * i));
+    return bit_cast<typename Sums::Numbers>(pairs);
   }
 
   PLEAT_DEVICE void carry(const Piece& piece, typename Sums::Total total, int chunk, int first) const {
@@ -74,9 +94,7 @@ class CarriedNormSums {
   CarriedTallies::Run run_;
   IsReal is_real_;
   const Norm<T, Gate>& norm_;
-  int image_;  // Of the run's first row. Any other image loads its own scales and shifts.
   Array<typename Sums::Values, Slabs * chunks> inputs_;
-  Array<typename Sums::Affine, chunks> affines_;
 };
 
 }  // namespace pleat::detail

@@ -4,6 +4,7 @@
 
 #include "../algorithm/algorithm.hpp"
 #include "../scheduler/numbering.hpp"
+#include "column_cache.hpp"
 #include "staged_store.hpp"
 
 namespace pleat::detail {
@@ -14,10 +15,9 @@ struct Norm {
   static constexpr auto view_of(int64 images, int64 channels) {
     return packed(dim<"n">(static_cast<int>(images)), dim<"c">(static_cast<int>(channels)));
   }
-  using Numbers = Tensor<const float, decltype(view_of(1, 1))>;
 
   Gate gate;
-  Numbers scale;
+  Tensor<const float, decltype(view_of(1, 1))> scale;
   const float* shift = nullptr;  // It lies as the scale does.
   const T* input = nullptr;      // x, which lies as the result does.
 
@@ -28,6 +28,9 @@ struct Norm {
   }
 };
 
+template <class Epilogue>
+inline constexpr bool has_norm = requires(Epilogue epilogue) { epilogue.norm; };
+
 // Of a slab of 64 rows, among 128 threads. Each thread has eight columns in a few rows.
 template <class T, int Columns, int Width>
 struct NormSums {
@@ -37,12 +40,8 @@ struct NormSums {
   using Shape = StoreShape<16, Columns, 32, 1, 8>;
   using Values = Registers<T, Shape, 1, Width>;
 
-  // A thread's scales and shifts in one image.
-  struct Affine {
-    using Line = ThreadShape<Extents<1, 8>>;
-    Registers<float, Line, 1, lesser(Width, 4)> scales;
-    Registers<float, Line, 1, lesser(Width, 4)> shifts;
-  };
+  // Of a thread's columns in one image.
+  using Numbers = Array<MultiplyAdd, 8>;
 
   struct Total {
     int which;  // 0 for g, 1 for g * x, and more for a thread that has none.
@@ -52,16 +51,14 @@ struct NormSums {
 
   [[nodiscard]] PLEAT_DEVICE static int top_of(int thread) { return 16 * divide(thread, 32_c); }
 
-  template <class Gate>
-  [[nodiscard]] PLEAT_DEVICE static Affine affine_of(const Norm<T, Gate>& norm, int image, int first, int thread) {
-    using Line = Window<typename Affine::Line, typename Norm<T, Gate>::Numbers, 1, lesser(Width, 4)>;
-    const Line line(norm.scale, {image, first + first_of(thread)[1]}, 0);
-    return {line.load(), line.load_from(norm.shift)};
+  // Within those 16 rows.
+  [[nodiscard]] PLEAT_DEVICE static Array<int, 2> first_of(int thread) {
+    return Shape::first(Array<int, 2>{}, thread & 31, Iota<2>{});
   }
 
   // Turns the gradients into g. counts() says of one of the 16 rows whether it does. The others are left as they are.
   template <class Gate, class Counts>
-  PLEAT_DEVICE void add(const Gate& gate, const Affine& affine, Values& gradients, const Values& inputs, int thread,
+  PLEAT_DEVICE void add(const Gate& gate, const Numbers& numbers, Values& gradients, const Values& inputs, int thread,
                         const Counts& counts) {
     gate.template settled<T>([&](const auto& functor) PLEAT_INLINED {
       PLEAT_UNROLL
@@ -71,7 +68,7 @@ struct NormSums {
         PLEAT_UNROLL
         for (int i = 0; i < 8; ++i) {
           const auto x = convert<float>(inputs[8 * row + i]);
-          gated.set(i, functor(convert<float>(gradients[8 * row + i]), x * affine.scales[i] + affine.shifts[i]));
+          gated.set(i, functor(convert<float>(gradients[8 * row + i]), x * numbers[i].factor + numbers[i].addend));
           sums[i] += gated[i];
           sums[8 + i] += gated[i] * x;
         }
@@ -119,11 +116,6 @@ struct NormSums {
   }
 
   Array<float, 16> sums{};
-
- private:
-  [[nodiscard]] PLEAT_DEVICE static Array<int, 2> first_of(int thread) {
-    return Shape::first(Array<int, 2>{}, thread & 31, Iota<2>{});
-  }
 };
 
 }  // namespace pleat::detail

@@ -35,7 +35,7 @@ class WarpgroupStore {
   template <VectorStores Vectors, class AnyGemm, class Index, class Multiply>
   PLEAT_INLINED PLEAT_DEVICE void fetch_during(const AnyGemm& gemm, Array<Index, 2> origin, bool same_columns,
                                                const Multiply& multiply) const {
-    if constexpr (requires { gemm.epilogue.residual; }) {
+    if constexpr (requires { gemm.epilogue.residual; } && !has_norm<typename AnyGemm::Epilogue>) {
       constexpr int along = Vectors == VectorStores::along_n || Vectors == VectorStores::any ? 1 : 0;
       if (gemm.epilogue.residual != nullptr) warm_cache<along>(gemm.c, gemm.epilogue.residual, origin);
     }
@@ -52,11 +52,18 @@ class WarpgroupStore {
     }
   }
 
+  // A norm's sums take so long that the memory would idle, so the next tile's reads start before them.
+  template <class AnyGemm, class Index>
+  PLEAT_DEVICE void warm_cache_for_a_norm(const AnyGemm& gemm, Array<Index, 2> origin) const {
+    warm_cache<1>(gemm.c, gemm.epilogue.norm.input, origin);
+    if (gemm.epilogue.residual != nullptr) warm_cache<1>(gemm.c, gemm.epilogue.residual, origin);
+  }
+
   template <VectorStores Vectors, class AnyGemm, class Index, class Tally>
   PLEAT_DEVICE void store(const AnyGemm& gemm, StoreMode mode, Array<Index, 2> origin, Tally tally) const {
     if constexpr (spreads<typename AnyGemm::Epilogue>) {
       store_rounded<0, AnyGemm::Epilogue::cells>(gemm.c, gemm.epilogue, origin);
-    } else if constexpr (requires { gemm.epilogue.norm; }) {
+    } else if constexpr (has_norm<typename AnyGemm::Epilogue>) {
       store_rounded<1, 8, true>(gemm.c, gemm.epilogue, origin, tally);
     } else if constexpr (sizeof(typename AnyGemm::C::Element) == 2) {
       in_store_mode<Vectors, typename AnyGemm::C>(mode, [&]<int Along, int Width>() PLEAT_INLINED {
@@ -241,8 +248,9 @@ class WarpgroupStore {
       [[maybe_unused]] uint32 real = 0;
       if constexpr (!is_carried<Tally>) real = tally.template real_rows<rows>(c.view, origin[0], thread_);
       int chunk = 0;
+      // The compiler would not see that a lone chunk is the last, and so would keep its residual's registers.
       PLEAT_NO_UNROLL
-      for (; chunk < end; chunk += columns, output.template move<1>(columns)) {
+      for (; chunk < end && (columns < N || chunk == 0); chunk += columns, output.template move<1>(columns)) {
         if (residual != nullptr) {
           staged.store(in_lines ? residuals : output.load_from(residual));  // Where it last read.
           if (in_lines && chunk + columns < N) {

@@ -26,11 +26,8 @@ std::shared_ptr<const Base> owned(const Plain<Base>* object) {
 }
 
 inline Alignments alignments_of(const Pointers& pointers) {
-  int result = alignment_of(pointers.result);
-  for (const void* beside :
-       Array<const void*, 4>{pointers.residual, pointers.norm_input, pointers.norm_scale, pointers.norm_shift})
-    result = lesser(result, alignment_of(beside));
-  return {alignment_of(pointers.source), alignment_of(pointers.filter), result};
+  const int beside = lesser(alignment_of(pointers.residual), alignment_of(pointers.norm_input));
+  return {alignment_of(pointers.source), alignment_of(pointers.filter), lesser(alignment_of(pointers.result), beside)};
 }
 
 // An operand that is not read may be null.

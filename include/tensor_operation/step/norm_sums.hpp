@@ -47,7 +47,12 @@ class TallyNormSums {
     using Sums = NormSums<T, columns, Width>;
     const auto piece = pieces_[block_index()];
     const int thread = thread_index();
-    const auto affine = Sums::affine_of(norm_, piece.image, piece.column, thread);
+    const Window<ThreadShape<Extents<1, 8>>, decltype(norm_.scale)> line(
+        norm_.scale, {piece.image, piece.column + Sums::first_of(thread)[1]}, 0);
+    const auto scales = line.load(), shifts = line.load_from(norm_.shift);
+    typename Sums::Numbers numbers;
+    PLEAT_UNROLL
+    for (int i = 0; i < numbers.size; ++i) numbers[i] = {scales[i], shifts[i]};
     // The rows after the piece are another block's.
     const auto own = result_.seen_as(result_.view.template slice<"pixel">(0_c, piece.begin + piece.rows));
     Sums sums;
@@ -56,7 +61,7 @@ class TallyNormSums {
       const Window<typename Sums::Shape, Plain<decltype(own)>, 1, Width> window(own, {piece.begin + top, piece.column},
                                                                                 thread & 31);
       auto gradients = window.load();
-      sums.add(norm_.gate, affine, gradients, window.load_from(norm_.input), thread,
+      sums.add(norm_.gate, numbers, gradients, window.load_from(norm_.input), thread,
                [&](int row) { return top + row < piece.rows; });
       window.store(gradients);
     }

@@ -55,8 +55,10 @@ class HopperGemm {
   static constexpr bool may_descend = requires { Problem::shifted; } && !stores;
   static constexpr bool may_keep = may_descend && LoaderB::delivery == Delivery::tma && may_keep_filter(Config);
   static constexpr bool carries = !same<AnyTallies, NoTallies> && carries_tallies(Config, sizeof(Result));
-  using Places = SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes,
-                              carries ? bytes_to_carry_tallies(columns) : 0, Ring::shared_bytes>;
+  static constexpr bool sums_a_norm = has_norm<typename PartOf<Problem>::Epilogue>;
+  using Places =
+      SharedPlaces<T, Config, shifted, may_keep, Store::shared_bytes,
+                   carries ? bytes_to_carry_tallies(sums_a_norm ? 2 * columns : columns) : 0, Ring::shared_bytes>;
   static constexpr bool skips_taps = issuers > 0 && requires { requires Problem::has_taps && !Problem::shifted; };
   static constexpr bool may_join = requires(LoaderA a) { a.seam.joined; };
   static constexpr bool rechecks = requires(Problem whole) { whole.filter.real; };
@@ -287,7 +289,7 @@ class HopperGemm {
       const Index end = lesser(lesser(first + slabs * Atom::m, work.m + tiles_.rows()), tallies.rows());
       const CarriedTallies::Run run(own, work.part, first, end - first);
       const auto is_real = [this, first](int row) { return tallies.lies_in_a_line(first + row); };
-      if constexpr (requires { problem.epilogue.norm; }) {
+      if constexpr (sums_a_norm) {
         const auto& norm = problem.epilogue.norm;
         return CarriedNormSums<Result, slabs, columns, Store::vector_chunk, decltype(norm.gate), decltype(is_real)>(
             run, is_real, norm, gemm_of(work).c, origin);
@@ -330,6 +332,10 @@ class HopperGemm {
       auto tally = tally_of(own, work, origin);
       const auto finish = [&]() PLEAT_INLINED {
         if constexpr (carries) tally.turn_to(0);
+        if constexpr (sums_a_norm) {
+          const Work next = tiles_.work(problem, lesser(tile + teams * block_count(), tiles_.size() - 1));
+          store.warm_cache_for_a_norm(gemm_of(next), Array<Index, 2>{next.m + row, next.n + column});
+        }
         sums.template await<0>();
       };
       const auto run = [&]<Along A, Along B>() PLEAT_INLINED {
