@@ -10,7 +10,9 @@ from . import _fp8 as _fp8
 from ._operators import gathered, ops
 
 
-@register_flop_formula([ops.convolution, ops.fused_convolution, ops.measured_convolution, ops.scaled_convolution])
+@register_flop_formula(
+    [ops.convolution, ops.fused_convolution, ops.measured_convolution, ops.norm_gradient, ops.scaled_convolution]
+)
 def _forward(*arguments: Any, out_shape: Any) -> int:
     input, weight, *_, settings = gathered(arguments)
     output: Any = out_shape if isinstance(out_shape, torch.Size) else out_shape[0]

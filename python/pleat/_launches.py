@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from . import _problems
-from ._plans import launcher_for
+from ._plans import Launcher, launcher_for
 from ._shapes import Settings, form_of
 
 
@@ -16,34 +16,52 @@ def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, settings: Se
     return launcher_for(_problems.convolution, *forms, settings).run(input, input, weight, None, bias)
 
 
-def _fused(describe: Callable[..., _problems.Problem], arguments: Sequence[Any], **more: Any) -> Tensor:
-    input, weight, bias, scale, shift, residual, _, _, _, joined, input_scale, input_shift, *_ = arguments
-    launcher = launcher_for(describe, *[form_of(each) if isinstance(each, Tensor) else each for each in arguments])
+def _launcher_of(describe: Callable[..., _problems.Problem], arguments: Sequence[Any]) -> Launcher:
+    return launcher_for(describe, *[form_of(each) if isinstance(each, Tensor) else each for each in arguments])
+
+
+def _as_the_result(image: Tensor, launcher: Launcher) -> Tensor:
+    """The library reads it with the result's strides."""
     shape, strides, *_ = launcher.problem.result
-    if residual is not None and residual.stride() != strides:
-        # The library reads it with the result's strides.
-        if any(size > 1 and ours != theirs for size, ours, theirs in zip(shape, strides, residual.stride())):
-            residual = residual.new_empty_strided(shape, strides).copy_(residual)
+    if image.stride() == strides:
+        return image
+    alike = all(size <= 1 or ours == theirs for size, ours, theirs in zip(shape, strides, image.stride()))
+    return image if alike else image.new_empty_strided(shape, strides).copy_(image)
+
+
+def _fused(launcher: Launcher, arguments: Sequence[Any], **more: Any) -> Tensor:
+    input, weight, bias, scale, shift, residual, _, _, _, joined, input_scale, input_shift, *_ = arguments
+    residual = None if residual is None else _as_the_result(residual, launcher)
     prologue = joined, input_scale, input_shift
     return launcher.run(input, input, weight, None, bias, residual, scale, shift, *prologue, **more)
 
 
 def fused_convolution(*arguments: Any) -> Tensor:
     """activation(scale * convolution + shift + residual + bias). The arguments are as _problems has them."""
-    return _fused(_problems.fused_convolution, arguments)
+    return _fused(_launcher_of(_problems.fused_convolution, arguments), arguments)
 
 
 def measured_convolution(*arguments: Any) -> tuple[Tensor, Tensor]:
     """The same, and each channel's variances and means, with a row for each image or one for the batch."""
-    input, weight, *_, per_image, _, settings = arguments
-    channels = weight.shape[1] * settings.groups if settings.transposed else weight.shape[0]
-    moments = input.new_empty((2, len(input) if per_image else 1, channels), dtype=torch.float32)
+    launcher = _launcher_of(_problems.measured_convolution, arguments)
+    moments = arguments[0].new_empty(launcher.problem.statistics_shape(), dtype=torch.float32)
     addresses = moments.data_ptr() + moments.nbytes // 2, moments.data_ptr()
-    return _fused(_problems.measured_convolution, arguments, moments=addresses), moments
+    return _fused(launcher, arguments, moments=addresses), moments
+
+
+def norm_gradient(*arguments: Any) -> tuple[Tensor, Tensor]:
+    """Takes the same, as the gradient of activation(scale * x + shift), back through the activation. Gives that, g, and
+    each channel's means of g and of g * x."""
+    launcher = _launcher_of(_problems.norm_gradient, arguments)
+    input, scale, shift = arguments[-7:-4]
+    norm = _as_the_result(input, launcher), scale.contiguous(), shift.contiguous()
+    means = input.new_empty(launcher.problem.statistics_shape(), dtype=torch.float32)
+    addresses = tuple(each.data_ptr() for each in norm)
+    return _fused(launcher, arguments, moments=(means.data_ptr(), 0), norm=addresses), means
 
 
 def convolution_into(*arguments: Any) -> None:
-    _fused(_problems.convolution_into, arguments, result=arguments[-2])
+    _fused(_launcher_of(_problems.convolution_into, arguments), arguments, result=arguments[-2])
 
 
 def input_gradient(

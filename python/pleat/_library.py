@@ -81,12 +81,14 @@ class PlanOptions(_Sized):
         *_fields(c_float, "prologue_slope"),
         *_fields(c_int32, "moments"),
         *_fields(c_int64, "moment_sets"),
-        *_fields(c_int32, "fp32_gradient reserved_last"),
+        *_fields(c_int32, "fp32_gradient reserved_last norm_gradient norm_activation"),
+        *_fields(c_float, "norm_slope"),
+        *_fields(c_int32, "reserved_after_norm"),
     ]
 
 
 # pleat_operands. Every call fills one, and packing bytes is quicker than making a Structure.
-_OPERANDS = struct.Struct("N 7P N 10P")
+_OPERANDS = struct.Struct("N 7P N 13P")
 
 
 def _load() -> ctypes.CDLL:

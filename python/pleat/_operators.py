@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from . import _launches, _problems
-from ._library import Per
 from ._shapes import SETTINGS_SCHEMA, Settings, form_of
 
 registry = torch.library.Library("pleat", "DEF")
@@ -38,10 +37,8 @@ def define(
             return None
         form = problem.result
         result = torch.empty_strided(form.shape, form.strides, dtype=form.dtype, device=form.device)
-        if not problem.fusion.moments:
-            return result
-        rows = form.shape[0] if problem.fusion.moments == Per.IMAGE else 1
-        return result, result.new_empty((2, rows, form.shape[1]), dtype=torch.float32)
+        shape = problem.statistics_shape()
+        return result if shape is None else (result, result.new_empty(shape, dtype=torch.float32))
 
     name = describe.__name__
     registry.define(f"{name}({schema}) -> {returns}", tags=[torch.Tag.pt2_compliant_tag, *tags])
@@ -64,6 +61,14 @@ define(
     _problems.measured_convolution,
     _launches.measured_convolution,
     f"{_FUSED}, bool per_image, {_RESULT}",
+    _ORDERED,
+    returns="(Tensor, Tensor)",
+)
+_NORM = "Tensor norm_input, Tensor norm_scale, Tensor norm_shift, str norm_activation, float[] norm_parameters"
+define(
+    _problems.norm_gradient,
+    _launches.norm_gradient,
+    f"{_FUSED}, {_NORM}, {_RESULT}",
     _ORDERED,
     returns="(Tensor, Tensor)",
 )

@@ -92,6 +92,9 @@ def _new_plan(problem: Problem, tf32: bool) -> Plan:
         prologue_slope=problem.prologue.slope,
         moments=fusion.moments,
         fp32_gradient=problem.unrounded,
+        norm_gradient=problem.norm.per,
+        norm_activation=ACTIVATIONS.index(problem.norm.activation),
+        norm_slope=problem.norm.slope,
         **dict(zip(PARAMETERS.get(fusion.activation, ()), fusion.parameters)),
     )
     plan = Plan(convolution, _spelling(device), options)
@@ -128,10 +131,11 @@ class Launcher:
         input_shift: Tensor | None = None,
         scales: tuple[int, ...] = (0, 0, 0),
         moments: tuple[int, ...] = (0, 0),
+        norm: tuple[int, ...] = (0, 0, 0),
         result: Tensor | None = None,
     ) -> Tensor:
-        """A new result has the device of `like`. `scales` are the addresses of fp8's three, and `moments` those of the
-        means and the variances."""
+        """A new result has the device of `like`. `scales` are the addresses of fp8's three, `moments` those of the
+        means and the variances, and `norm` those of a norm's input, scale and shift."""
         # Inductor's way to allocate goes round the dispatcher.
         is_current = self._gpu is not None and self._gpu == torch._C._cuda_getDevice()
         empty = _empty_strided_cuda if is_current else functools.partial(_empty_like, like)
@@ -157,6 +161,7 @@ class Launcher:
             0 if input_scale is None else (input_scale := input_scale.contiguous()).data_ptr(),
             0 if input_shift is None else (input_shift := input_shift.contiguous()).data_ptr(),
             *moments,
+            *norm,
         )
         return result
 

@@ -27,6 +27,14 @@ class Prologue(NamedTuple):
     joined: Form | None = None  # Its channels follow the input's.
 
 
+class Norm(NamedTuple):
+    """The result goes back through its activation."""
+
+    per: Per = Per.NONE
+    activation: str = "none"
+    slope: float = 0
+
+
 class Problem(NamedTuple):
     """A gradient takes the place of the tensor that it is the gradient of."""
 
@@ -40,6 +48,14 @@ class Problem(NamedTuple):
     upsample: Sequence[int] = ()  # For each axis, if the input is upsampled.
     prologue: Prologue = Prologue()
     unrounded: bool = False  # A weight gradient in float32, with no TF32.
+    norm: Norm = Norm()
+
+    def statistics_shape(self) -> tuple[int, ...] | None:
+        """Of its second result: the variances and the means, or each row's two means for a norm."""
+        images, channels = self.result.shape[:2]
+        if self.norm.per:
+            return images if self.norm.per == Per.IMAGE else 1, 2, channels
+        return (2, images if self.fusion.moments == Per.IMAGE else 1, channels) if self.fusion.moments else None
 
 
 def _check_activation(activation: str, parameters: Sequence[float]) -> None:
@@ -57,15 +73,19 @@ def _check_scale_and_shift(input: Form, scale: Form | None, shift: Form | None, 
     check_shape(shift, (length,), f"{prefix}shift")
 
 
+def _per(image: Form, scale: Form | None, shift: Form | None, prefix: str) -> Per:
+    """The scale and the shift have a number for each channel, or for each image and channel."""
+    images, channels = image.shape[:2]
+    per = Per.NONE if scale is None else Per.BATCH if tuple(scale.shape) == (channels,) else Per.IMAGE
+    _check_scale_and_shift(image, scale, shift, images * channels if per == Per.IMAGE else channels, prefix)
+    return per
+
+
 def _prologue(
     input: Form, scale: Form | None, shift: Form | None, activation: str, parameters: Sequence[float]
 ) -> Prologue:
-    """The scale and the shift have a number for each channel, or for each image and channel."""
     _check_activation(activation, parameters)
-    images, channels = input.shape[:2]
-    per = Per.NONE if scale is None else Per.BATCH if tuple(scale.shape) == (channels,) else Per.IMAGE
-    _check_scale_and_shift(input, scale, shift, images * channels if per == Per.IMAGE else channels, "input_")
-    return Prologue(per, activation, parameters[0] if parameters else 0)
+    return Prologue(_per(input, scale, shift, "input_"), activation, parameters[0] if parameters else 0)
 
 
 def _concatenation(input: Form, joined: Form) -> Form:
@@ -113,6 +133,17 @@ def measured_convolution(*arguments: Any) -> Problem:
     others += channels_last, settings
     problem = fused_convolution(*others)
     return problem._replace(fusion=problem.fusion._replace(moments=Per.IMAGE if per_image else Per.BATCH))
+
+
+def norm_gradient(*arguments: Any) -> Problem:
+    """The arguments are fused_convolution's, with the norm's five before the last two."""
+    *others, input, scale, shift, activation, parameters, channels_last, settings = arguments
+    others += channels_last, settings
+    problem = fused_convolution(*others)
+    check_alike(problem.result, input)
+    check_shape(input, problem.result.shape, "norm's input")
+    _check_activation(activation, parameters)
+    return problem._replace(norm=Norm(_per(input, scale, shift, "norm_"), activation, *parameters[:1]))
 
 
 def convolution_into(*arguments: Any) -> Problem:

@@ -1,5 +1,7 @@
 import pytest
 import torch
+from pleat import _plans
+from support import forget_plans
 from torch._inductor import config
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
@@ -12,6 +14,17 @@ def pytest_addoption(parser):
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def on_hopper(device, monkeypatch):
+    if device == "cpu":
+        monkeypatch.setattr(_plans, "_spelling", lambda _: "cpu:sm_90a")
+    elif torch.cuda.get_device_capability() != (9, 0):
+        pytest.skip("It needs Hopper's kernels.")
+    forget_plans()
+    yield
+    forget_plans()
 
 
 @pytest.fixture(autouse=True)

@@ -3,22 +3,13 @@ import copy
 import pleat
 import pytest
 import torch
-from pleat import _plans
 from pleat._library import Per
-from support import forget_plans, Run, assert_rounded, check_inference, compiled, trained
+from support import Run, assert_rounded, check_inference, compiled, trained
 from torch import nn
 from torch.nn import functional as F
 
 
-@pytest.fixture(autouse=True)
-def on_hopper(device, monkeypatch):
-    if device == "cpu":
-        monkeypatch.setattr(_plans, "_spelling", lambda _: "cpu:sm_90a")
-    elif torch.cuda.get_device_capability() != (9, 0):
-        pytest.skip("Only Hopper's kernels run a prologue.")
-    forget_plans()
-    yield
-    forget_plans()
+pytestmark = pytest.mark.usefixtures("on_hopper")
 
 
 class Mapping(nn.Module):

@@ -57,6 +57,13 @@ def test_opcheck(device, name):
     torch.library.opcheck(getattr(torch.ops.pleat, name).default, arguments[name])
 
 
+def test_opcheck_of_a_norms_gradient(device):
+    x, w, y = (torch.randn(shape, device=device).half() for shape in [(2, 3, 5, 4), (4, 3, 3, 2), (2, 4, 3, 3)])
+    plain = None, None, None, None, "none", [], [], None, None, None, "none", []
+    norm = y, *torch.randn(2, 8, device=device), "leaky_relu", [0.5]
+    torch.library.opcheck(torch.ops.pleat.norm_gradient.default, (x, w, *plain, *norm, True, *SETTINGS))
+
+
 def test_an_operator_checks_a_gradients_size():
     with pytest.raises(RuntimeError, match="gradient has the size"):
         torch.ops.pleat.input_gradient(torch.ones(2, 4, 3, 2), torch.ones(4, 3, 3, 2), [2, 3, 5, 4], False, *SETTINGS)

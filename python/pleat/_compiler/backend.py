@@ -23,6 +23,8 @@ from .convolutions import take_convolutions
 from .epilogues import fuse_epilogues
 from .gradient_sums import fuse_gradient_sums
 from .layouts import choose_layouts
+from .linears import take_linears
+from .norm_gradients import fuse_norm_gradients
 from .norms import BACKWARD_OPTIONS, decompositions, mask_by_norms, store_running_sums
 from .padding import fuse_padding_modes, fuse_zero_padding
 from .pairs import merge_pairs
@@ -30,7 +32,7 @@ from .pools import pool_before_widening, simplify_pool_gradients, unroll_small_m
 from .prologues import fuse_prologues
 from .report import name_of, report_of
 from .residuals import overwrite_residuals
-from .small_work import join_updates, leave_small_products
+from .small_work import has_only_small_results, join_copies, join_updates, leave_small_products
 from .statistics import find_statistics, fuse_statistics
 from .upsampling import fuse_upsampling
 from .widening import fold_widening_norms
@@ -56,6 +58,7 @@ class Rewrite(CustomGraphPass):
         with V.fake_mode, torch.no_grad(), torch._C._DisableAutocast():
             left = take_convolutions(graph, self.specialize)
             small = [name_of(each) for each in leave_small_products(graph)]
+            take_linears(graph, self.specialize)
             fuse_zero_padding(graph)
             fuse_upsampling(graph)
             fold_widening_norms(graph)
@@ -73,9 +76,11 @@ class Rewrite(CustomGraphPass):
             unroll_small_means(graph)
             store_running_sums(graph)
             fuse_statistics(measured)
+            fuse_norm_gradients(graph)
             fuse_concatenations(graph)
             overwrite_residuals(graph)
             join_updates(graph)
+            join_copies(graph)
 
     def uuid(self) -> Any:
         """Part of the compile cache's key. None turns the cache off."""
@@ -102,6 +107,13 @@ def _compile_pass(*arguments: Any, own: Container[str], **keywords: Any) -> Any:
         return compile_fx_inner(*arguments, **keywords)
 
 
+def _defaults_for(module: fx.GraphModule) -> dict[str, Any]:
+    """Inductor's options, where they are not its own defaults."""
+    # It would put a shortcut off until its result is added, and keep its larger input until then.
+    options = {"reorder_for_locality": False}
+    return options | {"shape_padding": False} if has_only_small_results(module) else options
+
+
 class _Backend:
     """Takes torch.compile's `mode` and `options`. The option "specialize" is Pleat's, and the others are Inductor's."""
 
@@ -117,9 +129,7 @@ class _Backend:
         patches = torch._TorchCompileInductorWrapper(mode, options, None).config
         earlier = patches.get("joint_custom_post_pass", config.joint_custom_post_pass)
         patches["joint_custom_post_pass"] = Rewrite(earlier, specialize, _warn_of_convolutions_left)
-        patches["use_joint_graph_passes"] = True
-        # It would put a shortcut off until its result is added, and keep its larger input until then.
-        patches.setdefault("reorder_for_locality", False)
+        patches = _defaults_for(module) | patches | {"use_joint_graph_passes": True}
         compile_pass = functools.partial(_compile_pass, own=patches)
         compiled: Any = compile_fx(module, inputs, compile_pass, patches, decompositions())
 
@@ -145,7 +155,7 @@ def rehearse(module: fx.GraphModule, inputs: Sequence[Any]) -> list[Report]:
     """Rewrites a graph as compile_graph would, but makes no kernels. A graph within it has a report of its own."""
     reports: list[Report] = []
     rewrite = Rewrite(config.joint_custom_post_pass, False, reports.append)
-    patches = {"joint_custom_post_pass": rewrite, "use_joint_graph_passes": True}
+    patches = _defaults_for(module) | {"joint_custom_post_pass": rewrite, "use_joint_graph_passes": True}
     with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):
         compile_fx(module, inputs, _no_kernels, patches, decompositions())
     return reports

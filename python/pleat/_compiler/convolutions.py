@@ -1,15 +1,17 @@
 """Replaces PyTorch's convolutions and their gradients with Pleat's operators."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from torch import fx
+from torch import Tensor, fx
 from torch._higher_order_ops.auto_functionalize import auto_functionalized_v2
 
 from .._convert import objection_to_tensor
-from .._operators import ops
-from .._shapes import Settings
+from .._operators import gathered, ops
+from .._plans import Launcher
+from .._problems import Problem
+from .._shapes import Settings, form_of
 from .graphs import aten, insert, replace, sizes_of, value
 
 FUSED = ops.fused_convolution.default
@@ -26,6 +28,16 @@ def settings_of(convolution: Any) -> Settings:
 def is_dense_and_unpadded(convolution: Any) -> bool:
     settings = settings_of(convolution)
     return settings.groups == 1 and not settings.transposed and not any([*settings.pad_left, *settings.pad_right])
+
+
+def forms_of(arguments: Sequence[Any]) -> list[Any]:
+    return [form_of(each) if isinstance(each, Tensor) else each for each in value(arguments)]
+
+
+def kernel_for(describe: Callable[..., Problem], arguments: Sequence[Any]) -> str:
+    """The name of the one that the library would choose for an operator, given forms for its tensors."""
+    problem = describe(*gathered(arguments))
+    return Launcher(problem._replace(settings=problem.settings._replace(specialize=False)), False).kernel
 
 
 def written_into(convolution: fx.Node, target: fx.Node, channels: tuple[int, int] | None = None) -> fx.Node:
@@ -57,8 +69,13 @@ def _objection(input: fx.Node, weight: fx.Node) -> str | None:
     return objection_to_tensor(value(input))
 
 
-def _take_forward(node: fx.Node, settings: Sequence[Any]) -> None:
-    replace(node, insert(node, FUSED, *node.args[:3], *_NO_EPILOGUE, (), *NO_PROLOGUE, False, *settings))
+def plain_convolution(before: fx.Node, operands: Sequence[Any], settings: Settings) -> fx.Node:
+    """The operands are the input, the weight and the bias."""
+    return insert(before, FUSED, *operands, *_NO_EPILOGUE, (), *NO_PROLOGUE, False, *settings)
+
+
+def _take_forward(node: fx.Node, settings: Settings) -> None:
+    replace(node, plain_convolution(node, node.args[:3], settings))
 
 
 def _take_backward(node: Any, settings: Settings) -> None:

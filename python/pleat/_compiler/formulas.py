@@ -82,6 +82,18 @@ def is_affine_step(node: fx.Node, image: fx.Node) -> bool:
     return in_order and usual and other is not image and not node.kwargs
 
 
+def outline_of(operand: fx.Node, image: fx.Node) -> list[int]:
+    return [*[1] * (value(image).dim() - value(operand).dim()), *value(operand).shape]
+
+
+def is_small(operand: Any, image: fx.Node) -> bool:
+    """Whether it is the same for all of an image's pixels."""
+    if not is_tensor(operand):
+        return isinstance(operand, (int, float))
+    pixels = outline_of(operand, image)[2:]
+    return value(operand).device == value(image).device and surely_equal(pixels, [1] * (value(image).dim() - 2))
+
+
 def composed(scale: Formula, shift: Formula, target: Any, term: Formula) -> tuple[Formula, Formula]:
     """The scale and the shift after one more step of arithmetic."""
     if target in (ADD, _SUB):

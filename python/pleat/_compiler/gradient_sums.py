@@ -13,7 +13,7 @@ from .convolutions import FUSED, NO_PROLOGUE
 from .graphs import aten, insert, is_tensor, replace, surely_equal, value
 
 
-def _as_convolution(gradient: Any) -> Settings | None:
+def _settings_for(gradient: Any) -> Settings | None:
     """The settings with which the output's gradient and the weight give this, if it has static lengths and pads with zeros."""
     grad, weight, result = value([*gradient.args[:2], gradient])
     own = Settings._make(gradient.args[4:])
@@ -29,6 +29,14 @@ def _as_convolution(gradient: Any) -> Settings | None:
     return settings._replace(output_padding=unread)
 
 
+def as_fused(gradient: Any, residual: fx.Node | None = None) -> tuple[Any, ...] | None:
+    """The arguments with which FUSED gives an input's gradient, if it can."""
+    if (settings := _settings_for(gradient)) is None:
+        return None
+    epilogue = None, None, None, residual, "none", ()
+    return *gradient.args[:2], *epilogue, (), *NO_PROLOGUE, gradient.args[3], *settings
+
+
 def _fuse(gradient: Any) -> None:
     total = next(iter(gradient.users))
     if len(gradient.users) > 1 or total.target is not aten.add.Tensor or total.kwargs:
@@ -36,9 +44,8 @@ def _fuse(gradient: Any) -> None:
     other = total.args[total.args[0] is gradient]
     if other is gradient or not is_tensor(other) or not surely_equal(value(other).shape, value(gradient).shape):
         return
-    if value(other).dtype == value(gradient).dtype and (settings := _as_convolution(gradient)) is not None:
-        epilogue = None, None, None, other, "none", ()
-        replace(total, insert(total, FUSED, *gradient.args[:2], *epilogue, (), *NO_PROLOGUE, False, *settings))
+    if value(other).dtype == value(gradient).dtype and (arguments := as_fused(gradient, other)) is not None:
+        replace(total, insert(total, FUSED, *arguments))
         gradient.graph.erase_node(gradient)
 
 

@@ -12,6 +12,8 @@ from .graphs import CONVERT, aten, comes_from, has_backward, is_backward, is_sta
 # A norm's backward pass uses the gradient under its activation twice. Inductor would store that if it read more than
 # four tensors. It reads six, but four of them have only a number for each channel.
 BACKWARD_OPTIONS = {"realize_reads_threshold": 6}
+NORMS = "batch_norm", "group_norm"
+_MASKS = aten.le.Scalar, aten.gt.Scalar
 
 
 def _group_norm(
@@ -55,15 +57,28 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
     return {**table, aten.native_group_norm.default: group_norm}
 
 
+def _rectified(result: Any) -> Any:
+    """What a ReLU or a LeakyReLU made this of, if it has the same sign. Else it is the result itself."""
+    if result.target is aten.relu.default:
+        return result.args[0]
+    chosen = result.args[0] if result.target is CONVERT else result
+    if chosen.target is not aten.where.self or not comes_from(chosen, "leaky_relu") or is_backward(chosen):
+        return result
+    _, positive, negative = chosen.args
+    if not isinstance(slope := negative.args[1], (int, float)) or slope < 0:
+        return result
+    return positive.args[0] if positive.target is CONVERT else positive
+
+
 def mask_by_norms(graph: fx.Graph) -> None:
-    """The gradient of a ReLU after a norm gets its mask from the norm's input, which the norm's gradient reads anyway."""
-    relu: Any
-    for relu in graph.find_nodes(op="call_function", target=aten.relu.default):
-        normed = relu.args[0]
-        if comes_from(normed, "batch_norm", "group_norm"):
-            for user in list(relu.users):
-                if is_backward(user) and user.target is aten.le.Scalar and user.args[1] == 0:
-                    user.update_arg(0, normed)
+    """The gradient of a ReLU or LeakyReLU after a norm gets its mask from the norm's input, which the norm's gradient
+    reads anyway."""
+    mask: Any
+    for mask in (each for kind in _MASKS for each in graph.find_nodes(op="call_function", target=kind)):
+        result = mask.args[0].args[0] if mask.args[0].target is CONVERT else mask.args[0]
+        normed = _rectified(result)
+        if is_backward(mask) and mask.args[1] == 0 and normed is not result and comes_from(normed, *NORMS):
+            mask.update_arg(0, normed)
 
 
 def _is_running_sum(node: Any) -> bool:

@@ -10,13 +10,21 @@ from typing import Any, NamedTuple
 import torch
 from torch import fx
 
-from .._operators import gathered
-from .._plans import Launcher
 from .._problems import fused_convolution
-from .._shapes import Form, form_of, packed
+from .._shapes import Form, packed
 from .activations import activation_of
-from .convolutions import CHANNELS_LAST, FUSED, PROLOGUE, UPSAMPLE
-from .formulas import ARITHMETIC, Formula, Layer, composed, formula_of, is_affine_step, supply_scales_and_shifts
+from .convolutions import CHANNELS_LAST, FUSED, PROLOGUE, UPSAMPLE, forms_of, kernel_for
+from .formulas import (
+    ARITHMETIC,
+    Formula,
+    Layer,
+    composed,
+    formula_of,
+    is_affine_step,
+    is_small,
+    outline_of,
+    supply_scales_and_shifts,
+)
 from .graphs import (
     CONVERT,
     COPIES,
@@ -41,20 +49,8 @@ class Prologue(NamedTuple):
 
     def scale_count(self) -> int:
         images, channels = value(self.source).shape[:2]
-        apart = any(is_tensor(each) and _outline(each, self.source)[0] > 1 for _, each in self.steps)
+        apart = any(is_tensor(each) and outline_of(each, self.source)[0] > 1 for _, each in self.steps)
         return int(images * channels if apart else channels)
-
-
-def _outline(operand: fx.Node, image: fx.Node) -> list[int]:
-    return [*[1] * (value(image).dim() - value(operand).dim()), *value(operand).shape]
-
-
-def _is_small(operand: Any, image: fx.Node) -> bool:
-    """Whether it is the same for all of an image's pixels."""
-    if not is_tensor(operand):
-        return isinstance(operand, (int, float))
-    pixels = _outline(operand, image)[2:]
-    return value(operand).device == value(image).device and surely_equal(pixels, [1] * (value(image).dim() - 2))
 
 
 def _ancestors(image: fx.Node) -> Iterator[fx.Node]:
@@ -92,7 +88,7 @@ def _between(path: list[fx.Node], convolution: fx.Node) -> Prologue | None:
         last = parts[-1]
     users = [user for each in inside for user in each.users if not _is_only_for_backward(user)]
     alone = all(user in inside or user is convolution for user in users)
-    small = all(_is_small(each, last) for _, each in prologue.steps)
+    small = all(is_small(each, last) for _, each in prologue.steps)
     fits = prologue.steps and prologue.activation != "clamp" and convolution.args.count(last) == 1
     return prologue if alone and small and fits else None
 
@@ -111,13 +107,12 @@ def _prologue_of(convolution: Any, joined: Container[fx.Node]) -> Prologue | Non
 def _runs_in_the_kernel(convolution: Any, prologue: Prologue) -> bool:
     if not is_static(*convolution.args[:2], convolution):
         return False
-    arguments = [form_of(each) if isinstance(each, torch.Tensor) else each for each in value(convolution.args)]
+    arguments = forms_of(convolution.args)
     image: Form = arguments[0]
     numbers = Form((prologue.scale_count(),), (1,), torch.float32, image.device)
     arguments[0] = packed(image, image.shape, True)
     arguments[PROLOGUE : CHANNELS_LAST + 1] = numbers, numbers, prologue.activation, prologue.parameters, True
-    problem = fused_convolution(*gathered(arguments))
-    return "_mapped" in Launcher(problem._replace(settings=problem.settings._replace(specialize=False)), False).kernel
+    return "_mapped" in kernel_for(fused_convolution, arguments)
 
 
 def _layer_of(convolution: fx.Node, prologue: Prologue) -> Layer:

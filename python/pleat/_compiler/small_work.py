@@ -1,6 +1,7 @@
 """Work so small that its launches cost more than it does."""
 
 import operator
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -8,10 +9,21 @@ import torch
 from torch import fx
 
 from .convolutions import FUSED, is_dense_and_unpadded
-from .graphs import CONVERT, aten, insert, is_backward, is_static, replace, value
+from .graphs import CONVERT, aten, has_backward, has_tag, insert, is_backward, is_static, is_view, replace, value
 
 MOST_PRODUCTS = 1 << 23
 MOST_UPDATED_ELEMENTS = 1 << 13
+MOST_BYTES = 4 << 20
+
+
+def _is_small(tensor: Any) -> bool:
+    return isinstance(count := tensor.numel(), int) and count * tensor.itemsize <= MOST_BYTES
+
+
+def has_only_small_results(captured: fx.GraphModule) -> bool:
+    """Then no product gains as much from being padded as the copies' launches cost."""
+    results = (each.meta.get("example_value") for each in captured.graph.nodes if each.op.startswith("call"))
+    return all(_is_small(each) for each in results if isinstance(each, torch.Tensor))
 
 
 def _is_small_product(convolution: Any) -> bool:
@@ -47,6 +59,11 @@ def leave_small_products(graph: fx.Graph) -> list[fx.Node]:
     return results
 
 
+def _in_one_kernel(tensors: list[fx.Node], before: fx.Node) -> list[fx.Node]:
+    joined = insert(before, aten._foreach_mul.Scalar, tensors, 1)
+    return [insert(before, operator.getitem, joined, place) for place in range(len(tensors))]
+
+
 def join_updates(graph: fx.Graph) -> None:
     """Has Inductor update small inputs, such as running statistics, in a few kernels and not in one for each."""
     updates: list[Any] = [
@@ -61,6 +78,36 @@ def join_updates(graph: fx.Graph) -> None:
     ]
     if len(updates) < 2 or max(each.args[1] for each in updates) > updates[0]:
         return
-    joined = insert(updates[0], aten._foreach_mul.Scalar, [each.args[1] for each in updates], 1)
-    for place, update in enumerate(updates):
-        update.update_arg(1, insert(update, operator.getitem, joined, place))
+    for update, joined in zip(updates, _in_one_kernel([each.args[1] for each in updates], updates[0])):
+        update.update_arg(1, joined)
+
+
+def _way_to(copy: Any) -> list[Any]:
+    """From a product, through views and arithmetic with numbers. It is empty if the copy is not of a product."""
+    way = [copy]
+    while len(way[0].all_input_nodes) == 1 and (is_view(way[0]) or has_tag(way[0], torch.Tag.pointwise)):
+        way.insert(0, way[0].all_input_nodes[0])
+    is_random = any(has_tag(each, torch.Tag.nondeterministic_seeded) for each in way)
+    return way if way[0].target in (aten.mm.default, aten.addmm.default, FUSED) and not is_random else []
+
+
+def _is_for_batched_products(node: fx.Node) -> bool:
+    return all(
+        each.target is aten.bmm.default or is_view(each) and _is_for_batched_products(each) for each in node.users
+    )
+
+
+def join_copies(graph: fx.Graph) -> None:
+    """Has Inductor copy the small pieces of one product together, as attention's queries, keys and values are."""
+    if has_backward(graph):
+        return
+    siblings = defaultdict(list)
+    for copy in graph.find_nodes(op="call_function", target=aten.clone.default):
+        if _is_small(value(copy)) and _is_for_batched_products(copy) and (way := _way_to(copy)):
+            siblings[way[0]].append(way)
+    for first, *others in (each for each in siblings.values() if len(each) > 1):
+        for node in (each for way in others for each in way if each > first[-1]):
+            first[-1].prepend(node)
+        copies = [way[-1] for way in (first, *others)]
+        for copy, joined in zip(copies, _in_one_kernel(copies, first[-1].next)):
+            copy.replace_all_uses_with(joined, lambda user: user is not joined.args[0])
