@@ -26,6 +26,7 @@ FEEDS = {
 }
 RECIPE = re.compile(r"entry<Instance<Recipe<LibraryTensors<([\w ]+)>, (\w+)(.*), \w*Config\{(.*)\}, Promise\{(.*?)\}")
 TALLY_RESULT = re.compile(r"entry<TallyResult<Tensor<(\w+) const, .*?\b(int|long)\b")
+TALLY_NORM_SUMS = re.compile(r"entry<TallyNormSums<Tensor<(\w+), .*?\b(int|long)\b")
 RESAMPLE = re.compile(r"entry<Resample<([\w ]+), (int|long)\b")
 SUM_PASS = re.compile(r"entry<SumPass<\w+, (\w+), ([\w ]+), (\w+), (\d+)>")
 
@@ -55,7 +56,7 @@ def identify(symbol: str) -> Identity:
         name = f"sum_by_{'threads' if sums[3] == 'true' else 'blocks'}_x{sums[4]}"
         return Identity(name + "_wide" * wide, TYPES[sums[1]], wide=wide)
 
-    for name, pattern in (("tally_result", TALLY_RESULT), ("resample", RESAMPLE)):
+    for name, pattern in (("tally_result", TALLY_RESULT), ("tally_norm_sums", TALLY_NORM_SUMS), ("resample", RESAMPLE)):
         if step := pattern.search(spelled):
             wide = step[2] != "int"
             return Identity(name + "_wide" * wide, TYPES[step[1]], wide=wide)

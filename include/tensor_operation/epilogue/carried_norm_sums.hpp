@@ -10,7 +10,7 @@ namespace pleat::detail {
 // products, since loads that start later wait behind the stores and the next tile's operands.
 template <class T, int Slabs, int N, int Columns, class Gate, class IsReal>
 class CarriedNormSums {
-  using Sums = NormSums<T, Columns, 8>;
+  using Sums = NormSums<T, Columns>;
   using Piece = CarriedTallies::Run::Piece;
   static constexpr int chunks = N / Columns;
   static_assert(Slabs == 1 || chunks == 1, "A norm's input would take too many registers.");

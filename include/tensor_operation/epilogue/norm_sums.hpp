@@ -32,13 +32,13 @@ template <class Epilogue>
 inline constexpr bool has_norm = requires(Epilogue epilogue) { epilogue.norm; };
 
 // Of a slab of 64 rows, among 128 threads. Each thread has eight columns in a few rows.
-template <class T, int Columns, int Width>
+template <class T, int Columns>
 struct NormSums {
   static constexpr int threads = 128;
   static constexpr int shared_bytes = threads * 16 * sizeof(float);
   // Each 32 threads take 16 rows.
   using Shape = StoreShape<16, Columns, 32, 1, 8>;
-  using Values = Registers<T, Shape, 1, Width>;
+  using Values = Registers<T, Shape, 1, 8>;
 
   // Of a thread's columns in one image.
   using Numbers = Array<MultiplyAdd, 8>;
@@ -72,9 +72,7 @@ struct NormSums {
           sums[i] += gated[i];
           sums[8 + i] += gated[i] * x;
         }
-        PLEAT_UNROLL
-        for (int v = 0; v < 8 / Width; ++v)
-          gradients.vectors[8 / Width * row + v] = convert<T>(gated.template piece<Width>(v));
+        gradients.vectors[row] = convert<T>(gated);
       }
     });
   }

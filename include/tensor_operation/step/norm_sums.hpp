@@ -12,11 +12,11 @@ template <class Result, class AnyNorm>
 class TallyNormSums {
   using T = typename Result::Element;
   using Index = typename Result::View::Index;
-  static constexpr int columns = TallyLayout::reread_columns;
+  using Sums = NormSums<T, TallyLayout::reread_columns>;
 
  public:
-  static constexpr int threads = NormSums<T, columns, 1>::threads;
-  static constexpr int shared_bytes = NormSums<T, columns, 1>::shared_bytes;
+  static constexpr int threads = Sums::threads;
+  static constexpr int shared_bytes = Sums::shared_bytes;
   static constexpr bool starts_early = true;
 
   TallyNormSums(const Result& result, const AnyNorm& norm, const TallyLayout& layout)
@@ -38,13 +38,6 @@ class TallyNormSums {
   PLEAT_DEVICE void operator()(char* shared) const {
     release_next_kernel();
     await_previous_kernel();
-    has_vectors_ ? tally<8>(shared) : tally<1>(shared);
-  }
-
- private:
-  template <int Width>
-  PLEAT_DEVICE void tally(char* shared) const {
-    using Sums = NormSums<T, columns, Width>;
     const auto piece = pieces_[block_index()];
     const int thread = thread_index();
     const Window<ThreadShape<Extents<1, 8>>, decltype(norm_.scale)> line(
@@ -58,16 +51,33 @@ class TallyNormSums {
     Sums sums;
     PLEAT_NO_UNROLL
     for (Index top = Sums::top_of(thread); top < piece.rows; top += 64) {
-      const Window<typename Sums::Shape, Plain<decltype(own)>, 1, Width> window(own, {piece.begin + top, piece.column},
-                                                                                thread & 31);
-      auto gradients = window.load();
-      sums.add(norm_.gate, numbers, gradients, window.load_from(norm_.input), thread,
-               [&](int row) { return top + row < piece.rows; });
-      window.store(gradients);
+      const Array<Index, 2> origin{piece.begin + top, piece.column};
+      typename Sums::Values gradients, inputs;
+      with_window(own, origin, [&](const auto& window) PLEAT_INLINED {
+        gradients = in_vectors(window.load());
+        inputs = in_vectors(window.load_from(norm_.input));
+      });
+      sums.add(norm_.gate, numbers, gradients, inputs, thread, [&](int row) { return top + row < piece.rows; });
+      with_window(own, origin, [&](const auto& window) PLEAT_INLINED { window.store(gradients); });
     }
     Sums::store(tallies_, 0, tallies_.first_slot_of(piece.image) + piece.number, piece.column,
                 sums.total(reinterpret_cast<float*>(shared), thread, [] { sync_block(); }),
                 static_cast<float>(greater<Index>(piece.rows, 0)));
+  }
+
+ private:
+  template <class Matrix, class Use>
+  PLEAT_DEVICE void with_window(const Matrix& matrix, Array<Index, 2> origin, const Use& use) const {
+    if (has_vectors_) return use(Window<typename Sums::Shape, Matrix, 1, 8>(matrix, origin, thread_index() & 31));
+    use(Window<typename Sums::Shape, Matrix, 1, 1>(matrix, origin, thread_index() & 31));
+  }
+
+  template <class Loaded>
+  PLEAT_DEVICE static typename Sums::Values in_vectors(const Loaded& loaded) {
+    typename Sums::Values values;
+    PLEAT_UNROLL
+    for (int row = 0; row < values.vector_count; ++row) values.vectors[row] = loaded.template gather<1, 8>(8 * row);
+    return values;
   }
 
   Result result_;
