@@ -52,7 +52,7 @@ class Problem(NamedTuple):
 
     def statistics_shape(self) -> tuple[int, ...] | None:
         """Of its second result: the variances and the means, or each row's two means for a norm."""
-        images, channels = self.result.shape[:2]
+        images, channels = self.output.shape[:2]
         if self.norm.per:
             return images if self.norm.per == Per.IMAGE else 1, 2, channels
         return (2, images if self.fusion.moments == Per.IMAGE else 1, channels) if self.fusion.moments else None

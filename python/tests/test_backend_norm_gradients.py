@@ -114,4 +114,4 @@ def test_they_do_under_autocast_and_in_bfloat16(device, case, dtype, autocast):
 @pytest.mark.parametrize("function, norms", [(wide, [(Per.BATCH, "relu", 0)]), (in_groups, [])])
 def test_they_stay_with_inductor_unless_a_kernel_takes_them(device, monkeypatch, function, norms):
     monkeypatch.setattr(norm_gradients, "kernel_for", convolutions.kernel_for)
-    assert norms_of_a_checked_step(function, device, side=40) == norms
+    assert norms_of_a_checked_step(function, device, side=40 if device == "cpu" else 200) == norms

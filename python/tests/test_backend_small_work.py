@@ -38,17 +38,17 @@ def test_a_large_one_stays_on_pleat(device):
 class Attention(nn.Module):
     def __init__(self):
         super().__init__()
-        self.first, self.all = nn.Conv1d(4, 8, 1), nn.Linear(8, 24)
+        self.first, self.all = nn.Conv1d(4, 8, 1), nn.Linear(8, 192)
 
     def forward(self, x):
-        pieces = self.all(self.first(x).transpose(1, 2).contiguous()).unflatten(2, (3, 2, 4)).permute(2, 0, 3, 1, 4)
+        pieces = self.all(self.first(x).transpose(1, 2).contiguous()).unflatten(2, (3, 2, 32)).permute(2, 0, 3, 1, 4)
         queries, keys, values = pieces.unbind(0)
         return ((queries * 0.5) @ keys.transpose(2, 3)).tanh() @ values
 
 
 @pytest.mark.kernels
 def test_small_pieces_of_a_product_are_copied_together(device):
-    model, x = Attention().to(device), torch.randn(3, 4, 5, device=device)
+    model, x = Attention().to(device), torch.randn(3, 4, 49, device=device)
     with torch._inductor.config.patch(force_disable_caches=True):
         with mock.patch.object(small_work, "_in_one_kernel", wraps=small_work._in_one_kernel) as joining:
             check_inference(model, x)

@@ -38,7 +38,7 @@ Measuring::Measuring(const Convolution& problem, const Geometry& geometry, const
   reading_.norm = norm;
   const bool is_linear = options.fusion.activation == Activation::none;
   const bool is_shrunk_later = options.direction == Direction::data_gradient && Resampling::is_needed(problem, options);
-  kernel_may_tally_ = !for_a_norm || (is_linear && problem.groups == 1 && !is_shrunk_later);
+  kernel_may_tally_ = !for_a_norm || (is_linear && !is_shrunk_later);
 
   // The order of the pixels is free, but for images that are told apart. So they are taken as they lie in memory.
   std::vector<std::size_t> order(result.lengths.size() - 1);
@@ -72,7 +72,9 @@ Task Measuring::asking(const Task& task) const {
   if (sets_ == 0) return task;
   Task asked = with_tallies(task, reading_.layout);
   asked.tallies_for_a_norm = reading_.norm.per != Per::none;
-  if (!kernel_may_tally_) asked.tallied_images = 0;
+  // A norm's numbers go by the kernel's columns, which groups and joined phases make differ from the channels.
+  const bool has_other_columns = asked.tallies_for_a_norm && 2 * task.filters != reading_.layout.columns;
+  if (!kernel_may_tally_ || has_other_columns) asked.tallied_images = 0;
   return asked;
 }
 

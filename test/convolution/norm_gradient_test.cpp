@@ -88,6 +88,14 @@ TEST_P(NormKernels, AreRightUnderStridesAndInTheForwardPass) {
   expect_right("_norm", "tma", problem, gradient_through(Per::image));
 }
 
+// A data gradient takes a patch's row for one pixel with more channels, which the norm does not have.
+TEST_P(NormKernels, LeavePatchesThatLieSideBySideToThePass) {
+  Convolution problem = square(3, 32, 64, 1, 1);
+  problem.axes = {{.input = 8, .filter = 2, .stride = 2}};
+  EXPECT_TRUE(plans_with("_norm", problem, gradient_through(Per::batch)).empty());
+  expect_right("_tma", "_tma", problem, gradient_through(Per::batch));
+}
+
 TEST_P(NormKernels, HaveAStandInForUnalignedPointers) {
   expect_right("_norm", "tma", square(2, 16, 16, 7, 3), gradient_through(Per::image), 1);
 }

@@ -175,7 +175,10 @@ constexpr auto wgmma_flat() {
 template <class T>
 constexpr auto wgmma_norm() {
   constexpr Promise norm{.norm = true};
-  return hopper<T, Hopper<T, ChannelTma>, HopperConfig{.m = 128, .n = 128}, norm>() +
+  using Flat = With<Flatten, Hopper<T, RowTma>>;
+  return hopper<T, Flat, HopperConfig{.m = 128, .n = 128}, Promise{.rank = 0, .norm = true}>().starting_sooner_by(
+             1500) +
+         hopper<T, Hopper<T, ChannelTma>, HopperConfig{.m = 128, .n = 128}, norm>() +
          hopper<T, Hopper<T, ChannelTma>, HopperConfig{.m = 256, .n = 64}, norm>() +
          hopper<T, Hopper<T, Shifted<ChannelTma>>, HopperConfig{.m = 256, .n = 64, .kibibytes = 180}, norm>();
 }

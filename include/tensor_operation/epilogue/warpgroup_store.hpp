@@ -35,7 +35,7 @@ class WarpgroupStore {
   template <VectorStores Vectors, class AnyGemm, class Index, class Multiply>
   PLEAT_INLINED PLEAT_DEVICE void fetch_during(const AnyGemm& gemm, Array<Index, 2> origin, bool same_columns,
                                                const Multiply& multiply) const {
-    if constexpr (requires { gemm.epilogue.residual; } && !has_norm<typename AnyGemm::Epilogue>) {
+    if constexpr (requires { gemm.epilogue.residual; }) {
       constexpr int along = Vectors == VectorStores::along_n || Vectors == VectorStores::any ? 1 : 0;
       if (gemm.epilogue.residual != nullptr) warm_cache<along>(gemm.c, gemm.epilogue.residual, origin);
     }
@@ -52,7 +52,7 @@ class WarpgroupStore {
     }
   }
 
-  // A norm's sums take so long that the memory would idle, so the next tile's reads start before them.
+  // After a short product, the memory would idle during a norm's sums. So the next tile's reads start before them.
   template <class AnyGemm, class Index>
   PLEAT_DEVICE void warm_cache_for_a_norm(const AnyGemm& gemm, Array<Index, 2> origin) const {
     warm_cache<1>(gemm.c, gemm.epilogue.norm.input, origin);

@@ -34,16 +34,22 @@ def _scale_and_shift(input: Tensor, rows: int, targets: list[Any], *operands: An
 def _restate_norm(input: fx.Node, steps: list[Any], rows: int, place: fx.Node) -> list[fx.Node]:
     """Gives the scale and the shift. The forward pass uses them too, so that it makes them beside the statistics, and
     both passes see the same signs."""
-    last = steps[-1] if steps else place
-    targets, operands = [each.target for each in steps], [each.args[1] for each in steps]
-    both = list(inlined(last, _scale_and_shift, input, rows, targets, *operands))
-    if steps:
-        both = [stored(each, last) for each in both]
-        if not is_backward(last) and "recompute" not in last.meta:
-            for each in both:
-                each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
-        replace(last, insert(last, ADD, insert(last, aten.mul.Tensor, input, both[0]), both[1]))
+    last, targets, operands = steps[-1], [each.target for each in steps], [each.args[1] for each in steps]
+    both = [stored(each, last) for each in inlined(last, _scale_and_shift, input, rows, targets, *operands)]
+    if not is_backward(last) and "recompute" not in last.meta:
+        for each in both:
+            each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+    replace(last, insert(last, ADD, insert(last, aten.mul.Tensor, input, both[0]), both[1]))
     return [insert(place, aten.view.default, each, [-1]) for each in both]
+
+
+def _ones_and_zeros(length: int, place: fx.Node, known: dict[Any, list[fx.Node]]) -> list[fx.Node]:
+    """Layers share them, since each takes a launch."""
+    device = value(place).device
+    if (length, device) not in known:
+        both = (insert(place, aten.full.default, [length], each, dtype=torch.float32, device=device) for each in (1, 0))
+        known[length, device] = [stored(each, place) for each in both]
+    return known[length, device]
 
 
 def _total(means: Tensor, which: int, centre: Tensor | None, count: int, like: Form) -> Tensor:
@@ -76,7 +82,7 @@ def _input_of(gate: Gate, norm: NormBefore | None) -> fx.Node | None:
     return gate.argument if is_read else None
 
 
-def _fuse(convolution: Any) -> None:
+def _fuse(convolution: Any, constants: dict[Any, list[fx.Node]]) -> None:
     gradient, *others = convolution.users
     # A folded norm's gradient is a view of a product.
     if others or gradient.target is not aten.view.default or value(gradient).shape[:2] != value(convolution).shape[:2]:
@@ -91,7 +97,10 @@ def _fuse(convolution: Any) -> None:
     if not _runs_in_the_kernel(convolution, arguments, rows, gate):
         return
 
-    numbers = _restate_norm(input, [] if norm is None else norm.steps, rows, convolution)
+    if norm is not None and norm.steps:
+        numbers = _restate_norm(input, norm.steps, rows, convolution)
+    else:
+        numbers = _ones_and_zeros(rows * channels, convolution, constants)
     input = insert(convolution, aten.view.default, input, list(value(convolution).shape))
     own = input, *numbers, gate.activation, gate.parameters
     both = insert(convolution, ops.norm_gradient.default, *arguments[:CHANNELS_LAST], *own, *arguments[CHANNELS_LAST:])
@@ -110,8 +119,8 @@ def _fuse(convolution: Any) -> None:
 
 def fuse_norm_gradients(graph: fx.Graph) -> None:
     """It comes after the choice of layouts, which knows only operators with one result."""
-    for kind in (ops.input_gradient.default, FUSED):
-        for convolution in graph.find_nodes(op="call_function", target=kind):
-            if is_backward(convolution) and convolution.users and is_static(*convolution.args[:2], convolution):
-                _fuse(convolution)
+    constants: dict[Any, list[fx.Node]] = {}
+    for convolution in [each for each in graph.nodes if each.target in (ops.input_gradient.default, FUSED)]:
+        if is_backward(convolution) and convolution.users and is_static(*convolution.args[:2], convolution):
+            _fuse(convolution, constants)
     graph.eliminate_dead_code()

@@ -103,11 +103,19 @@ def join_copies(graph: fx.Graph) -> None:
         return
     siblings = defaultdict(list)
     for copy in graph.find_nodes(op="call_function", target=aten.clone.default):
-        if _is_small(value(copy)) and _is_for_batched_products(copy) and (way := _way_to(copy)):
+        if (
+            _is_small(value(copy))
+            and value(copy).is_contiguous()
+            and _is_for_batched_products(copy)
+            and (way := _way_to(copy))
+        ):
             siblings[way[0]].append(way)
     for first, *others in (each for each in siblings.values() if len(each) > 1):
         for node in (each for way in others for each in way if each > first[-1]):
             first[-1].prepend(node)
-        copies = [way[-1] for way in (first, *others)]
-        for copy, joined in zip(copies, _in_one_kernel(copies, first[-1].next)):
-            copy.replace_all_uses_with(joined, lambda user: user is not joined.args[0])
+        copies, place = [way[-1] for way in (first, *others)], first[-1].next
+        # With more dimensions, Inductor may read a result with other strides than it wrote.
+        flat = [insert(place, aten.view.default, each, [-1]) for each in copies]
+        for copy, own, joined in zip(copies, flat, _in_one_kernel(flat, place)):
+            shaped = insert(place, aten.view.default, joined, list(value(copy).shape))
+            copy.replace_all_uses_with(shaped, lambda user: user is not own)

@@ -332,7 +332,7 @@ class HopperGemm {
       auto tally = tally_of(own, work, origin);
       const auto finish = [&]() PLEAT_INLINED {
         if constexpr (carries) tally.turn_to(0);
-        if constexpr (sums_a_norm) {
+        if constexpr (sums_a_norm && !requires { requires Problem::has_taps; }) {
           const Work next = tiles_.work(problem, lesser(tile + teams * block_count(), tiles_.size() - 1));
           store.warm_cache_for_a_norm(gemm_of(next), Array<Index, 2>{next.m + row, next.n + column});
         }
