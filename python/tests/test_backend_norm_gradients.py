@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("on_hopper")
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr(norm_gradients, "kernel_for", lambda *_: "_norm")
+    monkeypatch.setattr(norm_gradients, "FEWEST_TERMS_FOR_SILU", 72)
     monkeypatch.setattr(widening, "LEAST_SAVED_BYTES", 1)
     with torch._inductor.config.patch(force_disable_caches=True):
         yield
@@ -50,7 +51,7 @@ def norms_of_a_checked_step(function, device, dtype=torch.float16, autocast=Fals
         norm.weight.detach()[:2] = torch.tensor([0, -1])
     x = torch.randint(-2, 4, (3, 8, side, side + 2), device=device).to(model.a.weight.dtype)
     eager, exact = copy.deepcopy(model), copy.deepcopy(model).double()
-    grad = (torch.randn_like(copy.deepcopy(model)(x)) + 1).to(dtype)
+    grad = ((torch.randn_like(copy.deepcopy(model)(x)) + 1) * (6 / side)).to(dtype)
     with Run() as run:
         ours = gradients(model, torch.autocast(device, dtype, autocast)(compiled(model)), x, grad)
     theirs = gradients(eager, torch.autocast(device, dtype, autocast)(eager), x, grad)
@@ -89,6 +90,7 @@ CASES = [
     (lambda m, y: m.wide_norm(m.widen(m.norm(y).relu())), [(Per.BATCH, "relu", 0)]),
     (lambda m, y: checkpoint(lambda z: m.b(m.groups(z).relu()), y, use_reentrant=False), [(Per.IMAGE, "relu", 0)]),
     (lambda m, y: m.b(F.threshold(m.norm(y), 0.5, 0)), []),
+    (lambda m, y: F.conv2d(F.silu(m.norm(y)), m.b.weight[:4]), []),
     (lambda m, y: m.b(F.gelu(m.norm(y))), []),
     (lambda m, y: m.b(F.leaky_relu(F.leaky_relu(m.norm(y), 0.5), 0.5)), []),
     (lambda m, y: m.b((m.norm(y) + y).relu()), [(Per.BATCH, "relu", 0)]),

@@ -110,6 +110,20 @@ TEST_P(NormKernels, KeepANanToItsOwnImage) {
     EXPECT_EQ(trial.verify(plan).fault, "") << plan.kernel();
 }
 
+// The emulator has such a kernel compiled too, and then runs the built-in one.
+TEST_P(NormKernels, CanBeSpecialized) {
+  const Convolution problem = square(2, 16, 16, 7, 3);
+  PlanOptions options = gradient_through(Per::image);
+  options.kernel = "wgmma_256x64x64_channels_shifts_norm_tma";
+  options.specialize = true;
+  options.db = testing::TempDir() + "pleat_norm_kernels";
+  const Plan plan(problem, device(), options);
+  const std::string& why_not = plan.provenance().why_not_specialized;
+  if (why_not.find("no run-time compiler") != std::string::npos) GTEST_SKIP() << why_not;
+  EXPECT_THAT(why_not, testing::AnyOf("", testing::HasSubstr("compiled for sm_90a")));
+  EXPECT_EQ(driver::Trial(problem, device(), options).verify(plan).fault, "");
+}
+
 TEST_P(NormKernels, AreChosenForALargeLayer) {
   const Plan plan(square(128, 64, 256, 56, 1), device(), gradient_through(Per::batch));
   EXPECT_TRUE(has(plan, "_norm")) << plan.kernel();

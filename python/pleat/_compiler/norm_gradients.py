@@ -21,6 +21,9 @@ from .gradient_sums import as_fused
 from .graphs import CONVERT, aten, inlined, insert, is_backward, is_static, replace, stored, value
 from .layouts import is_packed
 
+# After a shorter sum, nothing hides SiLU's derivative, and it takes longer than reading the gradient again.
+FEWEST_TERMS_FOR_SILU = 1024
+
 
 def _scale_and_shift(input: Tensor, rows: int, targets: list[Any], *operands: Any) -> tuple[Tensor, Tensor]:
     scale = input.new_ones((rows, input.shape[1], *[1] * (input.dim() - 2)), dtype=torch.float32)
@@ -57,8 +60,10 @@ def _total(means: Tensor, which: int, centre: Tensor | None, count: int, like: F
     return (own * count).view(like.shape).to(like.dtype)
 
 
-def _runs_in_the_kernel(convolution: fx.Node, arguments: Any, rows: int, gate: Gate) -> bool:
+def _pays(convolution: fx.Node, arguments: Any, rows: int, gate: Gate) -> bool:
     (result,) = forms_of([convolution])
+    if gate.activation == "silu" and value(arguments[1]).numel() < FEWEST_TERMS_FOR_SILU * result.shape[1]:
+        return False
     numbers = Form((rows * result.shape[1],), (1,), torch.float32, result.device)
     forms = forms_of(arguments)
     forms[CHANNELS_LAST:CHANNELS_LAST] = result, numbers, numbers, gate.activation, gate.parameters
@@ -94,7 +99,7 @@ def _fuse(convolution: Any, constants: dict[Any, list[fx.Node]]) -> None:
     rows = 1 if norm is None else value(norm.dot).numel() // channels
     if arguments is None or not _lies_alike(input, gradient) or input > convolution:
         return
-    if not _runs_in_the_kernel(convolution, arguments, rows, gate):
+    if not _pays(convolution, arguments, rows, gate):
         return
 
     if norm is not None and norm.steps:
