@@ -64,6 +64,18 @@ def test_a_linear_layer_runs_on_pleat_only_with_an_epilogue(device, function, ep
     assert run.epilogues[1:] == epilogues
 
 
+def test_a_number_that_varies_is_no_step_of_an_epilogue(device):
+    model = Tokens(lambda m, x: m.wide(x)).to(device, torch.float16)
+    x, other = torch.randn(2, 8, 16, device=device).half(), torch.ones(5)
+    torch._dynamo.mark_dynamic(other, 0)
+
+    def shifted(x, other):
+        return (model(x) + len(other)).relu()
+
+    with torch.no_grad():
+        torch.testing.assert_close(compiled(shifted)(x, other), shifted(x, other))
+
+
 def test_training_leaves_linear_layers_alone(device):
     model = Tokens(CASES[0][0]).to(device, torch.float16)
     with Run() as run:

@@ -54,8 +54,10 @@ def _is_step(node: Any, product: fx.Node) -> bool:
     """Its operands have the product's rows, or are one row."""
     row = value(product).shape[1:]
     known = node.target in (aten.view.default, CONVERT, ADD) or is_part_of_batch_norm(node)
-    fit = all(_has_rows_of(each, product) or value(each).shape == row for each in node.all_input_nodes)
-    return known and _has_rows_of(node, product) and fit
+    others = [each for each in node.all_input_nodes if not _has_rows_of(each, product)]
+    return (
+        known and _has_rows_of(node, product) and all(is_tensor(each) and value(each).shape == row for each in others)
+    )
 
 
 def _steps_after(product: fx.Node) -> list[Any]:
