@@ -11,7 +11,18 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .activations import activation_of
 from .convolutions import FUSED, SCALE, UPSAMPLE
-from .formulas import ADD, ARITHMETIC, Formula, Layer, composed, formula_of, is_affine_step, supply_scales_and_shifts
+from .formulas import (
+    ADD,
+    ARITHMETIC,
+    Formula,
+    Layer,
+    composed,
+    formula_of,
+    is_affine_step,
+    is_small,
+    outline_of,
+    supply_scales_and_shifts,
+)
 from .graphs import (
     CONVERT,
     COPIES,
@@ -44,15 +55,12 @@ class Epilogue(NamedTuple):
         return *affine, *residual, *([] if self.activation == "none" else [self.activation])
 
 
-def _per_channel(operand: Any, output: torch.Tensor) -> Formula | None:
+def _per_channel(operand: Any, image: fx.Node) -> Formula | None:
     if isinstance(operand, (int, float)):
         return float(operand)
-    if not is_tensor(operand) or value(operand).device != output.device:
+    if not is_small(operand, image) or not surely_equal(outline_of(operand, image)[:1], [1]):
         return None
-    shape = [*[1] * (output.dim() - value(operand).dim()), *value(operand).shape]
-    if not surely_equal([shape[0], *shape[2:]], [1] * (len(shape) - 1)):
-        return None
-    return formula_of(operand, int(output.shape[1]))
+    return formula_of(operand, int(value(image).shape[1]))
 
 
 def _affine_step(start: Any, so_far: Epilogue, node: fx.Node, term: Formula) -> Epilogue:
@@ -77,7 +85,7 @@ def _arithmetic_step(start: fx.Node, so_far: Epilogue, node: Any) -> Epilogue | 
     whole = is_tensor(other) and surely_equal(value(other).shape, output.shape) and not is_part_of_batch_norm(node)
     if node.target is ADD and whole and (value(other).dtype, value(other).device) == (output.dtype, output.device):
         return so_far._replace(end=node, residual=other)
-    if (term := _per_channel(other, output)) is not None:
+    if (term := _per_channel(other, start)) is not None:
         return _affine_step(start, so_far, node, term)
     return f"The other operand of {node.target} is neither one number for each channel nor a residual of its size and type."
 
