@@ -27,6 +27,13 @@ def on_hopper(device, monkeypatch):
     forget_plans()
 
 
+@pytest.fixture
+def uncached():
+    """For tests that patch the back end, which the compile cache's key would not show."""
+    with config.patch(force_disable_caches=True):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def seeded_and_without_tf32():
     torch.manual_seed(0)

@@ -11,10 +11,8 @@ pytestmark = pytest.mark.usefixtures("on_hopper")
 
 
 @pytest.fixture(autouse=True)
-def small_is_large(monkeypatch):
+def small_is_large(monkeypatch, uncached):
     monkeypatch.setattr(linears, "LEAST_BYTES_FOR_GELU", 1024)
-    with torch._inductor.config.patch(force_disable_caches=True):
-        yield
 
 
 class Tokens(nn.Module):

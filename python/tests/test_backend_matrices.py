@@ -13,13 +13,11 @@ from torch.nn import functional as F
 
 
 @pytest.fixture(autouse=True)
-def small_is_large(monkeypatch):
+def small_is_large(monkeypatch, uncached):
     monkeypatch.setattr(widening, "LEAST_SAVED_BYTES", 1)
     monkeypatch.setattr(pairs, "LEAST_BYTES", 1)
     monkeypatch.setattr(statistics, "LEAST_POOLED_BYTES", 1)
     monkeypatch.setattr(statistics, "FEWEST_POOLED_PIXELS", 32)
-    with torch._inductor.config.patch(force_disable_caches=True):
-        yield
 
 
 class Widening(nn.Module):

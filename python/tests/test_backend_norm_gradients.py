@@ -15,12 +15,10 @@ pytestmark = pytest.mark.usefixtures("on_hopper")
 
 
 @pytest.fixture(autouse=True)
-def small_is_large(monkeypatch):
+def small_is_large(monkeypatch, uncached):
     monkeypatch.setattr(norm_gradients, "kernel_for", lambda *_: "_norm")
     monkeypatch.setattr(norm_gradients, "FEWEST_TERMS_FOR_SILU", 72)
     monkeypatch.setattr(widening, "LEAST_SAVED_BYTES", 1)
-    with torch._inductor.config.patch(force_disable_caches=True):
-        yield
 
 
 class Normed(nn.Module):

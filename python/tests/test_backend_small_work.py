@@ -47,11 +47,10 @@ class Attention(nn.Module):
 
 
 @pytest.mark.kernels
-def test_small_pieces_of_a_product_are_copied_together(device):
+def test_small_pieces_of_a_product_are_copied_together(device, uncached):
     model, x = Attention().to(device), torch.randn(3, 4, 49, device=device)
-    with torch._inductor.config.patch(force_disable_caches=True):
-        with mock.patch.object(small_work, "_in_one_kernel", wraps=small_work._in_one_kernel) as joining:
-            check_inference(model, x)
+    with mock.patch.object(small_work, "_in_one_kernel", wraps=small_work._in_one_kernel) as joining:
+        check_inference(model, x)
     assert [len(call.args[0]) for call in joining.call_args_list] == [3]
 
 
